@@ -1,0 +1,9 @@
+module.exports = {
+  testMatch: ["<rootDir>/__tests__/**/*.test.ts"],
+  transform: { "\\.ts$": ["@swc/jest", { jsc: { target: "es2023" } }] },
+  // Sources import each other by their built names.
+  moduleNameMapper: { "^(\\.{1,2}/.*)\\.js$": ["$1.js", "$1"] },
+  modulePathIgnorePatterns: ["<rootDir>/examples"],
+  // A guard against hangs, not a measure of speed.
+  testTimeout: 300_000,
+};

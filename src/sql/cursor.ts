@@ -1,0 +1,148 @@
+import { identifierOf, parseName, plainIdentifier, type Identifier, type Name } from "./names";
+import { stringValue } from "./strings";
+import { scan, type Range, type Token } from "./tokens";
+
+/** Text that cannot be read. `offset` counts from the start of the cursor's text. */
+export class SqlSyntaxError extends Error {
+  constructor(
+    message: string,
+    readonly offset: number,
+  ) {
+    super(message);
+  }
+}
+
+const CLOSERS: Readonly<Record<string, string>> = { "(": ")", "[": "]", "{": "}" };
+
+function describe(token: Token): string {
+  if (token.kind === "end") return "the end of the statement";
+  if (token.kind === "broken") return `an opening ${token.text} that is never closed`;
+  return token.text.length > 40 ? `${token.text.slice(0, 40)}…` : token.text;
+}
+
+/** Reads tokens from left to right, passing over comments. Keywords are given in upper case. */
+export class Cursor {
+  private readonly tokens: Token[] = [];
+  private scanned: number;
+  /** The next token's index. Set it back to try another reading. */
+  index = 0;
+
+  constructor(
+    readonly text: string,
+    private readonly range: Range = { start: 0, end: text.length },
+  ) {
+    this.scanned = range.start;
+  }
+
+  peek(ahead = 0): Token {
+    for (;;) {
+      const known = this.tokens[this.index + ahead];
+      if (known) return known;
+      const token = scan(this.text, this.scanned);
+      const { end } = this.range;
+      if (token.kind === "end" || token.start >= end) return { kind: "end", text: "", key: "", start: end, end };
+      this.scanned = token.end;
+      if (token.kind !== "comment") this.tokens.push(token);
+    }
+  }
+
+  next(): Token {
+    const token = this.peek();
+    if (token.kind !== "end") this.index++;
+    return token;
+  }
+
+  /** Where the last token that was read ends. */
+  get end(): number {
+    return this.tokens[this.index - 1]?.end ?? this.range.start;
+  }
+
+  get done(): boolean {
+    return this.peek().kind === "end";
+  }
+
+  at(...keys: string[]): boolean {
+    return keys.every((key, ahead) => this.peek(ahead).key === key);
+  }
+
+  accept(...keys: string[]): boolean {
+    const found = this.at(...keys);
+    if (found) this.index += keys.length;
+    return found;
+  }
+
+  /** Reads the next token if it is one of the keys, and says which. */
+  acceptAny<Key extends string>(...keys: Key[]): Key | undefined {
+    return keys.find((key) => this.accept(key));
+  }
+
+  expect(...keys: string[]): void {
+    for (const key of keys) if (!this.accept(key)) this.fail(key);
+  }
+
+  fail(expected: string): never {
+    throw new SqlSyntaxError(`Expected ${expected}, found ${describe(this.peek())}`, this.peek().start);
+  }
+
+  atIdentifier(ahead = 0): boolean {
+    const { kind } = this.peek(ahead);
+    return kind === "word" || kind === "quoted";
+  }
+
+  identifier(): Identifier {
+    return this.atIdentifier() ? identifierOf(this.next()) : this.fail("a name");
+  }
+
+  /** A dotted name, `db..t`, or `IDENTIFIER('name')`. */
+  name(): Name {
+    if (this.at("IDENTIFIER", "(") && this.peek(2).kind === "string" && this.peek(3).key === ")") {
+      const name = parseName(stringValue(this.peek(2).text)) ?? this.fail("a name");
+      this.index += 4;
+      return name;
+    }
+    const parts = [this.identifier()];
+    while (this.at(".") && this.peek(1).key !== "*" && this.peek(1).kind !== "variable") {
+      this.next();
+      if (this.accept(".")) parts.push(plainIdentifier("PUBLIC"));
+      parts.push(this.identifier());
+    }
+    return parts;
+  }
+
+  string(): string {
+    return this.peek().kind === "string" ? stringValue(this.next().text) : this.fail("a string");
+  }
+
+  /** One or more items between commas. */
+  list<Item>(item: () => Item): Item[] {
+    const items = [item()];
+    while (this.accept(",")) items.push(item());
+    return items;
+  }
+
+  bracketed<Inner>(inner: () => Inner): Inner {
+    this.expect("(");
+    const result = inner();
+    this.expect(")");
+    return result;
+  }
+
+  /** Passes over one token, or over a bracket with all that it holds. */
+  skip(): Range {
+    const { start } = this.peek();
+    const open: string[] = [];
+    do {
+      if (this.done || this.peek().kind === "broken") this.fail(open.at(-1) ?? "more");
+      const { key, kind } = this.next();
+      const closer = kind === "symbol" ? CLOSERS[key] : undefined;
+      if (closer) open.push(closer);
+      else if (key === open.at(-1)) open.pop();
+    } while (open.length);
+    return { start, end: this.end };
+  }
+
+  /** The text from an offset to the end of the last token that was read. */
+  since(start: number): string {
+    return this.text.slice(start, this.end);
+  }
+}

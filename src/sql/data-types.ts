@@ -1,0 +1,82 @@
+import type { Cursor } from "./cursor";
+
+export type TypeFamily =
+  | "number"
+  | "float"
+  | "text"
+  | "binary"
+  | "boolean"
+  | "date"
+  | "time"
+  | "timestamp"
+  | "variant"
+  | "object"
+  | "array"
+  | "geospatial"
+  | "structured"
+  | "other";
+
+export interface DataType {
+  /** As its author wrote it. */
+  readonly sql: string;
+  readonly family: TypeFamily;
+  /** Digits of a number, or the length of a text or binary that states one. */
+  readonly precision?: number;
+  /** Decimals of a number, or of a time's seconds. */
+  readonly scale?: number;
+  /** Plain TIMESTAMP counts as NTZ, Snowflake's default mapping. */
+  readonly zone?: "NTZ" | "LTZ" | "TZ";
+}
+
+const SPELLINGS: Readonly<Partial<Record<TypeFamily, string>>> = {
+  number: "NUMBER DECIMAL DEC NUMERIC INT INTEGER BIGINT SMALLINT TINYINT BYTEINT LONG",
+  float: "FLOAT FLOAT4 FLOAT8 DOUBLE REAL",
+  text: "VARCHAR VARCHAR2 CHAR CHARACTER NCHAR STRING TEXT NVARCHAR NVARCHAR2",
+  binary: "BINARY VARBINARY",
+  boolean: "BOOLEAN BOOL",
+  date: "DATE",
+  time: "TIME",
+  timestamp: "TIMESTAMP DATETIME TIMESTAMP_NTZ TIMESTAMPNTZ TIMESTAMP_LTZ TIMESTAMPLTZ TIMESTAMP_TZ TIMESTAMPTZ",
+  variant: "VARIANT",
+  object: "OBJECT",
+  array: "ARRAY",
+  geospatial: "GEOGRAPHY GEOMETRY",
+  structured: "MAP",
+};
+
+const FAMILIES = new Map(
+  Object.entries(SPELLINGS).flatMap(([family, words]) => words.split(" ").map((word) => [word, family as TypeFamily])),
+);
+
+function zoneOf(cursor: Cursor, word: string): DataType["zone"] {
+  if (cursor.accept("WITH", "LOCAL", "TIME", "ZONE")) return "LTZ";
+  if (cursor.accept("WITH", "TIME", "ZONE")) return "TZ";
+  if (cursor.accept("WITHOUT", "TIME", "ZONE")) return "NTZ";
+  return word.endsWith("LTZ") ? "LTZ" : word.endsWith("TZ") && !word.endsWith("NTZ") ? "TZ" : "NTZ";
+}
+
+export function readDataType(cursor: Cursor): DataType {
+  if (cursor.peek().kind !== "word") cursor.fail("a data type");
+  const { start, key: word } = cursor.next();
+  const varying = cursor.acceptAny("PRECISION", "VARYING") !== undefined;
+  const size = cursor.at("(") ? cursor.since(cursor.skip().start) : "";
+  const [first, second] = size.match(/\d+/g)?.map(Number) ?? [];
+  const family = FAMILIES.get(word) ?? "other";
+  const zone = family === "timestamp" ? zoneOf(cursor, word) : undefined;
+  const sql = cursor.since(start);
+  switch (family) {
+    case "number":
+      return { sql, family, precision: first ?? 38, scale: second ?? 0 };
+    case "text":
+    case "binary":
+      return { sql, family, precision: first ?? (/^N?CHAR/.test(word) && !varying ? 1 : undefined) };
+    case "time":
+    case "timestamp":
+      return { sql, family, scale: first ?? 9, zone };
+    case "object":
+    case "array":
+      return { sql, family: size ? "structured" : family };
+    default:
+      return { sql, family };
+  }
+}

@@ -1,0 +1,47 @@
+/** Indentation that never changes a value: a line break inside a string or quoted name is left alone. */
+import { scanAll } from "./tokens";
+
+function linesOf(sql: string): string[] {
+  if (!sql.includes("\n")) return [sql];
+  const lines: string[] = [];
+  let line = "";
+  let at = 0;
+  const addCode = (code: string): void => {
+    const [first = "", ...rest] = code.split(/\r?\n/);
+    line += first;
+    for (const next of rest) {
+      lines.push(line.trimEnd());
+      line = next;
+    }
+  };
+  for (const token of /['"$]/.test(sql) ? scanAll(sql) : []) {
+    if (token.kind === "comment" || !token.text.includes("\n")) continue;
+    addCode(sql.slice(at, token.start));
+    line += token.text;
+    at = token.end;
+  }
+  addCode(sql.slice(at));
+  return [...lines, line];
+}
+
+export function indent(sql: string, by = "  "): string {
+  return linesOf(sql)
+    .map((line) => (line ? by + line : line))
+    .join("\n");
+}
+
+/** Moves a slice, whose first line has lost its indentation, to the left margin. */
+export function dedent(sql: string): string {
+  const [first = "", ...rest] = linesOf(sql);
+  const margin = rest.reduce((least, line) => (line.trim() ? Math.min(least, line.search(/\S/)) : least), Infinity);
+  return [first, ...rest.map((line) => line.slice(margin))].join("\n");
+}
+
+/** Text as `--` comment lines. No character of it can end the comment or a dollar-quoted block around it. */
+export function comment(text: string): string {
+  return text
+    .replace(/\$(?=\$)/g, "$ ")
+    .split(/\r\n|[\n\r\v\f\u0085\u2028\u2029]/)
+    .map((line) => `-- ${line}`.trimEnd())
+    .join("\n");
+}

@@ -1,0 +1,14 @@
+export interface Location {
+  readonly file: string;
+  /** Lines and columns count from 1. */
+  readonly line: number;
+  readonly column: number;
+  /** That line of the file, shortened around the column if it is long. */
+  readonly excerpt: string;
+}
+
+/** SQL that may have been cut from a file, or unescaped from a string in it, and still knows where it stood. */
+export interface Snippet {
+  readonly text: string;
+  locate(offset: number): Location;
+}

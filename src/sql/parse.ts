@@ -1,0 +1,27 @@
+/** Each function reads a whole text, or a range of it, and throws `SqlSyntaxError` if it cannot. */
+import { readDataType, type DataType } from "./data-types";
+import { parseAnyStatement } from "./parser/dml";
+import { parseExpr } from "./parser/operators";
+import { parseQuery as query } from "./parser/queries";
+import { Parser } from "./parser/state";
+import type { Range } from "./tokens";
+import type { Expr, Query, Statement } from "./tree";
+
+function whole<Result>(read: (p: Parser) => Result): (text: string, range?: Range) => Result {
+  return (text, range) => {
+    const parser = new Parser(text, range);
+    const result = read(parser);
+    while (parser.accept(";"));
+    return parser.done ? result : parser.fail("the end of the statement");
+  };
+}
+
+export const parseStatement = whole<Statement>(parseAnyStatement);
+export const parseQuery = whole<Query>(query);
+export const parseExpression = whole<Expr>(parseExpr);
+export const parseDataType = whole<DataType>(readDataType);
+
+/** The expression that starts at an offset, whatever follows it: a column's DEFAULT, for one. */
+export function parseExpressionAt(text: string, start: number): Expr {
+  return parseExpr(new Parser(text, { start, end: text.length }));
+}

@@ -1,0 +1,172 @@
+/** The expressions that operators join: literals, columns, brackets, CASE and stars. */
+import { readDataType } from "../data-types";
+import { plainIdentifier, RESERVED, type Identifier, type Name } from "../names";
+import { stringValue } from "../strings";
+import type { Expr } from "../tree";
+import { parseCall } from "./calls";
+import { parseExpr } from "./operators";
+import { parseQuery } from "./queries";
+import type { Parser } from "./state";
+
+const BRACKETLESS_CALLS = new Set(
+  "CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER LOCALTIME LOCALTIMESTAMP".split(" "),
+);
+const RESERVED_FUNCTIONS = new Set(["INSERT", "LIKE", "ILIKE", "RLIKE", "REGEXP"]);
+const TYPED_LITERALS = /^(DATE|TIME|TIMESTAMP(_[NL]?TZ)?)$/;
+const INTERVAL_UNITS = /^(YEAR|QUARTER|MONTH|WEEK|DAY|HOUR|MINUTE|SECOND)S?$/;
+
+export function parseOperand(p: Parser): Expr {
+  const { kind, start, text } = p.peek();
+  switch (kind) {
+    case "word":
+      return keywordOperand(p) ?? named(p);
+    case "quoted":
+      return named(p);
+    case "string":
+    case "stage":
+      p.next();
+      return p.node(start, { kind: "literal", type: "string", value: kind === "stage" ? text : stringValue(text) });
+    case "number":
+      p.next();
+      return p.node(start, { kind: "literal", type: "number", value: text });
+    case "variable":
+      p.next();
+      return /^\$\d+$/.test(text)
+        ? p.node(start, { kind: "column", name: plainIdentifier(text), qualifier: [] })
+        : p.node(start, { kind: "variable", name: text });
+    default:
+      return symbolOperand(p);
+  }
+}
+
+export function parseSubquery(p: Parser): Expr {
+  const { start } = p.peek();
+  return p.node(start, { kind: "subquery", query: p.bracketed(() => parseQuery(p)) });
+}
+
+function symbolOperand(p: Parser): Expr {
+  const { start } = p.peek();
+  if (p.atBracketedQuery()) return parseSubquery(p);
+  if (p.at("(")) {
+    const args = p.bracketed(() => p.list(() => parseExpr(p)));
+    return p.node(start, { kind: args.length > 1 ? "tuple" : "brackets" }, args);
+  }
+  if (p.accept("[")) {
+    const args = p.at("]") ? [] : p.list(() => parseExpr(p));
+    p.expect("]");
+    return p.node(start, { kind: "array" }, args);
+  }
+  if (p.accept("{")) {
+    const args = p.at("}") ? [] : p.list(() => objectEntry(p)).flat();
+    p.expect("}");
+    return p.node(start, { kind: "object" }, args);
+  }
+  if (p.at(":") && (p.atIdentifier(1) || p.peek(1).kind === "number")) {
+    p.index += 2;
+    return p.node(start, { kind: "variable", name: p.since(start) });
+  }
+  return p.at("*") ? star(p, start, []) : p.fail("an expression");
+}
+
+function objectEntry(p: Parser): Expr[] {
+  const key = parseOperand(p);
+  if (key.kind === "star") return [key];
+  p.expect(":");
+  return [key, parseExpr(p)];
+}
+
+function keywordOperand(p: Parser): Expr | null {
+  const { key, start, end } = p.peek();
+  const after = p.peek(1);
+  if (key === "NULL" || key === "TRUE" || key === "FALSE") {
+    p.next();
+    return p.node(start, { kind: "literal", type: key === "NULL" ? "null" : "boolean", value: key });
+  }
+  if (key === "CASE") return caseExpr(p);
+  if (after.key === "(" && (key === "CAST" || key === "TRY_CAST")) {
+    p.index += 2;
+    const value = parseExpr(p);
+    p.expect("AS");
+    const type = readDataType(p);
+    p.expect(")");
+    return p.node(start, { kind: "cast", type, form: key }, [value]);
+  }
+  if (after.key === "(" && key === "EXISTS") {
+    p.next();
+    return p.node(start, { kind: "operator", operator: "EXISTS" }, [parseSubquery(p)]);
+  }
+  if (after.kind === "string") {
+    if (TYPED_LITERALS.test(key)) {
+      return p.node(start, { kind: "cast", type: readDataType(p), form: "PREFIX" }, [parseOperand(p)]);
+    }
+    if (key === "INTERVAL") {
+      p.next();
+      const value = p.string();
+      const unit = INTERVAL_UNITS.test(p.peek().key) ? ` ${p.next().key}` : "";
+      return p.node(start, { kind: "interval", value: value + unit });
+    }
+    if (key === "X" && after.start === end) {
+      p.next();
+      return p.node(start, { kind: "literal", type: "binary", value: p.string() });
+    }
+  }
+  if (BRACKETLESS_CALLS.has(key) && after.key !== "(") {
+    const path = [p.identifier()];
+    return p.node(start, { kind: "call", name: key, path, nameEnd: end, distinct: false, options: "" });
+  }
+  if (p.lambdaParameters.includes(key) || (key === "DEFAULT" && after.key !== ".")) {
+    p.next();
+    return p.node(start, { kind: "keyword", word: key });
+  }
+  return RESERVED.has(key) && !(after.key === "(" && RESERVED_FUNCTIONS.has(key)) ? p.fail("an expression") : null;
+}
+
+function named(p: Parser): Expr {
+  const { start } = p.peek();
+  const parts = p.name();
+  if (p.accept(".")) {
+    if (p.at("*")) return star(p, start, parts);
+    return p.node(start, { kind: "column", name: plainIdentifier(p.next().text), qualifier: parts });
+  }
+  // `model!PREDICT(…)` calls a method of a model.
+  if (p.accept("!")) return parseCall(p, start, [...parts, p.identifier()]);
+  if (p.at("(") && !p.at("(", "+", ")")) return parseCall(p, start, parts);
+  return p.node(start, { kind: "column", name: parts.at(-1) ?? p.fail("a name"), qualifier: parts.slice(0, -1) });
+}
+
+function caseExpr(p: Parser): Expr {
+  const { start } = p.next();
+  const hasOperand = !p.at("WHEN");
+  const args = hasOperand ? [parseExpr(p)] : [];
+  do {
+    p.expect("WHEN");
+    args.push(parseExpr(p));
+    p.expect("THEN");
+    args.push(parseExpr(p));
+  } while (p.at("WHEN"));
+  const hasElse = p.accept("ELSE");
+  if (hasElse) args.push(parseExpr(p));
+  p.expect("END");
+  return p.node(start, { kind: "case", hasOperand, hasElse }, args);
+}
+
+function star(p: Parser, start: number, qualifier: Name): Expr {
+  p.expect("*");
+  const oneOrMany = <Item>(item: () => Item): Item[] => (p.at("(") ? p.bracketed(() => p.list(item)) : [item()]);
+  const ilike = p.accept("ILIKE") ? p.string() : null;
+  const beforeExclude = p.end;
+  const exclude = p.accept("EXCLUDE") ? oneOrMany(() => p.identifier()) : [];
+  const excludeRange = exclude.length ? { start: beforeExclude, end: p.end } : null;
+  const args: Expr[] = [];
+  const afterAs = (): Identifier => {
+    p.accept("AS");
+    return p.identifier();
+  };
+  const replacement = (): Identifier => {
+    args.push(parseExpr(p));
+    return afterAs();
+  };
+  const replace = p.accept("REPLACE") ? oneOrMany(replacement) : [];
+  const rename = p.accept("RENAME") ? oneOrMany(() => ({ from: p.identifier(), to: afterAs() })) : [];
+  return p.node(start, { kind: "star", qualifier, ilike, exclude, excludeRange, replace, rename }, args);
+}

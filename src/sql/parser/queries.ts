@@ -1,0 +1,151 @@
+/** SELECT, WITH and set operations. */
+import { RESERVED, type Identifier } from "../names";
+import type { Range } from "../tokens";
+import type { Cte, Expr, Query, QueryBody, Select, SelectItem, SetOperator, Values } from "../tree";
+import { parseExpr, parseSort } from "./operators";
+import { parseFrom } from "./sources";
+import type { Parser } from "./state";
+
+/** Words that are not reserved, and still start the next clause instead of being an alias. */
+const CLAUSE_WORDS = new Set(
+  "ASOF CROSS EXCEPT FETCH FULL INNER JOIN LATERAL LEFT LIMIT MATCH_CONDITION NATURAL OFFSET RIGHT USING".split(" "),
+);
+
+export function parseAlias(p: Parser): Identifier | null {
+  if (p.accept("AS")) return RESERVED.has(p.peek().key) ? p.fail("an alias") : p.identifier();
+  const { key } = p.peek();
+  return p.atIdentifier() && !RESERVED.has(key) && !CLAUSE_WORDS.has(key) ? p.identifier() : null;
+}
+
+export function parseColumnList(p: Parser): Identifier[] {
+  return p.bracketed(() => p.list(() => p.name().at(-1) ?? p.fail("a column")));
+}
+
+export function parseQuery(p: Parser): Query {
+  return p.nested(() => {
+    const { start } = p.peek();
+    const outerCtes = p.ctes.length;
+    const ctes = p.accept("WITH") ? p.list(() => cte(p)) : [];
+    const body = setOperation(p);
+    const orderBy = p.accept("ORDER", "BY") ? p.list(() => parseSort(p)) : [];
+    const limit = rowLimit(p);
+    p.ctes.length = outerCtes;
+    return { kind: "query", ctes, body, orderBy, limit, start, end: p.end };
+  });
+}
+
+function cte(p: Parser): Cte {
+  const declaredRecursive = p.atIdentifier(1) && p.peek(1).key !== "AS" && p.accept("RECURSIVE");
+  const { start } = p.peek();
+  const name = p.identifier();
+  const columns = p.at("(") && !p.atBracketedQuery() ? parseColumnList(p) : [];
+  p.accept("AS");
+  const body = p.index;
+  const entry = { name: name.value, read: false };
+  p.ctes.push(entry);
+  let query = p.bracketed(() => parseQuery(p));
+  // RECURSIVE is optional, but recursion needs a UNION ALL. Without one, the CTE's own name is an object's.
+  if (entry.read && !declaredRecursive && query.body.kind !== "set") {
+    p.ctes.pop();
+    p.index = body;
+    query = p.bracketed(() => parseQuery(p));
+    p.ctes.push(entry);
+    entry.read = false;
+  }
+  return { name, columns, query, recursive: entry.read, start, end: p.end };
+}
+
+function rowLimit(p: Parser): Range | null {
+  const { start } = p.peek();
+  while (p.acceptAny("LIMIT", "OFFSET", "FETCH")) {
+    p.acceptAny("FIRST", "NEXT");
+    parseExpr(p);
+    p.acceptAny("ROW", "ROWS");
+    p.accept("ONLY");
+  }
+  return p.end > start ? { start, end: p.end } : null;
+}
+
+function setOperation(p: Parser): QueryBody {
+  const { start } = p.peek();
+  const first = operand(p);
+  const operands = [first];
+  const operators: SetOperator[] = [];
+  let byName = false;
+  for (let word; (word = p.acceptAny("UNION", "EXCEPT", "MINUS", "INTERSECT"));) {
+    const all = p.acceptAny("ALL", "DISTINCT") === "ALL";
+    operators.push(word === "MINUS" ? "EXCEPT" : word === "UNION" && all ? "UNION ALL" : word);
+    if (p.accept("BY", "NAME")) byName = true;
+    operands.push(operand(p));
+  }
+  return operators.length ? { kind: "set", operands, operators, byName, start, end: p.end } : first;
+}
+
+function operand(p: Parser): QueryBody {
+  if (p.at("(")) return p.bracketed(() => parseQuery(p));
+  return p.at("VALUES") ? values(p) : select(p);
+}
+
+function values(p: Parser): Values {
+  const { start } = p.next();
+  const rows = p.list(() => p.bracketed(() => p.list(() => parseExpr(p))));
+  return { kind: "values", rows, start, end: p.end };
+}
+
+function select(p: Parser): Select {
+  const { start } = p.peek();
+  p.expect("SELECT");
+  const distinct = p.acceptAny("DISTINCT", "ALL") === "DISTINCT";
+  const top = p.at("TOP") && p.peek(1).kind === "number";
+  if (top) p.index += 2;
+  const items = [selectItem(p)];
+  while (p.accept(",") && !p.at("FROM")) items.push(selectItem(p));
+  const into = p.accept("INTO") ? p.list(() => variableName(p)) : [];
+  const from = p.accept("FROM") ? parseFrom(p) : [];
+  const clause = (...keys: string[]): Expr | null => (p.accept(...keys) ? parseExpr(p) : null);
+  let where = clause("WHERE");
+  const connectBy: Expr[] = [];
+  for (let part; (part = clause("START", "WITH") ?? clause("CONNECT", "BY"));) connectBy.push(part);
+  where ??= clause("WHERE");
+  const groupBy = p.accept("GROUP", "BY") ? (p.acceptAny("ALL") ?? p.list(() => groupingItem(p))) : null;
+  const having = clause("HAVING");
+  const qualify = clause("QUALIFY");
+  return {
+    kind: "select",
+    distinct,
+    top,
+    items,
+    into,
+    from,
+    where,
+    connectBy,
+    groupBy,
+    having,
+    qualify,
+    start,
+    end: p.end,
+  };
+}
+
+function variableName(p: Parser): string {
+  p.accept(":");
+  return p.identifier().value;
+}
+
+function selectItem(p: Parser): SelectItem {
+  const expr = parseExpr(p);
+  return { expr, alias: expr.kind === "star" ? null : parseAlias(p), start: expr.start, end: p.end };
+}
+
+function groupingItem(p: Parser): Expr {
+  const { start } = p.peek();
+  if (!p.at("GROUPING", "SETS")) return parseExpr(p);
+  const path = [p.identifier(), p.identifier()];
+  const nameEnd = p.end;
+  const sets = p.bracketed(() => p.list(() => (p.accept("(", ")") ? [] : [parseExpr(p)])));
+  return p.node(
+    start,
+    { kind: "call", name: "GROUPING SETS", path, nameEnd, distinct: false, options: "" },
+    sets.flat(),
+  );
+}

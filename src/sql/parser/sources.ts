@@ -1,0 +1,117 @@
+/** The FROM clause. */
+import { parseName, RESERVED, type Identifier, type Name } from "../names";
+import type { FromItem, Query, Source, SourceModifier, SourceShape } from "../tree";
+import { parseCall } from "./calls";
+import { parseExpr } from "./operators";
+import { parseAlias, parseColumnList, parseQuery } from "./queries";
+import type { Parser } from "./state";
+
+const MODIFIERS = new Set(["CHANGES", "AT", "BEFORE", "END", "PIVOT", "UNPIVOT", "MATCH_RECOGNIZE"]);
+
+export function parseFrom(p: Parser): FromItem[] {
+  const items: FromItem[] = [];
+  do {
+    const { start } = p.peek();
+    items.push({
+      join: ",",
+      natural: false,
+      source: source(p),
+      matchCondition: null,
+      on: null,
+      using: [],
+      start,
+      end: p.end,
+    });
+    for (let item; (item = join(p));) items.push(item);
+  } while (p.accept(","));
+  return items;
+}
+
+function join(p: Parser): FromItem | null {
+  const { start } = p.peek();
+  const natural = p.accept("NATURAL");
+  const kind = p.acceptAny("INNER", "LEFT", "RIGHT", "FULL", "CROSS", "ASOF");
+  if (!natural && !kind && !p.at("JOIN")) return null;
+  p.accept("OUTER");
+  p.accept("DIRECTED");
+  p.expect("JOIN");
+  const joined = source(p);
+  const matchCondition = p.accept("MATCH_CONDITION") ? p.bracketed(() => parseExpr(p)) : null;
+  const on = kind !== "CROSS" && p.accept("ON") ? parseExpr(p) : null;
+  const using = !on && p.accept("USING") ? parseColumnList(p) : [];
+  return { join: kind ?? "INNER", natural, source: joined, matchCondition, on, using, start, end: p.end };
+}
+
+function source(p: Parser): Source {
+  const { start } = p.peek();
+  const shape = p.nested(() => sourceShape(p));
+  const modifiers: SourceModifier[] = [];
+  let alias: Identifier | null = null;
+  let columnAliases: Identifier[] = [];
+  for (;;) {
+    const found = modifier(p);
+    if (found) {
+      modifiers.push(found);
+      continue;
+    }
+    // A PIVOT or MATCH_RECOGNIZE makes a new relation, which may have an alias of its own.
+    const next: Identifier | null = !alias || modifiers.at(-1)?.end === p.end ? parseAlias(p) : null;
+    if (!next) return { ...shape, alias, columnAliases, modifiers, start, end: p.end };
+    alias = next;
+    if (p.at("(")) columnAliases = parseColumnList(p);
+  }
+}
+
+function table(p: Parser, read: () => Name, boundary = false): SourceShape {
+  const { start } = p.peek();
+  const name = read();
+  const cte = name.length === 1 ? p.ctes.findLast((entry) => entry.name === name[0]?.value) : undefined;
+  if (cte) cte.read = true;
+  return { kind: "table", name, nameRange: { start, end: p.end }, cte: cte !== undefined, boundary };
+}
+
+function sourceShape(p: Parser): SourceShape {
+  const lateral = p.accept("LATERAL");
+  if (p.atBracketedQuery()) return { kind: "subquery", query: p.bracketed(() => parseQuery(p)), lateral };
+  if (p.at("VALUES")) return { kind: "subquery", query: parseQuery(p), lateral };
+  if (p.at("(")) return { kind: "joins", items: p.bracketed(() => parseFrom(p)) };
+  if (p.peek().kind === "stage" || p.peek().kind === "string" || p.at("DIRECTORY", "(")) {
+    p.next();
+    if (p.at("(")) p.skip();
+    return { kind: "stage" };
+  }
+  if (p.accept("DYNAMIC_TABLE_REFRESH_BOUNDARY")) return p.bracketed(() => table(p, () => p.name(), true));
+  if (p.at("TABLE", "(") && p.peek(2).kind === "string") {
+    return table(p, () => (p.next(), p.bracketed(() => parseName(p.string()) ?? p.fail("a table's name"))));
+  }
+  if (p.at("TABLE", "(") || (p.at("IDENTIFIER", "(") && p.peek(2).kind !== "string")) {
+    p.next();
+    const inner = p.bracketed(() => parseExpr(p));
+    return inner.kind === "call" ? { kind: "function", call: inner } : { kind: "variable", variable: inner };
+  }
+  if (RESERVED.has(p.peek().key) || !p.atIdentifier()) p.fail("a table or subquery");
+  const { start } = p.peek();
+  const named = table(p, () => p.name());
+  return p.at("(") && named.kind === "table" ? { kind: "function", call: parseCall(p, start, named.name) } : named;
+}
+
+function modifier(p: Parser): SourceModifier | null {
+  const { start, key } = p.peek();
+  if (p.acceptAny("SAMPLE", "TABLESAMPLE")) {
+    p.acceptAny("BERNOULLI", "ROW", "SYSTEM", "BLOCK");
+    p.skip();
+    if (p.acceptAny("REPEATABLE", "SEED")) p.skip();
+    return { keyword: "SAMPLE", queries: [], start, end: p.end };
+  }
+  if (!MODIFIERS.has(key) || !["(", "INCLUDE", "EXCLUDE"].includes(p.peek(1).key)) return null;
+  p.next();
+  if (p.acceptAny("INCLUDE", "EXCLUDE")) p.expect("NULLS");
+  const queries: Query[] = [];
+  p.expect("(");
+  for (let depth = 1; depth > 0;) {
+    if (p.done) p.fail(")");
+    if (p.atQuery()) queries.push(parseQuery(p));
+    else depth += p.at("(") ? (p.next(), 1) : p.next().key === ")" ? -1 : 0;
+  }
+  return { keyword: key as SourceModifier["keyword"], queries, start, end: p.end };
+}

@@ -1,0 +1,23 @@
+const ESCAPE = /''|\\(?:x([0-9A-Fa-f]{2})|u([0-9A-Fa-f]{4})|([0-3][0-7]{2})|([^]))/g;
+const CONTROL: Readonly<Record<string, string>> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", 0: "\0" };
+
+/** The value of a string token, in either quoting. */
+export function stringValue(literal: string): string {
+  if (literal.startsWith("$$")) return literal.slice(2, -2);
+  return literal.slice(1, -1).replace(ESCAPE, (_, hex?: string, unicode?: string, octal?: string, other?: string) => {
+    const code = hex ?? unicode;
+    if (code) return String.fromCharCode(parseInt(code, 16));
+    if (octal) return String.fromCharCode(parseInt(octal, 8));
+    return other === undefined ? "'" : (CONTROL[other] ?? other);
+  });
+}
+
+/** A single-quoted literal on one line. It never holds `$$`, so it is safe inside a dollar-quoted block too. */
+export function quoteString(value: string): string {
+  const escaped = value
+    .replace(/[\\']/g, "$&$&")
+    .replace(/\n/g, "\\n")
+    .replace(/\r/g, "\\r")
+    .replace(/\$(?=\$)/g, "\\x24");
+  return `'${escaped}'`;
+}

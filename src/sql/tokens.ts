@@ -1,0 +1,120 @@
+export interface Range {
+  readonly start: number;
+  readonly end: number;
+}
+
+export type TokenKind =
+  | "word" // keyword or unquoted name, templates included
+  | "quoted" // "name"
+  | "string" // 'text' or $$text$$
+  | "number"
+  | "symbol"
+  | "variable" // $1, $name or ?
+  | "stage" // @name/path
+  | "directive" // a Jinja statement, {% … %}
+  | "comment"
+  | "broken" // an opening quote or comment mark that is never closed
+  | "end";
+
+export interface Token extends Range {
+  readonly kind: TokenKind;
+  readonly text: string;
+  /** What a keyword test compares: a word in upper case, or a symbol. Empty for all other kinds. */
+  readonly key: string;
+}
+
+const TEMPLATE = String.raw`\{\{[^\n]{0,400}?\}\}|<%[^\n]{0,400}?%>|[&$]\{[^{}\n]{1,400}\}|&[A-Za-z_]\w*`;
+const TEMPLATES = new RegExp(`(${TEMPLATE})`);
+const WORD = new RegExp(String.raw`(?:${TEMPLATE}|[\p{L}_])(?:${TEMPLATE}|[\p{L}\p{M}\p{N}_$])*`, "uy");
+const PLAIN_WORD = /[A-Za-z_][\w$]*/y;
+const MAY_CONTINUE_WORD = /[{<&\u0080-\uffff]/;
+const SPACE = /[\s\u200b]*/y;
+const REST_OF_LINE = /[^\r\n]*/y;
+const NUMBER = /(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?/y;
+const VARIABLE = /\$\w+|\?/y;
+const STAGE = new RegExp(String.raw`@(?:${TEMPLATE}|"[^"\n]*"|[^\s,;()'])*`, "y");
+const SYMBOL = /->>|::|:=|\|\||<=|>=|<>|!=|=>|->|[^]/uy;
+
+export function hasTemplate(text: string): boolean {
+  return TEMPLATES.test(text);
+}
+
+/** The text cut at its templates: literal parts at even indexes, templates at odd ones. */
+export function splitTemplates(text: string): string[] {
+  return text.split(TEMPLATES);
+}
+
+/** Upper case, as Snowflake folds an unquoted name. Templates are opaque and keep their case. */
+export function foldCase(word: string): string {
+  return splitTemplates(word)
+    .map((part, index) => (index % 2 ? part : part.toUpperCase()))
+    .join("");
+}
+
+function endOf(pattern: RegExp, text: string, start: number): number {
+  pattern.lastIndex = start;
+  return pattern.test(text) ? pattern.lastIndex : -1;
+}
+
+function endOfQuoted(text: string, start: number, quote: string): number {
+  for (let at = start + 1; at < text.length; at++) {
+    if (text[at] === "\\" && quote === "'") at++;
+    else if (text[at] === quote && text[++at] !== quote) return at;
+  }
+  return -1;
+}
+
+function token(kind: TokenKind, text: string, start: number, end: number): Token {
+  const slice = text.slice(start, end);
+  return { kind, text: slice, key: kind === "symbol" ? slice : kind === "word" ? foldCase(slice) : "", start, end };
+}
+
+function enclosed(kind: TokenKind, text: string, start: number, closer: string): Token {
+  const close = text.indexOf(closer, start + 2);
+  return close < 0 ? token("broken", text, start, start + 2) : token(kind, text, start, close + 2);
+}
+
+/** The token or comment that starts at or after `from`. It never fails: bad text gives a `broken` token. */
+export function scan(text: string, from: number): Token {
+  const start = endOf(SPACE, text, Math.min(from, text.length));
+  if (start >= text.length) return token("end", text, text.length, text.length);
+
+  const plain = endOf(PLAIN_WORD, text, start);
+  if (plain > 0 && !MAY_CONTINUE_WORD.test(text.charAt(plain))) {
+    const word = text.slice(start, plain);
+    return { kind: "word", text: word, key: word.toUpperCase(), start, end: plain };
+  }
+  const first = text.charAt(start);
+  if (first === "," || first === "(" || first === ")") return token("symbol", text, start, start + 1);
+  if (first === "'" || first === '"') {
+    const end = endOfQuoted(text, start, first);
+    return end < 0
+      ? token("broken", text, start, start + 1)
+      : token(first === "'" ? "string" : "quoted", text, start, end);
+  }
+  const pair = text.slice(start, start + 2);
+  if (pair === "--" || pair === "//") return token("comment", text, start, endOf(REST_OF_LINE, text, start));
+  if (pair === "/*") return enclosed("comment", text, start, "*/");
+  if (pair === "{#") return enclosed("comment", text, start, "#}");
+  if (pair === "{%") return enclosed("directive", text, start, "%}");
+  if (pair === "$$" && text[start + 2] !== undefined) return enclosed("string", text, start, "$$");
+
+  let end: number;
+  if ((end = endOf(WORD, text, start)) > 0) return token("word", text, start, end);
+  if ((end = endOf(NUMBER, text, start)) > 0) return token("number", text, start, end);
+  if ((end = endOf(VARIABLE, text, start)) > 0) return token("variable", text, start, end);
+  if ((end = endOf(STAGE, text, start)) > 0) return token("stage", text, start, end);
+  return token("symbol", text, start, endOf(SYMBOL, text, start));
+}
+
+/** Every token of the text, comments included, without the final `end`. */
+export function scanAll(text: string): Token[] {
+  const tokens: Token[] = [];
+  for (let next = scan(text, 0); next.kind !== "end"; next = scan(text, next.end)) tokens.push(next);
+  return tokens;
+}
+
+/** The tokens that carry meaning. */
+export function tokenize(text: string): Token[] {
+  return scanAll(text).filter((next) => next.kind !== "comment");
+}
