@@ -1,0 +1,301 @@
+/** What the input defines. Each definition is one object, so identity tells per-environment copies apart. */
+import type { DataType } from "../sql/data-types";
+import type { Location, Snippet } from "../sql/location";
+import type { Identifier, Name } from "../sql/names";
+import type { Range } from "../sql/tokens";
+import type { Dml, Query } from "../sql/tree";
+
+/** A decoded file. `path` is how reports name it. */
+export interface InputFile {
+  readonly path: string;
+  readonly text: string;
+}
+
+/** A run of SQL statements: a whole `.sql` file, one cell or row of an export, or one literal of a program. */
+export interface Script extends Snippet {
+  readonly file: string;
+  readonly container: "sql" | "export" | "program";
+  /** The offset in the file's decoded text of an offset in `text`. */
+  fileOffset(offset: number): number;
+}
+
+/** Input that could not be read, or was passed over, and why. */
+export interface Problem {
+  readonly message: string;
+  readonly location: Location;
+}
+
+/** Where a statement stands: a range of a script, with the closing semicolon if there is one. */
+export interface Origin extends Range {
+  readonly script: Script;
+}
+
+/** What an unqualified name means at some place. `file` decides which copy of a name is nearest. */
+export interface Scope {
+  readonly database: Identifier | null;
+  readonly schema: Identifier | null;
+  readonly file: string;
+}
+
+export interface Grant {
+  /** Upper case, such as SELECT or ALL. */
+  readonly privilege: string;
+  /** SQL, such as `ROLE analyst`. */
+  readonly grantee: string;
+  readonly withGrantOption: boolean;
+}
+
+export interface Defined {
+  /** Qualified as far as the input allows. */
+  readonly name: Name;
+  /** The scope of the names inside the definition. */
+  readonly scope: Scope;
+  readonly location: Location;
+  readonly origin: Origin;
+  /** The role that USE ROLE, GRANT OWNERSHIP or an export names, as SQL. */
+  readonly owner: string | null;
+}
+
+export interface Column {
+  readonly name: Identifier;
+  /** Null where the definition gives none. */
+  readonly type: DataType | null;
+  readonly notNull: boolean;
+  /** The SQL of DEFAULT, a sequence's NEXTVAL included. */
+  readonly default: string | null;
+  readonly identity: boolean;
+  /** The SQL of a virtual column's expression. */
+  readonly computed: string | null;
+  readonly collation: string | null;
+  /** Its value, not its literal. */
+  readonly comment: string | null;
+  /** Masking and projection policies, tags and contacts, each as SQL that starts with WITH, names qualified. */
+  readonly governance: readonly string[];
+}
+
+export interface Key {
+  readonly kind: "PRIMARY KEY" | "UNIQUE" | "FOREIGN KEY";
+  readonly columns: readonly Identifier[];
+  readonly rely: boolean;
+}
+
+/** `NAME = value` options by upper-case name. Values are SQL, as written. */
+export type Properties = Readonly<Record<string, string>>;
+
+/** A query with the text that its ranges refer to. `tree` is null if it does not parse, and `problem` says why. */
+export interface StoredQuery {
+  readonly snippet: Snippet;
+  readonly range: Range;
+  readonly tree: Query | null;
+  readonly problem: Problem | null;
+}
+
+export interface Table extends Defined {
+  readonly kind: "table";
+  readonly variety: "plain" | "dynamic" | "external" | "hybrid" | "event";
+  readonly transient: boolean;
+  readonly temporary: boolean;
+  /** `external` in a catalog-linked database, or with a catalog other than Snowflake. */
+  readonly iceberg: "managed" | "external" | null;
+  /** With LIKE and CLONE followed. Null where only `query` or an absent definition could tell. */
+  readonly columns: readonly Column[] | null;
+  /** Columns that ALTER TABLE added to a table whose own `columns` are null. */
+  readonly addedColumns: readonly Column[];
+  /** The query of a CTAS or of a dynamic table. */
+  readonly query: StoredQuery | null;
+  readonly keys: readonly Key[];
+  /** The SQL inside CLUSTER BY's brackets. */
+  readonly clusterBy: string | null;
+  /** Row access, aggregation and lifecycle policies, tags and contacts, as `Column.governance`. */
+  readonly governance: readonly string[];
+  /** COMMENT, TARGET_LAG, REFRESH_MODE, CHANGE_TRACKING, ROW_TIMESTAMP, EXTERNAL_VOLUME and so on. */
+  readonly properties: Properties;
+  /** The SQL inside the brackets of FROZEN WHERE or IMMUTABLE WHERE. */
+  readonly frozenWhere: string | null;
+  /** The DML of a custom incremental table. */
+  readonly refreshUsing: string | null;
+  readonly grants: readonly Grant[];
+  /** What else is attached, in a few words each: metric functions, search optimization, CHECK constraints. */
+  readonly extras: readonly string[];
+}
+
+export interface View extends Defined {
+  readonly kind: "view";
+  readonly materialized: boolean;
+  readonly secure: boolean;
+  /** It has a policy of its own, which inlining it would lose. */
+  readonly governed: boolean;
+  readonly columnNames: readonly Identifier[] | null;
+  readonly query: StoredQuery;
+}
+
+export interface Stream extends Defined {
+  readonly kind: "stream";
+  readonly on: "table" | "view" | "dynamic table" | "external table" | "event table" | "stage";
+  readonly source: Relation;
+  readonly mode: "standard" | "append-only" | "insert-only";
+  readonly showInitialRows: boolean;
+  readonly properties: Properties;
+  readonly grants: readonly Grant[];
+}
+
+/** A name that the input uses and does not define. One name gives one object. */
+export interface Undefined {
+  readonly kind: "undefined";
+  readonly name: Name;
+  /** Set where the input has a definition that could not be read. */
+  readonly problem: Problem | null;
+}
+
+export type Relation = Table | View | Stream | Undefined;
+
+export interface UserFunction extends Defined {
+  readonly kind: "function";
+  /** Upper case. */
+  readonly language: string;
+  readonly external: boolean;
+  /** It has an external access integration. */
+  readonly reachesOut: boolean;
+  readonly immutable: boolean;
+  /** Null for a table function. */
+  readonly returns: DataType | null;
+  readonly aggregate: boolean;
+  readonly parameters: readonly Identifier[];
+  /** The body of a SQL function. */
+  readonly body: string | null;
+}
+
+export type Schedule =
+  | { readonly kind: "interval"; readonly text: string; readonly seconds: number }
+  /** `seconds` is the period of a cron that fires at even gaps of under a day, or else null. */
+  | { readonly kind: "cron"; readonly text: string; readonly seconds: number | null }
+  /** A variable, a template, or text that is no schedule. */
+  | { readonly kind: "unknown"; readonly text: string };
+
+export type StepShape =
+  /**
+   * The ranges of `statement` refer to `snippet.text`. Constant variables and arguments are already filled in.
+   * Statements inside one explicit transaction share a `transaction` number.
+   */
+  | {
+      readonly kind: "dml";
+      readonly statement: Dml;
+      readonly snippet: Snippet;
+      readonly scope: Scope;
+      readonly transaction: number | null;
+    }
+  /** COPY INTO a table. */
+  | { readonly kind: "load"; readonly target: Relation }
+  /** Reaches outside the tables: an unload, a notification, EXECUTE TASK, a SYSTEM$ call with an effect. */
+  | { readonly kind: "side-effect"; readonly reads: readonly Relation[] }
+  /** A CALL that cannot be followed: the procedure is absent, or written in a language that is not read. */
+  | { readonly kind: "call"; readonly procedure: Name; readonly defined: boolean }
+  /** A branch, loop, cursor or dynamic SQL that decides what runs. The steps inside it follow in the list. */
+  | { readonly kind: "procedural" }
+  /** ALTER SESSION SET. */
+  | { readonly kind: "session"; readonly parameters: Properties }
+  /** DROP TABLE. */
+  | { readonly kind: "drop"; readonly target: Relation }
+  /** Any other statement that changes the account: DDL, ALTER WAREHOUSE, GRANT, REMOVE. */
+  | { readonly kind: "housekeeping" }
+  /** Changes nothing: a status RETURN, a row count, a plain SELECT, a handler that only reports. */
+  | { readonly kind: "incidental" }
+  | { readonly kind: "unreadable"; readonly problem: Problem };
+
+/** One thing that a body does, with blocks, EXECUTE IMMEDIATE and procedure calls unwrapped. */
+export type Step = StepShape & {
+  /** For a message, in a few words: "IF (pending > 1000)", "CALL SYSTEM$SEND_EMAIL". */
+  readonly summary: string;
+  readonly location: Location;
+  /** The procedures that it stands in, outermost first. */
+  readonly within: readonly Name[];
+  /** It runs only when an earlier statement fails. */
+  readonly inHandler: boolean;
+};
+
+export interface Task extends Defined {
+  readonly kind: "task";
+  /** SQL. Null for a serverless task. */
+  readonly warehouse: string | null;
+  readonly schedule: Schedule | null;
+  /** The tasks of AFTER. `task` is null where the input lacks it. */
+  readonly after: readonly { readonly name: Name; readonly task: Task | null }[];
+  /** The root of FINALIZE. */
+  readonly finalizes: { readonly name: Name; readonly task: Task | null } | null;
+  /** The TASK GRAPH object that it belongs to. A root of one has the graph's schedule, condition and defaults. */
+  readonly graphObject: Name | null;
+  /** The SQL of WHEN. */
+  readonly when: string | null;
+  /** The streams that WHEN tests. */
+  readonly whenStreams: readonly Relation[];
+  /** All other options, session parameters included. */
+  readonly properties: Properties;
+  /** Null where the input does not say. */
+  readonly state: "started" | "suspended" | null;
+  /** The text after AS. */
+  readonly body: string;
+  readonly steps: readonly Step[];
+  /** The later definition of the same name in the same folder that replaces it, or the DROP that ends it. */
+  readonly supersededAt: Location | null;
+  /** What a reader should know about how it was read: other copies, a teardown DROP, a templated binding. */
+  readonly notes: readonly string[];
+}
+
+export type WriteVerb = "insert" | "update" | "delete" | "truncate" | "replace" | "load";
+
+/** A statement that changes or reads a table, anywhere in the input. Superseded definitions make none. */
+export interface Access {
+  /** A `procedure` is one that no task calls; a `script` statement stands at the top level of a file. */
+  readonly by: { readonly kind: "task"; readonly task: Task } | { readonly kind: "pipe" | "procedure" | "script" };
+  /** Who it is, for a message: "task SHOP.RAW.PURGE", "pipe INGEST", "a statement". */
+  readonly label: string;
+  readonly location: Location;
+  readonly step: Step | null;
+}
+
+export interface Write extends Access {
+  /** A MERGE has those of its clauses. INSERT OVERWRITE and a task's CREATE OR REPLACE are `replace`. */
+  readonly verbs: readonly WriteVerb[];
+  /** The stored names of the columns that it updates. Null for all or unknown. */
+  readonly updated: readonly string[] | null;
+}
+
+/** A top-level statement about a named object: its CREATE, and each ALTER, DROP, GRANT, EXECUTE, CALL or query. */
+export interface Mention {
+  /** The leading keyword. */
+  readonly verb: string;
+  readonly origin: Origin;
+  readonly scope: Scope;
+  /** Every object that it names, in any role. The one that a CREATE, ALTER or DROP acts on comes first. */
+  readonly names: readonly Name[];
+}
+
+export interface Catalog {
+  /** In the order of the input, superseded copies included. */
+  readonly tasks: readonly Task[];
+  /** The live tables, views and streams. */
+  readonly relations: readonly Relation[];
+  readonly problems: readonly Problem[];
+  readonly mentions: readonly Mention[];
+  resolve(name: Name, scope: Scope): Relation;
+  resolveFunction(name: Name, scope: Scope): UserFunction | null;
+  /** A sentence, if `resolve` bound this literal name to a templated one. */
+  bindingNote(name: Name, scope: Scope): string | null;
+  writersOf(relation: Relation): readonly Write[];
+  /** The statements that move the stream's offset, directly or through views. */
+  consumersOf(stream: Stream): readonly Access[];
+  streamsOn(relation: Relation): readonly Stream[];
+  /** The views and dynamic tables that read it directly. */
+  dependantsOf(relation: Relation): readonly (View | Table)[];
+  /** The grants ON ALL or ON FUTURE TABLES that cover it. */
+  bulkGrantsOn(table: Table): readonly Grant[];
+  isCatalogLinked(name: Name): boolean;
+}
+
+export interface CatalogOptions {
+  /** For input that sets no context of its own. */
+  readonly database?: string;
+  readonly schema?: string;
+  /** Values for templates, by name. */
+  readonly vars?: Readonly<Record<string, string>>;
+}

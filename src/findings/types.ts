@@ -1,0 +1,113 @@
+import type { Location } from "../sql/location";
+import type { Name } from "../sql/names";
+
+export const BLOCKER_IDS = [
+  "append-only-stream",
+  "unsupported-source",
+  "sub-minute-latency",
+  "view-between-dynamic-tables",
+  "stream-static-join",
+  "procedural-logic",
+  "side-effect",
+  "multiple-targets",
+  "source-purged",
+  "source-updated",
+  "shared-stream",
+  "other-writer",
+  "batch-dependent",
+  "keeps-history",
+  "no-row-order",
+  "clock-column",
+  "generated-key",
+  "target-stream",
+  "unrecognised-shape",
+  "port-unavailable",
+  "unsupported-query",
+  "rehearsal-differs",
+  "parse-error",
+  "missing-definition",
+] as const;
+export type BlockerId = (typeof BLOCKER_IDS)[number];
+
+export const ASSUMPTION_IDS = [
+  "source-insert-only",
+  "source-never-deleted",
+  "unique-key",
+  "one-change-per-batch",
+  "key-not-null",
+  "key-stable",
+  "values-not-null",
+  "no-rounding",
+  "in-order",
+  "no-ties",
+  "column-stable",
+  "history-complete",
+  "dimensions-stable",
+  "session-settings",
+  "row-timestamps",
+] as const;
+export type AssumptionId = (typeof ASSUMPTION_IDS)[number];
+
+export const TRANSFORM_IDS = [
+  "additive-aggregate",
+  "append",
+  "mirror",
+  "latest-per-key",
+  "first-per-key",
+  "rebuild",
+  "custom-incremental",
+] as const;
+export type TransformId = (typeof TRANSFORM_IDS)[number];
+
+export interface Blocker {
+  readonly id: BlockerId;
+  /** What was found, in the pipeline's own names. */
+  readonly message: string;
+  /** Why it matters, and what would remove it. */
+  readonly help: string;
+  readonly location: Location;
+  /** How it was overcome: `custom-incremental`, a flag such as `--assume unique-key`, or a few words. */
+  readonly liftedBy: string | null;
+}
+
+/** The rows that a pipeline reads. All of it is SQL over the base tables, with no stream and no METADATA$. */
+export interface SourceRows {
+  /** What follows FROM, with any FLATTEN and joins. The other fields use its names. */
+  readonly from: string;
+  /** The filter ahead of any grouping or ranking. */
+  readonly where: string | null;
+  /** The expressions that give a target row's key. Empty if it has none. */
+  readonly key: readonly string[];
+  /** The ranking within a key, as the SELECT has it. */
+  readonly order: readonly { readonly sql: string; readonly descending: boolean }[];
+}
+
+/** A condition under which the old and the new table are equal, before it is put into words. */
+export interface Premise {
+  readonly id: AssumptionId;
+  /** The tables that it is about: those under the streams, or for `dimensions-stable` the joined ones. */
+  readonly tables: readonly Name[];
+  /** Null for `session-settings` and the like, and for a UNION ALL. */
+  readonly rows: SourceRows | null;
+  /**
+   * What it is about, as SQL over `rows.from`: the nullable key parts, the values that must not be NULL, must fit or
+   * must not change, or the ranking. Empty where it is about whole rows.
+   */
+  readonly expressions: readonly string[];
+  /** The source columns that `expressions` read, by their stored names. */
+  readonly columns: readonly string[];
+  /** For `no-rounding`, the type that each expression must fit. For `session-settings`, each `NAME = value`. */
+  readonly details: readonly string[];
+}
+
+/** The objects of the pipeline that a message or a probe names. */
+export interface Parties {
+  readonly task: Name;
+  readonly target: Name;
+  readonly streams: readonly Name[];
+}
+
+export interface Assumption extends Premise {
+  /** What must hold, and what happens to the data if it does not. */
+  readonly message: string;
+}

@@ -1,0 +1,194 @@
+/** The plan: immutable data with no cycles. Every script, report and patch is a function of it. */
+import type { Choices } from "../analysis/choices";
+import type { CatalogOptions, Column, Grant, Key, Problem, Properties, Schedule, Stream } from "../catalog/types";
+import type { Comparison, Definition } from "../emit/types";
+import type { Assumption, AssumptionId, Blocker, TransformId } from "../findings/types";
+import type { Location } from "../sql/location";
+import type { Name } from "../sql/names";
+
+export interface Options extends Choices, CatalogOptions {
+  /** Globs. Other tasks are read, and stay as they are, outside the report. */
+  readonly tasks?: readonly string[];
+  /** Letters, digits and underscores. `_DT` by default. */
+  readonly suffix?: string;
+  /** Choices for the targets that match a glob. They win over the general ones, and a later entry over an earlier. */
+  readonly targets?: Readonly<Record<string, Choices>>;
+}
+
+export const VERDICTS = ["declarative", "custom-incremental", "blocked", "skipped", "unreadable"] as const;
+export type Verdict = (typeof VERDICTS)[number];
+
+/** What a rehearsal needs. Every object name in its SQL is written in full, so `idOf` finds its entry here. */
+export interface Replay {
+  /** Every table that is read or written. A view whose definition is absent counts as a table. */
+  readonly tables: readonly {
+    readonly name: Name;
+    /** Null where the input does not tell. */
+    readonly columns: readonly Column[] | null;
+    readonly keys: readonly Key[];
+    /** The name under which the new query reads it, if it is converted too. */
+    readonly shadow: Name | null;
+  }[];
+  /** Each after those that it reads. */
+  readonly views: readonly {
+    readonly name: Name;
+    readonly columns: readonly string[] | null;
+    readonly query: string;
+  }[];
+  readonly streams: readonly {
+    readonly name: Name;
+    readonly source: Name;
+    readonly appendOnly: boolean;
+    readonly showInitialRows: boolean;
+  }[];
+  /** One run of the old task, in its author's words: temporary tables, each DML, and a child task's DELETE. */
+  readonly statements: readonly string[];
+  /** The task's session parameters. */
+  readonly parameters: Properties;
+}
+
+export interface Grid {
+  readonly columns: readonly string[];
+  readonly rows: readonly (readonly (string | null)[])[];
+}
+
+/** A short history after which the two tables differ. */
+export interface Counterexample {
+  /** The assumption that it breaks. Null if it breaks none, and the conversion is wrong. */
+  readonly assumption: AssumptionId | null;
+  /** `title` is "Batch 1" or "Before the stream existed". The grid's first column is the kind of change. */
+  readonly batches: readonly { readonly title: string; readonly table: string; readonly changes: Grid }[];
+  readonly oldResult: Grid;
+  /** Set where the old task fails on the last batch. */
+  readonly oldError: string | null;
+  readonly newResult: Grid;
+}
+
+export interface Rehearsal {
+  readonly status: "matched" | "differs" | "not-rehearsed";
+  /** Why it was not rehearsed. */
+  readonly reason: string | null;
+  readonly seed: number;
+  /** The histories that counted. */
+  readonly histories: number;
+  readonly counterexamples: readonly Counterexample[];
+  /** The functions that were replaced by a stand-in on both sides. */
+  readonly standIns: readonly string[];
+}
+
+export interface TablePlan {
+  /** The same for one table of one task each time that the input is planned. */
+  readonly id: string;
+  readonly task: Name;
+  /** Null, as are `comparison`, `parityQuery` and `replay`, for a helper table. */
+  readonly target: Name | null;
+  readonly strategy: "declarative" | "custom-incremental";
+  readonly transform: TransformId;
+  readonly definition: Definition;
+  readonly ddl: string;
+  /** The construct that forces FULL. */
+  readonly fullRefreshCause: string | null;
+  readonly assumptions: readonly Assumption[];
+  /** What the old table had and the new one has not, or has otherwise, a sentence each. */
+  readonly changes: readonly string[];
+  /** The objects that the query reads. `shadow` is the name that it uses for one that is converted too. */
+  readonly sources: readonly { readonly name: Name; readonly shadow: Name | null; readonly kind: "table" | "view" }[];
+  /** The role that owns the task, as SQL. */
+  readonly owner: string | null;
+  /** The old table's grants, as far as the input shows them. */
+  readonly grants: readonly Grant[];
+  readonly comparison: Comparison | null;
+  readonly parityQuery: string | null;
+  readonly replay: Replay | null;
+  readonly rehearsal: Rehearsal | null;
+}
+
+/** A SELECT that other options would give. */
+export interface Alternative {
+  /** As typed on a command line. */
+  readonly flags: string;
+  readonly query: string;
+  readonly assumptions: readonly Assumption[];
+}
+
+export interface TaskPlan {
+  /** Its position in `Catalog.tasks`. Names repeat across environments; this does not. */
+  readonly index: number;
+  readonly name: Name;
+  readonly location: Location;
+  readonly verdict: Verdict;
+  /** Why a task is skipped. */
+  readonly reason: string | null;
+  readonly blockers: readonly Blocker[];
+  readonly warnings: readonly string[];
+  /** Statements of the body that the new tables do not repeat. */
+  readonly leftOut: readonly Problem[];
+  readonly alternative: Alternative | null;
+  readonly tables: readonly TablePlan[];
+  /** The text after AS. */
+  readonly body: string;
+  /** The DML that it runs, procedures unwrapped. */
+  readonly oldSql: string;
+  /** The tables and streams that it reads, and the tables that it writes. */
+  readonly reads: readonly Name[];
+  readonly writes: readonly Name[];
+  /**
+   * At cutover it `stays` untouched, `retires`, or becomes the `trigger` of its tables' refresh. A skipped task whose
+   * DELETE is folded into its parent's table retires too, or is kept `idle`, with an empty body, for what runs after it.
+   */
+  readonly fate: "stays" | "retires" | "trigger" | "idle";
+  /** The WHEN of a trigger from cutover on, without the tests of retired streams. */
+  readonly whenAfter: string | null;
+  /** The task itself if it has no parent. Null if the input lacks the root. */
+  readonly root: Name | null;
+  readonly after: readonly Name[];
+  readonly finalizes: Name | null;
+  readonly graphObject: Name | null;
+  readonly schedule: Schedule | null;
+  readonly when: string | null;
+  readonly state: "started" | "suspended" | null;
+  readonly owner: string | null;
+  readonly errorIntegration: string | null;
+}
+
+export interface StreamPlan {
+  readonly name: Name;
+  readonly source: Name;
+  readonly mode: Stream["mode"];
+  readonly showInitialRows: boolean;
+  readonly grants: readonly Grant[];
+  /** It `retires` with its readers, `moves` from an old target to the dynamic table, or `stays` for other readers. */
+  readonly fate: "retires" | "moves" | "stays";
+  /** The tasks that consume it today. */
+  readonly consumers: readonly Name[];
+}
+
+/** The tasks that must move together. */
+export interface Pipeline {
+  /** Unique in the plan, and safe as a folder's name. */
+  readonly name: string;
+  /** Those whose fate is not `stays`, parents first. */
+  readonly tasks: readonly TaskPlan[];
+  /** Every other task in their graphs, or in the graph of a consumer of a stream that moves. */
+  readonly neighbours: readonly TaskPlan[];
+  /** Upstream first. */
+  readonly tables: readonly TablePlan[];
+  /** The streams that the tasks read, and those on the targets. */
+  readonly streams: readonly StreamPlan[];
+  /** The views and dynamic tables of the input that read a target. */
+  readonly dependants: readonly {
+    readonly name: Name;
+    readonly kind: "view" | "dynamic table";
+    readonly reads: Name;
+  }[];
+}
+
+export interface Plan {
+  readonly tasks: readonly TaskPlan[];
+  readonly pipelines: readonly Pipeline[];
+  /** Statements and files that could not be read. */
+  readonly problems: readonly Problem[];
+}
+
+/** Results by `TablePlan.id`. Planning again with them attaches each, and withholds the tables that differ. */
+export type Rehearsals = ReadonlyMap<string, Rehearsal>;
