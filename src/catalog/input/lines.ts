@@ -1,0 +1,45 @@
+import type { Location } from "../../sql/location";
+import type { InputFile } from "../types";
+
+const EXCERPT_LENGTH = 160;
+
+function lineStarts(text: string): number[] {
+  const starts = [0];
+  const breaks = /\r\n?|\n/g;
+  while (breaks.test(text)) starts.push(breaks.lastIndex);
+  return starts;
+}
+
+/** The index of the last number in an ascending list that is not above `value`, or 0 if all are. */
+export function floorIndex(ascending: readonly number[], value: number): number {
+  let low = 0;
+  let high = ascending.length - 1;
+  while (low < high) {
+    const middle = (low + high + 1) >> 1;
+    if ((ascending[middle] ?? 0) <= value) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}
+
+function excerptOf(text: string, start: number, end: number, offset: number): string {
+  const from = Math.max(start, Math.min(offset - EXCERPT_LENGTH / 2, end - EXCERPT_LENGTH));
+  const to = Math.min(end, from + EXCERPT_LENGTH);
+  // A cut must not leave half of a surrogate pair behind.
+  const shown = text.slice(from, to).replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, "");
+  return `${from > start ? "…" : ""}${shown}${to < end ? "…" : ""}`;
+}
+
+/** Turns offsets in the file into locations. LF, CRLF and a lone CR each end a line. */
+export function locator({ path, text }: InputFile): (offset: number) => Location {
+  let starts: number[] | undefined;
+  return (wanted) => {
+    starts ??= lineStarts(text);
+    const offset = Math.max(0, Math.min(wanted, text.length));
+    const index = floorIndex(starts, offset);
+    const start = starts[index] ?? 0;
+    let end = starts[index + 1] ?? text.length;
+    while (end > start && "\r\n".includes(text.charAt(end - 1))) end--;
+    return { file: path, line: index + 1, column: offset - start + 1, excerpt: excerptOf(text, start, end, offset) };
+  };
+}
