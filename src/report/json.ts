@@ -1,0 +1,132 @@
+/** The public JSON, which schemas/plan.schema.json describes. Fields may be added; none changes its meaning. */
+import type { RefreshMode } from "../emit/types";
+import type { Problem } from "../catalog/types";
+import type { Assumption, AssumptionId, Blocker, BlockerId, TransformId } from "../findings/types";
+import type { Plan, Rehearsal, TablePlan, TaskPlan, Verdict } from "../plan/types";
+import { idOf } from "../sql/names";
+
+export interface ProblemJson {
+  readonly message: string;
+  readonly file: string;
+  readonly line: number;
+  readonly column: number;
+}
+
+export interface BlockerJson extends ProblemJson {
+  readonly id: BlockerId;
+  readonly help: string;
+  readonly liftedBy: string | null;
+}
+
+export interface AssumptionJson {
+  readonly id: AssumptionId;
+  readonly columns: readonly string[];
+  readonly message: string;
+}
+
+export interface TableJson {
+  /** Null, as is `parityQuery`, for a helper table. */
+  readonly target: string | null;
+  readonly name: string;
+  readonly strategy: TablePlan["strategy"];
+  readonly transform: TransformId;
+  readonly refreshMode: RefreshMode;
+  /** Null where a task triggers the refresh. */
+  readonly targetLag: string | null;
+  readonly assumptions: readonly AssumptionJson[];
+  readonly changes: readonly string[];
+  readonly rehearsal: Rehearsal | null;
+  readonly query: string;
+  readonly ddl: string;
+  readonly parityQuery: string | null;
+}
+
+export interface TaskJson {
+  readonly task: string;
+  readonly file: string;
+  readonly line: number;
+  readonly verdict: Verdict;
+  /** Why it is skipped. */
+  readonly reason: string | null;
+  /** The name of its folder of scripts. Null for a task that stays as it is. */
+  readonly pipeline: string | null;
+  readonly fate: TaskPlan["fate"];
+  readonly blockers: readonly BlockerJson[];
+  readonly warnings: readonly string[];
+  readonly leftOut: readonly ProblemJson[];
+  readonly alternative: {
+    readonly flags: string;
+    readonly query: string;
+    readonly assumptions: readonly AssumptionJson[];
+  } | null;
+  readonly tables: readonly TableJson[];
+  /** Conversions that were taken back after a rehearsal. They have no `ddl`, so that no program deploys one. */
+  readonly withheld: readonly Pick<TableJson, "target" | "query" | "rehearsal">[];
+}
+
+export interface PlanJson {
+  readonly version: 1;
+  readonly tasks: readonly TaskJson[];
+  readonly problems: readonly ProblemJson[];
+}
+
+function problemJson({ message, location: { file, line, column } }: Problem): ProblemJson {
+  return { message, file, line, column };
+}
+
+function blockerJson(blocker: Blocker): BlockerJson {
+  return { id: blocker.id, ...problemJson(blocker), help: blocker.help, liftedBy: blocker.liftedBy };
+}
+
+function assumptionJson({ id, columns, message }: Assumption): AssumptionJson {
+  return { id, columns, message };
+}
+
+function tableJson(table: TablePlan): TableJson {
+  return {
+    target: table.target && idOf(table.target),
+    name: idOf(table.definition.name),
+    strategy: table.strategy,
+    transform: table.transform,
+    refreshMode: table.definition.refreshMode,
+    targetLag: table.definition.targetLag,
+    assumptions: table.assumptions.map(assumptionJson),
+    changes: table.changes,
+    rehearsal: table.rehearsal,
+    query: table.definition.query,
+    ddl: table.ddl,
+    parityQuery: table.parityQuery,
+  };
+}
+
+function taskJson(task: TaskPlan, pipeline: string | null): TaskJson {
+  const { alternative } = task;
+  return {
+    task: idOf(task.name),
+    file: task.location.file,
+    line: task.location.line,
+    verdict: task.verdict,
+    reason: task.reason,
+    pipeline,
+    fate: task.fate,
+    blockers: task.blockers.map(blockerJson),
+    warnings: task.warnings,
+    leftOut: task.leftOut.map(problemJson),
+    alternative: alternative && {
+      flags: alternative.flags,
+      query: alternative.query,
+      assumptions: alternative.assumptions.map(assumptionJson),
+    },
+    tables: task.tables.map(tableJson),
+    withheld: task.withheld.map(tableJson).map(({ target, query, rehearsal }) => ({ target, query, rehearsal })),
+  };
+}
+
+export function planJson(plan: Plan): PlanJson {
+  const pipelines = new Map(plan.pipelines.flatMap(({ name, tasks }) => tasks.map(({ index }) => [index, name])));
+  return {
+    version: 1,
+    tasks: plan.tasks.map((task) => taskJson(task, pipelines.get(task.index) ?? null)),
+    problems: plan.problems.map(problemJson),
+  };
+}
