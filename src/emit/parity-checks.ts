@@ -1,0 +1,64 @@
+/** What a parity check compares, under which names, and which differences the user has accepted. */
+import type { Identifier } from "../sql/names";
+import type { ComparedColumn, Comparison } from "./types";
+
+/** A column under a name of our own, so that none of the user's can collide with ours. */
+export interface Field {
+  readonly column: ComparedColumn;
+  readonly alias: string;
+}
+
+export interface Fields {
+  readonly key: readonly Field[];
+  /** The other columns that are compared. */
+  readonly values: readonly Field[];
+}
+
+export const TOTAL_CHECKS = ["row_count", "missing_rows", "extra_rows"] as const;
+export const KEY_CHECKS = ["missing_keys", "extra_keys", "duplicated_keys", "changed_keys"] as const;
+
+export function columnCheck(name: Identifier): string {
+  return `column:${name.value}`;
+}
+
+/** The reason for which the config accepts the check, whose name it may spell in any case. */
+export function reasonFor({ accepted }: Comparison, check: string): string | undefined {
+  const wanted = check.toUpperCase();
+  return Object.entries(accepted).find(([name]) => name.toUpperCase() === wanted)?.[1];
+}
+
+export function isFloat({ column }: Field): boolean {
+  return column.type?.family === "float";
+}
+
+/** A key with a part that is not compared identifies nothing, and the table is then compared as one without a key. */
+export function fieldsOf(comparison: Comparison): Fields {
+  const compared = comparison.columns.filter(
+    ({ name, leftOut }) => !leftOut && reasonFor(comparison, columnCheck(name)) === undefined,
+  );
+  const wanted = new Set(comparison.key.map(({ value }) => value));
+  const found = compared.filter(({ name }) => wanted.has(name.value));
+  const key = new Set(found.length === wanted.size ? found : []);
+  return {
+    key: [...key].map((column, i) => ({ column, alias: `k${i + 1}` })),
+    values: compared.filter((column) => !key.has(column)).map((column, i) => ({ column, alias: `v${i + 1}` })),
+  };
+}
+
+/**
+ * The finer checks share all differences out among themselves. Accepting one of them therefore accepts the totals that
+ * it shows up in, and hides nothing: any other difference still fails a check of its own.
+ */
+export function acceptance(comparison: Comparison, keyed: boolean, check: string): string | undefined {
+  const own = reasonFor(comparison, check);
+  if (own !== undefined) return `Accepted: ${own}`;
+  const causes: readonly string[] = check.startsWith("column:")
+    ? ["changed_keys"]
+    : keyed && TOTAL_CHECKS.some((total) => total === check)
+      ? KEY_CHECKS
+      : check === "row_count"
+        ? ["missing_rows", "extra_rows"]
+        : [];
+  const cause = causes.find((other) => reasonFor(comparison, other) !== undefined);
+  return cause && `Accepted with ${cause}`;
+}

@@ -1,0 +1,99 @@
+/** The common table expressions that line the two tables up. Each table is named once, however wide it is. */
+import { indent } from "../sql/layout";
+import { lastPart, sqlOf } from "../sql/names";
+import { isFloat, type Field, type Fields } from "./parity-checks";
+import type { Comparison } from "./types";
+
+/** Sums of floats depend on the order of their terms. It is relative, and absolute for values near zero. */
+const FLOAT_TOLERANCE = "1e-9";
+const LINE_WIDTH = 100;
+
+export type Cte = readonly [name: string, query: string];
+
+/** Items with commas between them, on as few lines as fit. */
+export function wrapped(items: readonly string[]): string {
+  let width = 0;
+  const placed = items.map((item, i) => {
+    const breaks = i > 0 && width + item.length > LINE_WIDTH;
+    width = (breaks ? 0 : width) + item.length + 2;
+    return i === 0 ? item : `${breaks ? "\n  " : " "}${item}`;
+  });
+  return placed.join(",");
+}
+
+export function withClause(ctes: readonly Cte[]): string {
+  return `WITH ${ctes.map(([name, query]) => `${name} AS (\n${indent(query)}\n)`).join(", ")}`;
+}
+
+/** A prefix for our own names that no table of the comparison starts with, since a CTE would hide that table. */
+export function prefixFor({ oldTable, newTable, streams, upstreamStreams, keysInFlight }: Comparison): string {
+  const names = [oldTable, newTable, ...streams, ...upstreamStreams].map((name) => lastPart(name).value);
+  const taken = [...names, keysInFlight ?? ""].join(" ").toLowerCase();
+  let prefix = "parity_";
+  while (taken.includes(prefix)) prefix += "_";
+  return prefix;
+}
+
+/** Geospatial and structured values cannot be grouped as they are. */
+function comparable({ column: { name, type } }: Field): string {
+  if (type?.family === "geospatial") return `ST_ASEWKT(${name.text})`;
+  return type?.family === "structured" ? `CAST(${name.text} AS VARIANT)` : name.text;
+}
+
+/** Over a row of `matched`. The comparison is strict, and uses the smaller value, so that no infinity passes it. */
+export function floatDiffers({ alias }: Field): string {
+  const [a, b] = [`old_${alias}`, `new_${alias}`];
+  const close = `ABS(${a} - ${b}) < ${FLOAT_TOLERANCE} * (1 + LEAST(ABS(${a}), ABS(${b})))`;
+  return `(${a} IS DISTINCT FROM ${b} AND NOT COALESCE(${close}, FALSE))`;
+}
+
+export function leavesKeysOut(comparison: Comparison, { key }: Fields): boolean {
+  return key.length > 0 && comparison.keysInFlight !== null;
+}
+
+/**
+ * Ends in `<prefix>rows`: a row for each distinct row of either table, with its copies on each side (`old_n`, `new_n`),
+ * how many of them the other side lacks (`only_old`, `only_new`), and whether its key is `in_flight`.
+ * Floats cannot be grouped within a tolerance, so rows that agree on all else are paired off in the floats' order.
+ */
+export function rowCtes(comparison: Comparison, fields: Fields, prefix: string): Cte[] {
+  const all = [...fields.key, ...fields.values];
+  const floats = fields.values.filter(isFloat);
+  const exact = [...fields.key, ...fields.values.filter((field) => !isFloat(field))].map(({ alias }) => alias);
+  const ctes: Cte[] = [];
+
+  const named = (field: Field) => `${comparable(field)} AS ${field.alias}`;
+  const both = `SELECT ${wrapped([...all.map(named), "1 AS is_old"])}
+FROM ${sqlOf(comparison.oldTable)}
+UNION ALL
+SELECT ${wrapped([...all.map(comparable), "0"])}
+FROM ${sqlOf(comparison.newTable)}`;
+  const order = wrapped(floats.map(({ alias }) => alias));
+  const nth = `ROW_NUMBER() OVER (PARTITION BY ${wrapped(["is_old", ...exact])} ORDER BY ${order}) AS nth`;
+  ctes.push([`${prefix}both`, floats.length ? `SELECT *, ${nth}\nFROM (\n${indent(both)}\n)` : both]);
+
+  const groups = floats.length ? [...exact, "nth"] : exact;
+  const sides = floats.flatMap(({ alias }) => [
+    `MAX(IFF(is_old = 1, ${alias}, NULL)) AS old_${alias}`,
+    `MAX(IFF(is_old = 0, ${alias}, NULL)) AS new_${alias}`,
+  ]);
+  const counts = ["SUM(is_old) AS old_n", "SUM(1 - is_old) AS new_n"];
+  const grouping = groups.length ? `\nGROUP BY ${wrapped(groups)}` : "";
+  ctes.push([`${prefix}matched`, `SELECT ${wrapped([...groups, ...sides, ...counts])}\nFROM ${prefix}both${grouping}`]);
+
+  const busy = leavesKeysOut(comparison, fields);
+  if (busy) {
+    const keys = `SELECT DISTINCT ${wrapped([...fields.key.map(named), "1 AS busy"])}`;
+    ctes.push([`${prefix}in_flight`, `${keys}\nFROM (\n${indent(comparison.keysInFlight ?? "")}\n)`]);
+  }
+  const apart = floats.map(floatDiffers).join("\n    OR ");
+  const shared = floats.length ? `IFF(${apart}, 0, LEAST(old_n, new_n))` : "LEAST(old_n, new_n)";
+  const sameKey = fields.key.map(({ alias }) => `m.${alias} IS NOT DISTINCT FROM f.${alias}`).join("\n  AND ");
+  ctes.push([
+    `${prefix}rows`,
+    `SELECT m.*, ${busy ? "f.busy IS NOT NULL" : "FALSE"} AS in_flight,
+  ${shared} AS shared_n, old_n - shared_n AS only_old, new_n - shared_n AS only_new
+FROM ${prefix}matched m${busy ? `\nLEFT JOIN ${prefix}in_flight f ON ${sameKey}` : ""}`,
+  ]);
+  return ctes;
+}

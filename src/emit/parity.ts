@@ -1,0 +1,122 @@
+/** The portable core of the parity script: one SELECT with a row per check. */
+import { sqlOf } from "../sql/names";
+import { quoteString } from "../sql/strings";
+import { acceptance, columnCheck, fieldsOf, isFloat, type Field, type Fields } from "./parity-checks";
+import { floatDiffers, leavesKeysOut, prefixFor, rowCtes, withClause, wrapped, type Cte } from "./parity-rows";
+import type { Comparison } from "./types";
+
+interface Check {
+  readonly name: string;
+  /** An aggregate over the rows or, for a table with a key, over the keys. */
+  readonly count: string;
+  readonly note: string;
+}
+
+const AT_REST = "NOT in_flight";
+const CHANGED = "old_n = new_n AND only_old > 0";
+const IN_FLIGHT = "keys_in_flight";
+
+function checksOf(comparison: Comparison, fields: Fields): Check[] {
+  const busy = leavesKeysOut(comparison, fields);
+  const sum = (sql: string) => `SUM(${busy ? `IFF(${AT_REST}, ${sql}, 0)` : sql})`;
+  const keys = (condition: string) => `COUNT_IF(${busy ? `${AT_REST} AND ` : ""}${condition})`;
+  const totals = [
+    { name: "row_count", count: `ABS(${sum("old_n - new_n")})`, note: "Difference in the number of rows" },
+    { name: "missing_rows", count: sum("only_old"), note: "Whole rows, or copies of them, only in the old table" },
+    { name: "extra_rows", count: sum("only_new"), note: "Whole rows, or copies of them, only in the new table" },
+  ];
+  if (!fields.key.length) return totals;
+  const inFlight = {
+    name: IN_FLIGHT,
+    count: "COUNT_IF(in_flight AND only_old + only_new > 0)",
+    note: "Keys that differ while the stream still holds rows for them. They are left out",
+  };
+  return [
+    ...totals,
+    { name: "missing_keys", count: keys("new_n = 0"), note: "Keys only in the old table" },
+    { name: "extra_keys", count: keys("old_n = 0"), note: "Keys only in the new table" },
+    {
+      name: "duplicated_keys",
+      count: keys("old_n > 0 AND new_n > 0 AND old_n <> new_n"),
+      note: "Keys with more rows in one table than in the other",
+    },
+    { name: "changed_keys", count: keys(CHANGED), note: "Keys whose values differ" },
+    ...(busy ? [inFlight] : []),
+    ...fields.values.map(({ column, alias }) => ({
+      name: columnCheck(column.name),
+      count: keys(`${CHANGED} AND ${alias}_differs`),
+      note: "Changed keys that differ here",
+    })),
+  ];
+}
+
+/** Signed hashes cancel out where both sides hold the same values equally often, NULLs and duplicates included. */
+function differs(field: Field): string {
+  const test = isFloat(field)
+    ? `COUNT_IF(${floatDiffers(field)}) > 0`
+    : `SUM((r.old_n - r.new_n) * HASH(${field.alias})) <> 0`;
+  return `${test} AS ${field.alias}_differs`;
+}
+
+function keyCtes({ key, values }: Fields, prefix: string): Cte[] {
+  const groups = wrapped([...key.map(({ alias }) => alias), "in_flight"]);
+  const sums = ["old_n", "new_n", "only_old", "only_new"].map((name) => `SUM(r.${name}) AS ${name}`);
+  const items = [groups, wrapped(sums), ...values.map(differs)].join(",\n  ");
+  return key.length ? [[`${prefix}keys`, `SELECT ${items}\nFROM ${prefix}rows r\nGROUP BY ${groups}`]] : [];
+}
+
+/** The test for rows on their way whose keys cannot be told. Any difference may then be theirs. */
+function unsettled(comparison: Comparison, fields: Fields): string | null {
+  const streams = [...(leavesKeysOut(comparison, fields) ? [] : comparison.streams), ...comparison.upstreamStreams];
+  return streams.length ? `${streams.map((name) => `(SELECT COUNT(*) FROM ${sqlOf(name)})`).join(" + ")} > 0` : null;
+}
+
+/** Gives CHECK_NAME, STATUS, FOUND and NOTE. It only selects from the streams, which leaves their offsets alone. */
+export function parityQuery(comparison: Comparison): string {
+  const fields = fieldsOf(comparison);
+  const prefix = prefixFor(comparison);
+  const keyed = fields.key.length > 0;
+  const busy = leavesKeysOut(comparison, fields);
+  const checks = checksOf(comparison, fields);
+  const waiting = unsettled(comparison, fields);
+
+  const totals = [
+    ...checks.map(({ count }, i) => `${count} AS n${i + 1}`),
+    ...(busy ? [`COUNT_IF(${AT_REST}) AS at_rest`] : []),
+  ];
+  const listed = checks.map(({ name, note }, i) => {
+    const accepted = acceptance(comparison, keyed, name);
+    return `(${i + 1}, ${quoteString(name)}, ${accepted ? "TRUE" : "FALSE"}, ${quoteString(accepted ?? note)})`;
+  });
+  const picks = checks.map((_, i) => `WHEN ${i + 1} THEN n${i + 1}`);
+  const pickLines = picks.map((pick, i) => (i % 6 ? ` ${pick}` : `\n    ${pick}`)).join("");
+  const ctes: Cte[] = [
+    ...rowCtes(comparison, fields, prefix),
+    ...keyCtes(fields, prefix),
+    [`${prefix}totals`, `SELECT\n  ${totals.join(",\n  ")}\nFROM ${prefix}${keyed ? "keys" : "rows"}`],
+    [
+      `${prefix}checks`,
+      `SELECT c.*,${busy ? " at_rest," : ""} COALESCE(CASE c.place${pickLines}
+  END, 0) AS found
+FROM ${prefix}totals
+CROSS JOIN (VALUES
+  ${listed.join(",\n  ")}
+) AS c (place, check_name, accepted, note)`,
+    ],
+  ];
+  const verdicts = [
+    "WHEN found = 0 OR accepted THEN 'PASS'",
+    // With every key in flight, nothing was compared.
+    ...(busy ? [`WHEN check_name = '${IN_FLIGHT}' THEN IFF(at_rest > 0, 'PASS', 'INCONCLUSIVE')`] : []),
+    ...(waiting ? [`WHEN ${waiting} THEN 'INCONCLUSIVE'`] : []),
+  ];
+  return `${withClause(ctes)}
+SELECT check_name,
+  CASE
+    ${verdicts.join("\n    ")}
+    ELSE 'FAIL'
+  END AS status,
+  found, note
+FROM ${prefix}checks
+ORDER BY place`;
+}

@@ -1,0 +1,18 @@
+import type { AssumptionPage } from "../pages";
+import { disagreementProbes } from "../probes/stability";
+import { columnsAre, keyIn, short } from "../wording";
+
+export const columnStable: AssumptionPage = {
+  id: "column-stable",
+  title: "For one key, the named columns never change",
+  paragraphs: [
+    "A filter reads these columns, or the UPDATE leaves them out. When one changes, the old table keeps its " +
+      "first value, or keeps a row that no longer passes the filter. The SELECT shows the present value. If the " +
+      "first value is the one you want, port the task.",
+  ],
+  probing: "Counts the keys whose rows disagree on these columns, now and as far back as retention allows.",
+  message: (premise, { target }) =>
+    `${columnsAre(premise, "The columns that the task does not update are")} always the same for one ${keyIn(premise)}. ` +
+    `Otherwise ${short(target)} keeps an earlier value or row, which the new table does not.`,
+  probes: disagreementProbes,
+};

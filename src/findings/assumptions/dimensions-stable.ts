@@ -1,0 +1,20 @@
+import type { AssumptionPage } from "../pages";
+import { dimensionProbes } from "../probes/stability";
+import { short, tablesIn } from "../wording";
+
+export const dimensionsStable: AssumptionPage = {
+  id: "dimensions-stable",
+  title: "Joined rows exist in time and never change",
+  paragraphs: [
+    "The task joins each row once, on arrival. The SELECT joins it to the tables as they are now, so a " +
+      "changed or late dimension row rewrites history. Which is right depends on whether you want the value " +
+      "then or the value now.",
+  ],
+  probing:
+    "Compares each joined table with its earlier self through Time Travel. Changed or deleted rows fail. " +
+    "Added rows are UNKNOWN, since they may have come late.",
+  message: (premise, { target }) =>
+    `Rows of ${tablesIn(premise)} exist before the rows that join to them, and never change. ` +
+    `Otherwise the new table restates old rows, while ${short(target)} keeps what it found at the time.`,
+  probes: dimensionProbes,
+};

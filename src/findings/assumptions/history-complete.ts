@@ -1,0 +1,20 @@
+import type { AssumptionPage } from "../pages";
+import { earlyRowProbes } from "../probes/history";
+import { listOf, short, tablesIn } from "../wording";
+
+export const historyComplete: AssumptionPage = {
+  id: "history-complete",
+  title: "The old table was built from all the rows now in the source",
+  paragraphs: [
+    "A stream starts empty, so the task never saw rows that were there before it. The SELECT reads them. " +
+      "Unless they were loaded some other way, the old table is incomplete. Rows that were loaded into the " +
+      "target from elsewhere are absent from the new table.",
+  ],
+  probing:
+    "Counts the rows that the source held when the stream was created. Past retention it is UNKNOWN, and the " +
+    "parity check settles the matter.",
+  message: (premise, { target, streams }) =>
+    `${short(target)} was built from all rows now in ${tablesIn(premise)}: none predate ` +
+    `${listOf(streams.map(short)) || "the stream"}. Otherwise it is incomplete today, and the new table adds those rows.`,
+  probes: earlyRowProbes,
+};

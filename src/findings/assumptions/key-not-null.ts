@@ -1,0 +1,17 @@
+import type { AssumptionPage } from "../pages";
+import { nullProbes } from "../probes/data";
+import { columnsAre, short } from "../wording";
+
+export const keyNotNull: AssumptionPage = {
+  id: "key-not-null",
+  title: "No key part is NULL",
+  paragraphs: [
+    "NULL never equals NULL in the MERGE's ON clause, so the task inserts another row on every run, and never " +
+      "updates or deletes it. GROUP BY and PARTITION BY put NULLs together. The old table is the wrong one.",
+  ],
+  probing: "Counts the source rows with a NULL in the key.",
+  message: (premise, { target }) =>
+    `${columnsAre(premise, "The key is")} never NULL. Otherwise the task never matches that key and inserts it again, ` +
+    `so ${short(target)} is wrong today; the new table does not repeat it.`,
+  probes: (subject) => nullProbes(subject, "rows with a NULL key", (where) => where),
+};

@@ -1,0 +1,18 @@
+import type { AssumptionPage } from "../pages";
+import { keyChangeProbes } from "../probes/history";
+import { keyIn, short, tablesIn } from "../wording";
+
+export const keyStable: AssumptionPage = {
+  id: "key-stable",
+  title: "A row's key never changes, and a deleted key is not used again",
+  paragraphs: [
+    "When a key changes, the task can leave the row under its old key behind. When a key is deleted and " +
+      "inserted again within one batch, the MERGE meets both rows and fails or loses the new one. The SELECT " +
+      "shows the source as it is, so the old table is the wrong one.",
+  ],
+  probing: "Counts the rows whose key has changed or passed to another row, as far back as retention allows.",
+  message: (premise, { target }) =>
+    `A row of ${tablesIn(premise)} never changes its ${keyIn(premise)}, and a deleted key is not used again. ` +
+    `Otherwise ${short(target)} keeps a stale row or loses a live one, and is wrong today.`,
+  probes: keyChangeProbes,
+};

@@ -1,0 +1,17 @@
+import type { AssumptionPage } from "../pages";
+import { roundingProbes } from "../probes/data";
+import { columnsAre, listOf, short } from "../wording";
+
+export const noRounding: AssumptionPage = {
+  id: "no-rounding",
+  title: "Each batch's value fits the target column's scale",
+  paragraphs: [
+    "The task rounds to the column's scale after every batch, and the errors add up. The SELECT rounds once. " +
+      "The new table is the more exact one.",
+  ],
+  probing: "Counts the source rows whose value changes when it is cast to the column's type.",
+  message: (premise, { target }) =>
+    `${columnsAre(premise, "The values are")} exact in ${listOf(premise.details) || "the target's type"}. ` +
+    `Otherwise the task rounds after every batch and ${short(target)} drifts; the new table rounds once.`,
+  probes: roundingProbes,
+};

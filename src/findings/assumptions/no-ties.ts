@@ -1,0 +1,17 @@
+import type { AssumptionPage } from "../pages";
+import { repeatProbes } from "../probes/data";
+import { keyIn, rankingIn, short } from "../wording";
+
+export const noTies: AssumptionPage = {
+  id: "no-ties",
+  title: "The ranking never ties within a key",
+  paragraphs: [
+    "Among rows that tie, ROW_NUMBER picks any. The task and the SELECT may pick differently, and a refresh " +
+      "may pick anew. Neither table is wrong, but they are not equal. Add a column that breaks the tie.",
+  ],
+  probing: "Counts the groups of rows that share a key and a ranking.",
+  message: (premise, { target }) =>
+    `No two rows for one ${keyIn(premise)} have the same ${rankingIn(premise)}. Otherwise either may win, ` +
+    `and the new table may not pick the one in ${short(target)}.`,
+  probes: (subject) => repeatProbes(subject, "ties", ({ key, order }) => [...key, ...order.map(({ sql }) => sql)]),
+};

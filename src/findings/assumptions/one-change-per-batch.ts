@@ -1,0 +1,20 @@
+import type { AssumptionPage } from "../pages";
+import { batchProbes } from "../probes/arrival";
+import { keyIn, short } from "../wording";
+
+export const oneChangePerBatch: AssumptionPage = {
+  id: "one-change-per-batch",
+  title: "No batch holds two rows for one key",
+  paragraphs: [
+    "The MERGE does not rank its batch. Two rows for a new key are both inserted, and two rows that update " +
+      "one key make the task fail. The SELECT keeps one. Duplicates in the old table are a bug that exists " +
+      "today.",
+  ],
+  probing:
+    "Passes if no key has several rows. Fails if the stream now holds two for one key. Past batches are not " +
+    "recorded, so anything else is UNKNOWN.",
+  message: (premise, { target }) =>
+    `No run of the task meets two rows for one ${keyIn(premise)}. Otherwise it fails, or inserts both and ` +
+    `${short(target)} is wrong today; the new table keeps one.`,
+  probes: batchProbes,
+};

@@ -1,0 +1,20 @@
+import type { AssumptionPage } from "../pages";
+import { historyProbes } from "../probes/history";
+import { short, tablesIn } from "../wording";
+
+export const sourceInsertOnly: AssumptionPage = {
+  id: "source-insert-only",
+  title: "Source rows are never updated or deleted",
+  paragraphs: [
+    "The task adds what arrives and never takes it back. A SELECT counts each row once, as it is now. After " +
+      "an update or a delete the old table holds a row twice, or holds one that is gone, so it is usually the " +
+      "old table that is wrong. If the source is purged on purpose, the old table is right and the SELECT loses " +
+      "history.",
+  ],
+  probing: "Counts the rows that CHANGES shows as updated or deleted, as far back as retention allows.",
+  message: (premise, { target }) =>
+    `Rows of ${tablesIn(premise)} are never updated or deleted. Otherwise the new table follows the change, ` +
+    `while ${short(target)} keeps the earlier values or counts the row again, and may be wrong today.`,
+  probes: (subject) =>
+    historyProbes(subject, "rows updated or deleted", () => "SELECT COUNT(*) AS found FROM row_versions_gone"),
+};

@@ -1,0 +1,22 @@
+import type { AssumptionPage } from "../pages";
+import { historyProbes } from "../probes/history";
+import { short, tablesIn } from "../wording";
+
+export const sourceNeverDeleted: AssumptionPage = {
+  id: "source-never-deleted",
+  title: "Source rows are never deleted",
+  paragraphs: [
+    "The task does not remove a row when its source row is deleted. A SELECT does. If the target is meant to " +
+      "outlive its source, port the task. If not, the old table holds rows that it should have lost.",
+  ],
+  probing: "Counts the rows that CHANGES shows as deleted, as far back as retention allows.",
+  message: (premise, { target }) =>
+    `Rows of ${tablesIn(premise)} are never deleted. Otherwise the new table loses them, while ${short(target)} does not.`,
+  probes: (subject) =>
+    historyProbes(
+      subject,
+      "rows deleted",
+      () => `SELECT COUNT(*) AS found FROM row_versions_gone
+WHERE METADATA$ROW_ID NOT IN (SELECT METADATA$ROW_ID FROM row_versions_new)`,
+    ),
+};

@@ -1,0 +1,18 @@
+import type { AssumptionPage } from "../pages";
+import { repeatProbes } from "../probes/data";
+import { keyIn, short, tablesIn } from "../wording";
+
+export const uniqueKey: AssumptionPage = {
+  id: "unique-key",
+  title: "The source holds at most one row per key",
+  paragraphs: [
+    "The SELECT copies every source row, while the MERGE keeps one per key. Snowflake does not enforce a " +
+      "declared key. Two rows for one key make the task fail, insert both, or overwrite one with the other, " +
+      "depending on the batch.",
+  ],
+  probing: "Counts the keys that have several rows.",
+  message: (premise, { target }) =>
+    `There is at most one row per ${keyIn(premise)} in ${tablesIn(premise)}. Otherwise the new table has them all, ` +
+    `while the task overwrites one with another in ${short(target)}, or fails.`,
+  probes: (subject) => repeatProbes(subject, "keys with several rows", ({ key }) => key),
+};

@@ -1,0 +1,15 @@
+import type { BlockerPage } from "../pages";
+
+export const generatedKey: BlockerPage = {
+  id: "generated-key",
+  title: "A column takes an identity or a sequence",
+  paragraphs: [
+    "A dynamic table has no identity columns or defaults, and a sequence in its SELECT gives new numbers at " +
+      "every refresh. A replacement gives other values than today's, so tables that store the old numbers must " +
+      "be re-keyed.",
+  ],
+  help:
+    "A dynamic table cannot hand out stable numbers, and other tables may refer to them. Replace the column " +
+    "in task2dt.config.json, for example with a hash of the natural key, or drop it there.",
+  liftedBy: ["A replacement expression in the config"],
+};

@@ -1,0 +1,14 @@
+import type { BlockerPage } from "../pages";
+
+export const multipleTargets: BlockerPage = {
+  id: "multiple-targets",
+  title: "The task writes several tables",
+  paragraphs: [
+    "Each target becomes a dynamic table of its own, provided that all of them convert. They no longer commit " +
+      "together: for a moment, a reader can see one table ahead of another.",
+  ],
+  help:
+    "A dynamic table fills one table, so each target needs its own and they no longer commit together. The " +
+    "task converts only if every target does.",
+  liftedBy: ["One dynamic table for each target"],
+};

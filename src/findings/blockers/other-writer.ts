@@ -1,0 +1,14 @@
+import type { BlockerPage } from "../pages";
+
+export const otherWriter: BlockerPage = {
+  id: "other-writer",
+  title: "Something else writes the target",
+  paragraphs: [
+    "Another task or a pipe writes the same table. A dynamic table holds only what its own definition gives, " +
+      "so the other writer would fail after cutover and its rows would be missing.",
+  ],
+  help:
+    "Only its own refresh can write a dynamic table, so the other writer would fail and its changes would be " +
+    "lost. Merge the writers into one statement, or give each its own table under a view.",
+  liftedBy: [],
+};

@@ -1,0 +1,15 @@
+import type { BlockerPage } from "../pages";
+
+export const portUnavailable: BlockerPage = {
+  id: "port-unavailable",
+  title: "The statement cannot be ported",
+  paragraphs: [
+    "The task needs a custom incremental table, and cannot have one. The causes are an Iceberg target, which " +
+      "cannot be backfilled; METADATA$ROW_ID; a table function; no stream, or several; and a session parameter " +
+      "that changes the statement's result.",
+  ],
+  help:
+    "No SELECT is equal to this task, and its statement cannot run as a custom incremental refresh either. " +
+    "Remove this cause, or lift the task's other blockers.",
+  liftedBy: [],
+};

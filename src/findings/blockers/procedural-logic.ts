@@ -1,0 +1,14 @@
+import type { BlockerPage } from "../pages";
+
+export const proceduralLogic: BlockerPage = {
+  id: "procedural-logic",
+  title: "The body is a program",
+  paragraphs: [
+    "The body has branches, loops or dynamic SQL, or statements that do not reduce to one per target. " +
+      "Transactions, temporary copies of the stream and status returns around one statement do not count.",
+  ],
+  help:
+    "A dynamic table runs one statement, the same at every refresh. Rewrite the logic as one MERGE or INSERT " +
+    "per target, with CASE or WHERE in place of branches, or keep the task.",
+  liftedBy: [],
+};

@@ -1,0 +1,14 @@
+import type { BlockerPage } from "../pages";
+
+export const sharedStream: BlockerPage = {
+  id: "shared-stream",
+  title: "Several statements consume one stream",
+  paragraphs: [
+    "The first statement to commit empties the stream, so the others see only what arrives later. Each target " +
+      "holds a share of the rows that depends on timing, and is probably incomplete today.",
+  ],
+  help:
+    "Whichever statement commits first takes the rows, so these tables are probably missing some today. Give " +
+    "each statement its own stream, or put them in one transaction.",
+  liftedBy: [],
+};

@@ -1,0 +1,14 @@
+import type { BlockerPage } from "../pages";
+
+export const sourceUpdated: BlockerPage = {
+  id: "source-updated",
+  title: "Rows of the source are updated",
+  paragraphs: [
+    "Something in the input updates source rows, and the task does not undo their earlier values: it ignores " +
+      "an update, or counts it again. A SELECT counts each row once, as it is now.",
+  ],
+  help:
+    "A SELECT shows each source row once, with its present values, which is not what the task does with an " +
+    "update. Pass --assume source-insert-only if that statement no longer runs.",
+  liftedBy: ["Custom incremental", "`--assume source-insert-only`"],
+};

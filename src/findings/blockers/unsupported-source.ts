@@ -1,0 +1,14 @@
+import type { BlockerPage } from "../pages";
+
+export const unsupportedSource: BlockerPage = {
+  id: "unsupported-source",
+  title: "A dynamic table cannot read the source",
+  paragraphs: [
+    "The task reads an external table, a directory table, a stage or a materialized view. A dynamic table " +
+      "accepts none of them, in a SELECT or under CHANGES.",
+  ],
+  help:
+    "Dynamic tables cannot read external tables, directory tables, stages or materialized views. Keep a task " +
+    "or pipe that lands the rows in a plain table, and convert what reads that table.",
+  liftedBy: [],
+};

@@ -1,0 +1,36 @@
+/** The one registry of blockers, assumptions and transforms. `explain` and the reference pages both come from it. */
+import { indent } from "../sql/layout";
+import type { Location } from "../sql/location";
+import { ASSUMPTION_PAGES } from "./assumptions";
+import { BLOCKER_PAGES } from "./blockers";
+import type { Probe, Surroundings } from "./probes/probe";
+import { TRANSFORM_PAGES } from "./transforms";
+import type { Assumption, Blocker, BlockerId, Parties, Premise } from "./types";
+
+/** Adds the whole page as text: paragraphs with a blank line between them, examples indented by four spaces. */
+function explained<Page extends { readonly paragraphs: readonly string[] }>(page: Page, ...more: string[]) {
+  return { ...page, explanation: [...page.paragraphs, ...more].join("\n\n") };
+}
+
+export const BLOCKERS = Object.values(BLOCKER_PAGES).map((page) =>
+  explained(page, page.help, ...(page.liftedBy.length ? [`Lifted by: ${page.liftedBy.join("; ")}.`] : [])),
+);
+
+export const ASSUMPTIONS = Object.values(ASSUMPTION_PAGES).map((page) => explained(page, `Probe: ${page.probing}`));
+
+export const TRANSFORMS = TRANSFORM_PAGES.map((page) =>
+  explained(page, "The task:", indent(page.before, "    "), "The dynamic table:", indent(page.after, "    ")),
+);
+
+export function blocker(id: BlockerId, message: string, location: Location, help = BLOCKER_PAGES[id].help): Blocker {
+  return { id, message, help, location, liftedBy: null };
+}
+
+export function assume(premise: Premise, parties: Parties): Assumption {
+  return { ...premise, message: ASSUMPTION_PAGES[premise.id].message(premise, parties) };
+}
+
+/** The read-only queries that check an assumption on real data. It holds if all of them pass. */
+export function probeOf(assumption: Premise, parties: Parties, surroundings: Surroundings = {}): readonly Probe[] {
+  return ASSUMPTION_PAGES[assumption.id].probes({ ...assumption, ...parties, ...surroundings });
+}

@@ -1,0 +1,28 @@
+/** The entries of the registry. Prose is plain text with `code` in backticks, fit for a terminal and for Markdown. */
+import type { Probe, Subject } from "./probes/probe";
+import type { AssumptionId, BlockerId, Parties, Premise, TransformId } from "./types";
+
+interface Page<Id> {
+  readonly id: Id;
+  readonly title: string;
+  readonly paragraphs: readonly string[];
+}
+
+export interface BlockerPage extends Page<BlockerId> {
+  /** Why it matters and what would remove it, in one or two sentences. */
+  readonly help: string;
+  readonly liftedBy: readonly string[];
+}
+
+export interface AssumptionPage extends Page<AssumptionId> {
+  /** What its probes do. */
+  readonly probing: string;
+  readonly message: (premise: Premise, parties: Parties) => string;
+  readonly probes: (subject: Subject) => readonly Probe[];
+}
+
+export interface TransformPage extends Page<TransformId> {
+  /** A task's statement, and the query that it becomes. */
+  readonly before: string;
+  readonly after: string;
+}

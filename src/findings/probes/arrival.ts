@@ -1,0 +1,57 @@
+/** Probes of how rows arrive. Snowflake records neither batches nor order, so these can only sample. */
+import { indent } from "../../sql/layout";
+import { sqlOf } from "../../sql/names";
+import { short, tablesIn } from "../wording";
+import { countRepeats, countRows, isNull } from "./data";
+import { AT_SINCE, findWindow, perTable } from "./history";
+import { cannotKnow, fromWhere, NO_SINGLE_KEY, numbered, probe, selectOver, type Probe, type Subject } from "./probe";
+
+export function batchProbes(subject: Subject): Probe[] {
+  const { rows } = subject;
+  if (!rows?.key.length) return [cannotKnow(subject, NO_SINGLE_KEY)];
+  return perTable(subject, (table, stream) => {
+    const pending = `(SELECT * FROM ${sqlOf(stream)} WHERE METADATA$ACTION = 'INSERT')`;
+    const counting = `SELECT (
+${indent(countRepeats(selectOver(rows, rows.key, table, pending)))}
+) AS found, (
+${indent(countRepeats(`SELECT ${rows.key.join(", ")}\n${fromWhere(rows)}`))}
+) AS repeated`;
+    const note =
+      `${short(stream)}: keys with several rows in the next batch. ` +
+      `UNKNOWN means that ${short(table)} repeats keys, and past batches are not recorded.`;
+    const status = "CASE WHEN found > 0 THEN 'FAIL' WHEN repeated = 0 THEN 'PASS' ELSE 'UNKNOWN' END";
+    return probe(subject, note, counting, { status });
+  });
+}
+
+export function orderProbes(subject: Subject): Probe[] {
+  const { rows, transform } = subject;
+  if (!rows?.key.length || !rows.order.length) return [cannotKnow(subject, NO_SINGLE_KEY)];
+  const ranking = rows.order.map(({ sql }) => sql);
+  const nulls = probe(subject, `${tablesIn(subject)}: rows with a NULL ranking`, countRows(rows, ranking.map(isNull)));
+
+  const [key, rank] = [numbered("k", rows.key), numbered("r", ranking)];
+  // Where the newest row wins, the ranking runs against the order of arrival.
+  const newestFirst = transform ? transform !== "first-per-key" : rows.order[0]?.descending;
+  const arrival = rows.order.map(({ descending }, i) => `r${i + 1}${descending === newestFirst ? "" : " DESC"}`);
+  const late = perTable(subject, (table, stream) => {
+    const side = (recent: number, source: string) =>
+      selectOver(rows, [`${recent} AS recent`, ...key.items, ...rank.items], table, `(SELECT * FROM ${source})`);
+    const earlier = side(0, `${sqlOf(table)} ${AT_SINCE}`);
+    const recent = side(
+      1,
+      `${sqlOf(table)} CHANGES(INFORMATION => DEFAULT) ${AT_SINCE} WHERE METADATA$ACTION = 'INSERT'`,
+    );
+    const counting = `SELECT COUNT(*) AS found FROM (
+  SELECT recent FROM (
+${indent(`${earlier}\nUNION ALL\n${recent}`, "    ")}
+  )
+  QUALIFY recent > LEAD(recent) OVER (PARTITION BY ${key.names.join(", ")} ORDER BY ${arrival.join(", ")}, recent)
+)`;
+    const note = `${short(table)}: recent rows that came late. This samples one point in time, so it cannot pass.`;
+    const halfway = "since := DATEADD(SECOND, DATEDIFF(SECOND, since, CURRENT_TIMESTAMP()) / 2, since)";
+    const setup = [...findWindow(table, stream), halfway];
+    return probe(subject, note, counting, { setup, status: "IFF(found > 0, 'FAIL', 'UNKNOWN')" });
+  });
+  return [nulls, ...late];
+}

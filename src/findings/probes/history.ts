@@ -1,0 +1,95 @@
+/** Probes of what happened to the source. They see as far back as retention reaches, and pass only if that is all. */
+import { indent } from "../../sql/layout";
+import { sqlOf, type Name } from "../../sql/names";
+import { short } from "../wording";
+import { cannotKnow, LAST_RESULT, NO_SINGLE_KEY, numbered, probe, selectOver, streamOn } from "./probe";
+import type { Probe, Subject } from "./probe";
+
+export const AT_SINCE = "AT(TIMESTAMP => :since::TIMESTAMP_LTZ)";
+export const SAW_EVERYTHING = ":since <= :stream_created";
+export const WITHIN_RETENTION = "UNKNOWN means none within retention; older history is gone.";
+
+function findCreation(stream: Name): string[] {
+  return [`DESCRIBE STREAM ${sqlOf(stream)}`, `SELECT "created_on" INTO :stream_created FROM ${LAST_RESULT}`];
+}
+
+/** Sets `since` to the stream's creation or, if that is out of reach, to ten minutes short of the table's retention. */
+export function findWindow(table: Name, stream: Name): string[] {
+  return [
+    ...findCreation(stream),
+    `SHOW PARAMETERS LIKE 'DATA_RETENTION_TIME_IN_DAYS' IN TABLE ${sqlOf(table)}`,
+    `SELECT GREATEST(:stream_created, DATEADD(MINUTE, 10 - 1440 * "value"::INT, CURRENT_TIMESTAMP()))
+  INTO :since FROM ${LAST_RESULT}`,
+  ];
+}
+
+export function perTable(subject: Subject, probeTable: (table: Name, stream: Name) => Probe): Probe[] {
+  const probes = subject.tables.flatMap((table) => {
+    const stream = streamOn(table, subject);
+    return stream ? [probeTable(table, stream)] : [];
+  });
+  return probes.length ? probes : [cannotKnow(subject, "No stream tells how far back to look.")];
+}
+
+/**
+ * Net changes hide a row that was inserted and then changed within the window. The append-only changes still have
+ * it as it was inserted, so it is gone if the net changes do not have it so.
+ */
+function rowVersions(table: Name): string {
+  const versions = (information: string, filter = "") =>
+    `SELECT * EXCLUDE (METADATA$ACTION, METADATA$ISUPDATE)
+FROM ${sqlOf(table)} CHANGES(INFORMATION => ${information}) ${AT_SINCE}${filter}`;
+  return `WITH row_versions_new AS (
+${indent(versions("DEFAULT", "\nWHERE METADATA$ACTION = 'INSERT'"))}
+), row_versions_gone AS (
+  SELECT * FROM (
+${indent(versions("DEFAULT", "\nWHERE METADATA$ACTION = 'DELETE'"), "    ")}
+    UNION ALL
+${indent(versions("APPEND_ONLY"), "    ")}
+  )
+  EXCEPT SELECT * FROM row_versions_new
+)`;
+}
+
+/** `counting` reads `row_versions_gone`, since updated or deleted, and `row_versions_new`, since written. */
+export function historyProbes(subject: Subject, counted: string, counting: (table: Name) => string): Probe[] {
+  return perTable(subject, (table, stream) =>
+    probe(subject, `${short(table)}: ${counted}. ${WITHIN_RETENTION}`, `${rowVersions(table)}\n${counting(table)}`, {
+      setup: findWindow(table, stream),
+      status: `CASE WHEN found > 0 THEN 'FAIL' WHEN ${SAW_EVERYTHING} THEN 'PASS' ELSE 'UNKNOWN' END`,
+    }),
+  );
+}
+
+export function keyChangeProbes(subject: Subject): Probe[] {
+  const { rows } = subject;
+  if (!rows?.key.length) return [cannotKnow(subject, NO_SINGLE_KEY)];
+  const { names, items } = numbered("k", rows.key);
+  const columns = names.join(", ");
+  return historyProbes(subject, "rows whose key changed or was used again", (table) => {
+    const keys = (versions: string) =>
+      indent(selectOver(rows, ["METADATA$ROW_ID AS row_id", ...items], table, versions));
+    return `, keys_new AS (
+${keys("row_versions_new")}
+), keys_lost AS (
+${keys("row_versions_gone")}
+  EXCEPT SELECT * FROM keys_new
+)
+SELECT COUNT(*) AS found FROM (
+  SELECT row_id FROM keys_lost WHERE row_id IN (SELECT row_id FROM keys_new)
+  UNION
+  SELECT keys_lost.row_id FROM keys_lost JOIN keys_new USING (${columns})
+)`;
+  });
+}
+
+export function earlyRowProbes(subject: Subject): Probe[] {
+  return perTable(subject, (table, stream) =>
+    probe(
+      subject,
+      `${short(table)}: rows that predate ${short(stream)}. Accept this check if they were loaded another way.`,
+      `SELECT COUNT(*) AS found FROM ${sqlOf(table)} AT(TIMESTAMP => :stream_created::TIMESTAMP_LTZ)`,
+      { setup: findCreation(stream) },
+    ),
+  );
+}

@@ -1,0 +1,85 @@
+import { indent } from "../../sql/layout";
+import { idOf, sqlOf, type Name } from "../../sql/names";
+import { renameTables } from "../../sql/rename";
+import { quoteString } from "../../sql/strings";
+import type { AssumptionId, Parties, Premise, SourceRows, TransformId } from "../types";
+
+/** What else is known about the table that makes the assumption. It sharpens some probes. */
+export interface Surroundings {
+  readonly transform?: TransformId;
+  /** All the table's assumptions. What another one's probe covers is not probed twice. */
+  readonly assumed?: readonly AssumptionId[];
+  readonly streamSources?: readonly { readonly name: Name; readonly source: Name }[];
+}
+
+export type Subject = Premise & Parties & Surroundings;
+
+/** A check that changes nothing. A plain SELECT from a stream does not move its offset. */
+export interface Probe {
+  /** Snowflake Scripting statements to run first. They may set `PROBE_VARIABLES`. Empty for a portable probe. */
+  readonly setup: readonly string[];
+  /** One SELECT that gives one row: CHECK_NAME, STATUS (PASS, FAIL or UNKNOWN), FOUND and NOTE. */
+  readonly sql: string;
+}
+
+/** When the stream was created, and the start of the history that can still be read. Both are TIMESTAMP_LTZ. */
+export const PROBE_VARIABLES = ["stream_created", "since"] as const;
+
+/** The result of the statement before. */
+export const LAST_RESULT = "TABLE(RESULT_SCAN(LAST_QUERY_ID()))";
+
+interface Reading {
+  /** SQL over the columns of the counting query. By default, any find fails. */
+  readonly status?: string;
+  readonly setup?: readonly string[];
+}
+
+/** `counting` gives one row with a column FOUND. `note` says what it counts. */
+export function probe({ id }: Subject, note: string, counting: string, reading: Reading = {}): Probe {
+  const { status = "IFF(found > 0, 'FAIL', 'PASS')", setup = [] } = reading;
+  const sql = `SELECT '${id}' AS check_name, ${status} AS status, found,
+  ${quoteString(note)} AS note
+FROM (
+${indent(counting)}
+)`;
+  return { setup, sql };
+}
+
+export function cannotKnow(subject: Subject, why: string): Probe {
+  return probe(subject, why, "SELECT NULL AS found", { status: "'UNKNOWN'" });
+}
+
+export const NO_SINGLE_KEY = "The key is not one expression over one query, so it cannot be probed. Rely on parity.";
+
+/** `FROM … WHERE …`, with further conditions. */
+export function fromWhere({ from, where }: Pick<SourceRows, "from" | "where">, condition?: string): string {
+  if (where !== null && condition) return `FROM ${from}\nWHERE (${where})\n  AND (${condition})`;
+  const only = where ?? condition;
+  return only ? `FROM ${from}\nWHERE ${only}` : `FROM ${from}`;
+}
+
+/** The expressions as `k1`, `k2` and so on. */
+export function numbered(prefix: string, expressions: readonly string[]): { names: string[]; items: string[] } {
+  return {
+    names: expressions.map((_, i) => `${prefix}${i + 1}`),
+    items: expressions.map((sql, i) => `${sql} AS ${prefix}${i + 1}`),
+  };
+}
+
+/** The SELECT of `items` from the rows, with `standIn` in the place of `table`. */
+export function selectOver(rows: SourceRows, items: readonly string[], table: Name, standIn: string): string {
+  const id = idOf(table);
+  const select = `SELECT ${items.join(", ")}\n${fromWhere(rows)}`;
+  return renameTables(select, ({ name }) => (idOf(name) === id ? standIn : null));
+}
+
+/** The stream that reads the table, as far as that is known. */
+export function streamOn(table: Name, { streams, streamSources, tables }: Subject): Name | undefined {
+  const known = streamSources?.find(({ source }) => idOf(source) === idOf(table));
+  return known?.name ?? streams[tables.indexOf(table)] ?? streams[0];
+}
+
+/** A table's rows, unfiltered, for a premise that has no single query. */
+export function wholeTable(table: Name): SourceRows {
+  return { from: sqlOf(table), where: null, key: [], order: [] };
+}

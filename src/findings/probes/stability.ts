@@ -1,0 +1,46 @@
+/** Probes of values that must not change. */
+import { indent } from "../../sql/layout";
+import { sqlOf } from "../../sql/names";
+import { short, tablesIn } from "../wording";
+import { countRepeats } from "./data";
+import { AT_SINCE, findWindow, historyProbes, perTable, SAW_EVERYTHING } from "./history";
+import { cannotKnow, NO_SINGLE_KEY, numbered, probe, selectOver, type Probe, type Subject } from "./probe";
+
+export function disagreementProbes(subject: Subject): Probe[] {
+  if (!subject.rows?.key.length || !subject.expressions.length) return [cannotKnow(subject, NO_SINGLE_KEY)];
+  // The filter may be what reads these columns, so the rows that it drops count too.
+  const rows = { ...subject.rows, where: null };
+  const key = numbered("k", rows.key);
+  const items = [...key.items, ...numbered("v", subject.expressions).items];
+  const disagreeing = (versions: string) =>
+    countRepeats(`SELECT ${key.names.join(", ")} FROM (\n${indent(versions)}\n)`);
+
+  const now = `${items.join(", ")}\nFROM ${rows.from}`;
+  const present = probe(
+    subject,
+    `${tablesIn(subject)}: keys whose rows disagree`,
+    disagreeing(`SELECT DISTINCT ${now}`),
+  );
+  if (subject.assumed?.includes("source-insert-only")) return [present];
+  const past = historyProbes(subject, "keys whose values changed", (table) =>
+    disagreeing(`SELECT ${now}\nUNION\n${selectOver(rows, items, table, "row_versions_gone")}`),
+  );
+  return [present, ...past];
+}
+
+/** A joined table has no stream, and so maybe no change tracking. Time Travel needs none. */
+export function dimensionProbes(subject: Subject): Probe[] {
+  return perTable(subject, (table, stream) => {
+    const [now, then] = [`SELECT * FROM ${sqlOf(table)}`, `SELECT * FROM ${sqlOf(table)} ${AT_SINCE}`];
+    const counting = `SELECT
+  (SELECT COUNT(*) FROM (${then} EXCEPT ${now})) AS found,
+  (SELECT COUNT(*) FROM (${now} EXCEPT ${then})) AS added`;
+    const note =
+      `${short(table)}: rows changed or deleted. ` +
+      "UNKNOWN means that rows were added, perhaps late, or that older history is gone.";
+    return probe(subject, note, counting, {
+      setup: findWindow(table, stream),
+      status: `CASE WHEN found > 0 THEN 'FAIL' WHEN added = 0 AND ${SAW_EVERYTHING} THEN 'PASS' ELSE 'UNKNOWN' END`,
+    });
+  });
+}

@@ -1,0 +1,89 @@
+import type { TransformPage } from "./pages";
+
+export const TRANSFORM_PAGES: readonly TransformPage[] = [
+  {
+    id: "additive-aggregate",
+    title: "Totals kept up batch by batch",
+    paragraphs: [
+      "The task adds each batch's aggregates to the target: SUM, COUNT, COUNT_IF, MIN with LEAST, MAX with " +
+        "GREATEST, boolean and bit folds, and ratios of those, signed by METADATA$ACTION or not. It becomes a " +
+        "GROUP BY over the source.",
+    ],
+    before: `MERGE INTO totals t
+USING (SELECT shop, SUM(amount) AS total FROM orders_stream GROUP BY shop) s ON t.shop = s.shop
+WHEN MATCHED THEN UPDATE SET total = t.total + s.total
+WHEN NOT MATCHED THEN INSERT (shop, total) VALUES (s.shop, s.total)`,
+    after: "SELECT shop, SUM(amount) AS total FROM orders GROUP BY shop",
+  },
+  {
+    id: "append",
+    title: "Rows copied as they arrive",
+    paragraphs: [
+      "The task inserts the stream's rows one by one, with any filters, FLATTEN, or UNION ALL of streams. It " +
+        "becomes the same SELECT over the source.",
+    ],
+    before: `INSERT INTO paid (id, amount) SELECT id, amount FROM orders_stream WHERE status = 'paid'`,
+    after: "SELECT id, amount FROM orders WHERE status = 'paid'",
+  },
+  {
+    id: "mirror",
+    title: "A copy of a keyed table",
+    paragraphs: [
+      "The task follows the inserts, updates and deletes of a table that has one row per key. It becomes a " +
+        "projection of that table.",
+    ],
+    before: `MERGE INTO copy t USING orders_stream s ON t.id = s.id
+WHEN MATCHED AND s.METADATA$ACTION = 'DELETE' AND NOT s.METADATA$ISUPDATE THEN DELETE
+WHEN MATCHED AND s.METADATA$ACTION = 'INSERT' THEN UPDATE SET status = s.status
+WHEN NOT MATCHED AND s.METADATA$ACTION = 'INSERT' THEN INSERT (id, status) VALUES (s.id, s.status)`,
+    after: "SELECT id, status FROM orders",
+  },
+  {
+    id: "latest-per-key",
+    title: "The newest row of each key",
+    paragraphs: [
+      "The task upserts, with a ranking in any spelling, a recency guard, a delete marker, or a child task's " +
+        "DELETE. It becomes QUALIFY ROW_NUMBER() over the source. The delete filter comes after the ranking, so " +
+        "a deleted key does not fall back to an older row.",
+    ],
+    before: `MERGE INTO latest t
+USING (SELECT * FROM orders_stream QUALIFY ROW_NUMBER() OVER (PARTITION BY id ORDER BY ts DESC) = 1) s ON t.id = s.id
+WHEN MATCHED THEN UPDATE SET status = s.status
+WHEN NOT MATCHED THEN INSERT (id, status) VALUES (s.id, s.status)`,
+    after: "SELECT id, status FROM orders QUALIFY ROW_NUMBER() OVER (PARTITION BY id ORDER BY ts DESC) = 1",
+  },
+  {
+    id: "first-per-key",
+    title: "The first row of each key",
+    paragraphs: [
+      "The task inserts a key only if it is absent. It becomes QUALIFY ROW_NUMBER() over the source, in " +
+        "ascending order.",
+    ],
+    before: `MERGE INTO earliest t
+USING (SELECT * FROM orders_stream QUALIFY ROW_NUMBER() OVER (PARTITION BY id ORDER BY ts) = 1) s ON t.id = s.id
+WHEN NOT MATCHED THEN INSERT (id, status) VALUES (s.id, s.status)`,
+    after: "SELECT id, status FROM orders QUALIFY ROW_NUMBER() OVER (PARTITION BY id ORDER BY ts) = 1",
+  },
+  {
+    id: "rebuild",
+    title: "A table rebuilt on every run",
+    paragraphs: [
+      "The task replaces the whole table, by INSERT OVERWRITE, CREATE TABLE AS, or TRUNCATE and INSERT. Its " +
+        "own SELECT becomes the definition.",
+    ],
+    before: `INSERT OVERWRITE INTO totals SELECT shop, SUM(amount) AS total FROM orders GROUP BY shop`,
+    after: "SELECT shop, SUM(amount) AS total FROM orders GROUP BY shop",
+  },
+  {
+    id: "custom-incremental",
+    title: "The task's own statement, ported",
+    paragraphs: [
+      "Any other single MERGE or INSERT on one stream is kept as it is, inside REFRESH USING. The target " +
+        "becomes SELF, the stream becomes CHANGES(), and defaults are written out.",
+      "The new table is backfilled from the old one and starts at the stream's offset, so no change is lost " +
+        "or applied twice. Its rows cannot be recomputed from the source: keep `recover.sql`.",
+    ],
+    before: `INSERT INTO changes (id, action) SELECT id, METADATA$ACTION FROM orders_stream`,
+    after: "INSERT INTO SELF SELECT id, METADATA$ACTION FROM orders CHANGES(INFORMATION => DEFAULT)",
+  },
+];
