@@ -1,0 +1,97 @@
+import { ts } from "ts-morph";
+import { destination, NORMAL, repeat } from "./control";
+import { execute } from "./execute";
+import { evaluate, isAccess, keyOf, unfollowed } from "./expressions";
+import { listMethod, textMethod } from "./methods";
+import type { Run } from "./run";
+import { declare, hoist, innerScope, namesIn } from "./scopes";
+import { bind, runStatements } from "./statements";
+import { anyOf, contentsOf, memberOf, TooLong, UNDEFINED, UNKNOWN, type Scope, type Value } from "./values";
+
+const DEEPEST_CALL = 40;
+const TELEMETRY = new Set(["log", "addEvent", "setSpanAttribute"]);
+const ROW_COUNT = /^get(?:NumRows|NumDuplicateRows|RowCount)/;
+/** Built-in functions that leave their arguments as they are. */
+const READ_ONLY = /^(?:JSON\.stringify|Object\.keys|Array\.isArray|console\.\w+|String|Number)$/;
+
+export function evaluateCall(run: Run, scope: Scope, node: ts.CallExpression | ts.NewExpression): Value {
+  const callee = node.expression;
+  const receiver = evaluate(run, scope, isAccess(callee) ? callee.expression : callee);
+  const method = isAccess(callee) ? keyOf(run, scope, callee) : undefined;
+  const args = (node.arguments ?? []).map((argument: ts.Expression) => evaluate(run, scope, argument));
+  const target = method === undefined ? receiver : memberOf(receiver, method);
+  if (target.kind === "function" && ts.isCallExpression(node)) return invoke(run, node, target, args);
+
+  const result = method ? callMethod(run, node, receiver, method, args) : null;
+  if (result) return result;
+  if (!READ_ONLY.test(callee.getText())) lose(run, node, [receiver, ...args]);
+  return UNKNOWN;
+}
+
+function callMethod(run: Run, node: ts.Node, receiver: Value, method: string, args: readonly Value[]): Value | null {
+  if (receiver.kind === "snowflake") {
+    if (TELEMETRY.has(method)) {
+      run.note("incidental", node);
+      return UNDEFINED;
+    }
+    const command = args[0] ?? UNKNOWN;
+    const binds = contentsOf(memberOf(command, "binds"));
+    const sql = memberOf(command, "sqlText");
+    const statement: Value = { kind: "statement", sql, binds: binds.kind === "list" ? binds.items : [] };
+    if (method === "createStatement") return statement;
+    return method === "execute" ? execute(run, node, statement) : null;
+  }
+  if (method === "execute" && receiver.kind !== "reference") return execute(run, node, receiver);
+  if (receiver.kind === "statement" || (receiver.kind === "unknown" && method.startsWith("get"))) {
+    if (ROW_COUNT.test(method)) run.note("incidental", node);
+    return /^(?:get|is)[A-Z]/.test(method) ? UNKNOWN : null;
+  }
+  if (receiver.kind !== "reference") return textMethod(run, node.getStart(), receiver, method, args);
+  return listMethod(run, node, receiver, method, args);
+}
+
+export function invoke(run: Run, site: ts.Node, callee: Value & { kind: "function" }, args: readonly Value[]): Value {
+  const { body, parameters, asteriskToken, modifiers } = callee.node;
+  if (!body || asteriskToken || modifiers?.length) return unfollowed(run, callee.node);
+  if (run.depth === DEEPEST_CALL) throw new TooLong();
+  const scope = innerScope(callee.scope);
+  if (!ts.isArrowFunction(callee.node)) declare(run, scope, "arguments", anyOf(args));
+  parameters.forEach(({ name, initializer, dotDotDotToken }, index) => {
+    for (const each of namesIn(name)) declare(run, scope, each, UNDEFINED);
+    let value = args[index] ?? UNDEFINED;
+    if (dotDotDotToken) value = run.memory.array(args.slice(index));
+    if (initializer && value.kind === "primitive" && value.value === undefined) {
+      value = evaluate(run, scope, initializer);
+    }
+    bind(run, scope, name, value);
+  });
+  hoist(run, scope, body);
+  run.depth++;
+  const result = destination(run, "return", () =>
+    ts.isBlock(body) ? runStatements(run, scope, body.statements) : { ...NORMAL, value: evaluate(run, scope, body) },
+  );
+  run.depth--;
+  if (result.ending !== "throw") return result.value;
+  run.guards.push({ ...result, node: site, reported: false });
+  return UNKNOWN;
+}
+
+/** The values go to code that is not read, which may change, call or run them. */
+export function lose(run: Run, node: ts.Node, values: readonly Value[], seen = new Set<Value>()): void {
+  for (const value of values) {
+    if (seen.has(value)) continue;
+    seen.add(value);
+    if (value.kind === "snowflake" || value.kind === "statement") unfollowed(run, node);
+    else if (value.kind === "unknown") lose(run, node, value.options, seen);
+    else if (value.kind === "list") lose(run, node, value.items, seen);
+    else if (value.kind === "record") lose(run, node, [...value.fields.values()], seen);
+    else if (value.kind === "reference") {
+      const contents = value.cell.value;
+      run.memory.set(value.cell, anyOf(contents.kind === "list" ? contents.items : [contents]));
+      lose(run, node, [contents], seen);
+    } else if (value.kind === "function") {
+      const args = value.node.parameters.map(() => anyOf(values.filter((other) => other !== value)));
+      repeat(run, node, () => ({ ...NORMAL, value: invoke(run, node, value, args) }));
+    }
+  }
+}

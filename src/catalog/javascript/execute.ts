@@ -1,0 +1,139 @@
+/** Turns the text and binds of an executed statement into SQL that knows where it stood. */
+import type { ts } from "ts-morph";
+import { quoteString } from "../../sql/strings";
+import { tokenize, type Range, type Token } from "../../sql/tokens";
+import { joinPieces, type Piece } from "../input/pieces";
+import type { Run } from "./run";
+import { summaryOf } from "./syntax";
+import { constantOf, isHole, textOf, UNKNOWN, type Hole, type Text, type Value } from "./values";
+
+const MOST_VARIANTS = 8;
+const BEFORE_VALUE = new Set([",", "(", "=", "<", ">", "<=", ">=", "<>", "!=", "=>", "+", "-", "*", "/", "||"]);
+
+type Replacement = Range & { readonly text: string };
+type Gap = Range & { readonly hole: Hole };
+
+export function execute(run: Run, node: ts.Node, statement: Value): Value {
+  if (statement.kind === "statement") {
+    record(run, node, textOf(statement.sql, node.getStart()), statement.binds, { left: MOST_VARIANTS, noted: false });
+  } else {
+    run.note("procedural", node, `a statement chosen at run time: ${summaryOf(node)}`);
+    for (const option of statement.kind === "unknown" ? statement.options : []) {
+      if (option.kind === "statement") execute(run, node, option);
+    }
+  }
+  return UNKNOWN;
+}
+
+function record(
+  run: Run,
+  node: ts.Node,
+  text: Text,
+  binds: readonly Value[],
+  variants: { left: number; noted: boolean },
+) {
+  const gaps: Gap[] = [];
+  let length = 0;
+  const written = joinPieces(
+    text.parts.map((part): Piece => {
+      const piece = isHole(part) ? { text: `\${${variableOf(part)}}`, at: part.at, verbatim: false } : part;
+      if (isHole(part)) gaps.push({ start: length, end: length + piece.text.length, hole: part });
+      length += piece.text.length;
+      return piece;
+    }),
+  );
+  run.step(length >> 6);
+  const tokens = tokenize(written.text);
+  const bound = bindValues(tokens, binds);
+  const variables = readsNoTable(tokens) ? asVariables(tokens, gaps) : null;
+  const unknown = [...gaps.map((gap) => gap.hole.name), ...bound.unknown];
+  const visible = /^[A-Z(]/.test(tokens[0]?.key ?? "");
+  if (unknown.length > 0 && !variables && !variants.noted) {
+    const summary = `SQL built at run time from ${[...new Set(unknown)].slice(0, 3).join(", ")}`;
+    if (visible) run.decision(node, summary);
+    else run.note("procedural", node, summary);
+    variants.noted = true;
+  }
+  // Each text that a branch may have chosen is listed, since any of them may write a table.
+  const fork = variables ? undefined : gaps.find((gap) => gap.hole.options.some((option) => option.kind === "text"));
+  if (fork && variants.left > 0) {
+    for (const option of fork.hole.options) {
+      if (option.kind !== "text" || variants.left-- <= 0) continue;
+      const parts = text.parts.toSpliced(text.parts.indexOf(fork.hole), 1, ...option.parts);
+      record(run, node, { kind: "text", parts }, binds, variants);
+    }
+  } else if (visible || gaps.length === 0) {
+    const sql = replaced(written.text, [...bound.replacements, ...(variables ?? [])]);
+    run.sql({ text: sql.text, locate: (offset) => run.body.locate(written.sourceOffset(sql.sourceOffset(offset))) });
+  }
+}
+
+function variableOf(value: Value): string {
+  return (value.kind === "unknown" ? value : UNKNOWN).name.replace(/\W/g, "_");
+}
+
+function replaced(text: string, replacements: readonly Replacement[]) {
+  const pieces: Piece[] = [];
+  let from = 0;
+  for (const { start, end, text: value } of replacements.toSorted((a, b) => a.start - b.start)) {
+    pieces.push(
+      { text: text.slice(from, start), at: from, verbatim: true },
+      { text: value, at: start, verbatim: false },
+    );
+    from = end;
+  }
+  return joinPieces([...pieces, { text: text.slice(from), at: from, verbatim: true }]);
+}
+
+/** Fills `?` and `:1`. */
+function bindValues(tokens: readonly Token[], binds: readonly Value[]) {
+  const replacements: Replacement[] = [];
+  const unknown: string[] = [];
+  let next = 0;
+  tokens.forEach((token, index) => {
+    const following = tokens[index + 1];
+    const numbered = token.key === ":" && following?.kind === "number" && following.start === token.end;
+    if (numbered ? tokens[index - 1]?.kind === "string" : token.text !== "?") return;
+    const value = binds[numbered ? Number(following.text) - 1 : next++] ?? UNKNOWN;
+    const literal = literalOf(value);
+    if (literal === null) unknown.push(variableOf(value));
+    const end = numbered ? following.end : token.end;
+    replacements.push({ start: token.start, end, text: literal ?? ` :${variableOf(value)}` });
+  });
+  return { replacements, unknown };
+}
+
+function literalOf(bound: Value): string | null {
+  const value = constantOf(bound)?.value;
+  if (typeof value === "string") return quoteString(value);
+  // After a minus sign, a bare negative number would start a comment.
+  if (typeof value === "number") return !Number.isFinite(value) ? null : value < 0 ? `(${value})` : String(value);
+  return value === undefined ? null : String(value).toUpperCase();
+}
+
+/** A query, a call, or a write of given values: nothing that derives one table from another. */
+function readsNoTable(tokens: readonly Token[]): boolean {
+  const verb = tokens[0]?.key ?? "";
+  if (verb === "SELECT" || verb === "CALL") return true;
+  return (verb === "INSERT" || verb === "UPDATE") && !tokens.some((token) => token.key === "FROM");
+}
+
+/** The edits that make each gap a variable, or null if one stands where more than a value could go. */
+function asVariables(tokens: readonly Token[], gaps: readonly Gap[]): Replacement[] | null {
+  const values = tokens.find((token) => ["VALUES", "SET", "SELECT", "CALL"].includes(token.key))?.end ?? Infinity;
+  const replacements: Replacement[] = [];
+  let index = 0;
+  for (const { start, end, hole } of gaps) {
+    while ((tokens[index]?.end ?? Infinity) <= start) index++;
+    const token = tokens[index];
+    if (!token || token.start > start) continue; // in a comment
+    const variable = `:${variableOf(hole)}`;
+    const alone = token.start === start && token.end === end && !/^[.(]$/.test(tokens[index + 1]?.key ?? "");
+    if (start < values) return null;
+    if (token.text.startsWith("'")) replacements.push({ start, end, text: `' || ${variable} || '` });
+    else if (alone && BEFORE_VALUE.has(tokens[index - 1]?.key ?? ""))
+      replacements.push({ start, end, text: ` ${variable}` });
+    else return null;
+  }
+  return replacements;
+}

@@ -1,0 +1,159 @@
+import { ts } from "ts-morph";
+import { evaluateCall, lose } from "./calls";
+import { branch, NORMAL } from "./control";
+import { operate } from "./operators";
+import type { Run } from "./run";
+import { cellOf } from "./scopes";
+import { addends, isSum, piecesOf, summaryOf } from "./syntax";
+import { anyOf, concat, constantOf, contentsOf, isTruthy, memberOf, textOf, valueOf } from "./values";
+import { UNKNOWN, type Scope, type Text, type Value } from "./values";
+
+type Access = ts.PropertyAccessExpression | ts.ElementAccessExpression;
+
+const KEYWORDS = new Map<ts.SyntaxKind, Value>([
+  [ts.SyntaxKind.TrueKeyword, valueOf(true, 0)],
+  [ts.SyntaxKind.FalseKeyword, valueOf(false, 0)],
+  [ts.SyntaxKind.NullKeyword, valueOf(null, 0)],
+]);
+
+/** Through these, code reaches names or runs text that no reading can see. */
+const BEYOND_READING = new Set(["eval", "Function", "globalThis"]);
+
+export function evaluate(run: Run, scope: Scope, node: ts.Expression): Value {
+  run.step();
+  const of = (inner: ts.Expression) => evaluate(run, scope, inner);
+  if (ts.isStringLiteralLike(node)) return { kind: "text", parts: piecesOf(node) };
+  if (ts.isNumericLiteral(node)) return valueOf(Number(node.text), node.pos);
+  if (ts.isRegularExpressionLiteral(node)) return { kind: "pattern", literal: node.text };
+  if (ts.isParenthesizedExpression(node)) return of(node.expression);
+  if (ts.isFunctionExpression(node) || ts.isArrowFunction(node)) return { kind: "function", node, scope };
+  if (ts.isIdentifier(node) && !BEYOND_READING.has(node.text)) {
+    const { value } = cellOf(scope, node.text);
+    return value.kind === "unknown" ? { ...value, name: node.text } : value;
+  }
+  if (ts.isTemplateExpression(node)) {
+    const literal = (part: ts.TemplateLiteralToken): Text => ({ kind: "text", parts: piecesOf(part) });
+    const spans = node.templateSpans.flatMap((span) => [textOf(of(span.expression), span.pos), literal(span.literal)]);
+    return concat([literal(node.head), ...spans]);
+  }
+  if (isAccess(node)) return memberOf(of(node.expression), keyOf(run, scope, node));
+  if (ts.isCallExpression(node) || ts.isNewExpression(node)) return evaluateCall(run, scope, node);
+  if (ts.isArrayLiteralExpression(node)) return evaluateArray(run, scope, node);
+  if (ts.isObjectLiteralExpression(node)) return evaluateObject(run, scope, node);
+  if (ts.isBinaryExpression(node)) return evaluateBinary(run, scope, node);
+  if (ts.isPrefixUnaryExpression(node) || ts.isPostfixUnaryExpression(node)) return evaluateUnary(run, scope, node);
+  if (ts.isConditionalExpression(node)) {
+    const test = isTruthy(of(node.condition));
+    return choose(run, node, test, [() => of(node.whenTrue), () => of(node.whenFalse)]);
+  }
+  if (ts.isTypeOfExpression(node)) {
+    const constant = constantOf(of(node.expression));
+    return constant ? valueOf(typeof constant.value, node.pos) : UNKNOWN;
+  }
+  // `Object.keys(this)[0]` is how a procedure learns its own name. Any other use of `this` could reach `snowflake`.
+  if (node.kind === ts.SyntaxKind.ThisKeyword && node.parent.getText() === "Object.keys(this)") return UNKNOWN;
+  return KEYWORDS.get(node.kind) ?? unfollowed(run, node);
+}
+
+export function unfollowed(run: Run, node: ts.Node): Value {
+  run.note("procedural", node, `JavaScript that is not followed: ${summaryOf(node)}`);
+  return UNKNOWN;
+}
+
+export function isAccess(node: ts.Node): node is Access {
+  return ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node);
+}
+
+export function keyOf(run: Run, scope: Scope, node: Access): string | null {
+  if (ts.isPropertyAccessExpression(node)) return node.name.text;
+  const constant = constantOf(evaluate(run, scope, node.argumentExpression));
+  return constant && String(constant.value);
+}
+
+export function assign(run: Run, scope: Scope, target: ts.Expression, value: Value): Value {
+  if (ts.isIdentifier(target)) run.memory.set(cellOf(scope, target.text), value);
+  else if (!isAccess(target)) unfollowed(run, target);
+  else {
+    const object = evaluate(run, scope, target.expression);
+    const key = keyOf(run, scope, target);
+    const contents = contentsOf(object);
+    if (object.kind === "reference" && contents.kind === "record" && key !== null) {
+      run.memory.set(object.cell, { kind: "record", fields: new Map(contents.fields).set(key, value) });
+    } else if (object.kind === "reference" && contents.kind === "list" && key === String(contents.items.length)) {
+      run.memory.set(object.cell, { kind: "list", items: [...contents.items, value] });
+    } else lose(run, target, [object, value]);
+  }
+  return value;
+}
+
+function choose(run: Run, node: ts.Node, test: boolean | null, [yes, no]: [() => Value, () => Value]): Value {
+  if (test !== null) return test ? yes() : no();
+  const paths = [yes, no].map((path) => () => ({ ...NORMAL, value: path() }));
+  return branch(run, node, paths).value;
+}
+
+function evaluateArray(run: Run, scope: Scope, node: ts.ArrayLiteralExpression): Value {
+  let known = true;
+  const items = node.elements.flatMap((element) => {
+    if (!ts.isSpreadElement(element)) return [evaluate(run, scope, element)];
+    const spread = contentsOf(evaluate(run, scope, element.expression));
+    known &&= spread.kind === "list";
+    return spread.kind === "list" ? spread.items : [spread];
+  });
+  run.step(items.length);
+  return known ? run.memory.array(items) : anyOf(items);
+}
+
+function evaluateObject(run: Run, scope: Scope, node: ts.ObjectLiteralExpression): Value {
+  const fields = new Map<string, Value>();
+  for (const property of node.properties) {
+    if (ts.isShorthandPropertyAssignment(property)) fields.set(property.name.text, evaluate(run, scope, property.name));
+    else if (ts.isPropertyAssignment(property) && !ts.isComputedPropertyName(property.name)) {
+      fields.set(property.name.text, evaluate(run, scope, property.initializer));
+    } else unfollowed(run, property);
+  }
+  return { kind: "reference", cell: run.memory.cell({ kind: "record", fields }) };
+}
+
+function evaluateBinary(run: Run, scope: Scope, node: ts.BinaryExpression): Value {
+  const of = (inner: ts.Expression) => evaluate(run, scope, inner);
+  const operator = node.operatorToken.getText();
+  if (operator === "=") return assign(run, scope, node.left, of(node.right));
+  if (isSum(node as ts.Node)) {
+    const [first = node.left, ...rest] = addends(node);
+    return rest.reduce((sum, next) => operate("+", sum, of(next), next.getStart()), of(first));
+  }
+  const left = of(node.left);
+  const { kind } = node.operatorToken;
+  const assigns = kind >= ts.SyntaxKind.FirstCompoundAssignment && kind <= ts.SyntaxKind.LastCompoundAssignment;
+  const result = combine(run, node, assigns ? operator.slice(0, -1) : operator, left, () => of(node.right));
+  if (!assigns) return result;
+  // The target is evaluated a second time, which must change nothing.
+  return /[(=]|\+\+|--/.test(node.left.getText()) ? unfollowed(run, node) : assign(run, scope, node.left, result);
+}
+
+function combine(run: Run, node: ts.BinaryExpression, operator: string, left: Value, right: () => Value): Value {
+  if (operator === ",") return right();
+  if (operator === "&&") return choose(run, node, isTruthy(left), [right, () => left]);
+  if (operator === "||") return choose(run, node, isTruthy(left), [() => left, right]);
+  if (operator === "??") {
+    const absent = left.kind === "unknown" ? null : left.kind === "primitive" && (left.value ?? null) === null;
+    return choose(run, node, absent, [right, () => left]);
+  }
+  return operate(operator, left, right(), node.right.getStart());
+}
+
+function evaluateUnary(run: Run, scope: Scope, node: ts.PrefixUnaryExpression | ts.PostfixUnaryExpression): Value {
+  const operand = evaluate(run, scope, node.operand);
+  const operator = ts.tokenToString(node.operator);
+  const number = (factor: number) => operate("*", operand, valueOf(factor, node.pos), node.pos);
+  if (operator === "!") {
+    const truthy = isTruthy(operand);
+    return truthy === null ? UNKNOWN : valueOf(!truthy, node.pos);
+  }
+  if (operator === "+" || operator === "-") return number(operator === "+" ? 1 : -1);
+  if (operator !== "++" && operator !== "--") return UNKNOWN;
+  const before = number(1);
+  const after = assign(run, scope, node.operand, operate(operator.charAt(0), before, valueOf(1, node.pos), node.pos));
+  return ts.isPrefixUnaryExpression(node) ? after : before;
+}

@@ -1,0 +1,58 @@
+import { agreed, anyOf, type Cell, type Value } from "./values";
+
+/** Every cell, with a journal of writes, so that a path can be tried and taken back. */
+export class Memory {
+  private readonly journal: { readonly cell: Cell; readonly before: Value }[] = [];
+  private made = 0;
+
+  /** The number that the next cell gets. */
+  get nextNumber(): number {
+    return this.made;
+  }
+
+  cell(value: Value): Cell {
+    return { value, number: this.made++ };
+  }
+
+  array(items: readonly Value[]): Value {
+    return { kind: "reference", cell: this.cell({ kind: "list", items }) };
+  }
+
+  set(cell: Cell, value: Value): void {
+    this.journal.push({ cell, before: cell.value });
+    cell.value = value;
+  }
+
+  mark(): number {
+    return this.journal.length;
+  }
+
+  /** Takes back the writes since the mark, and returns the last value of each cell. */
+  undo(mark: number): Map<Cell, Value> {
+    const written = new Map<Cell, Value>();
+    for (const { cell, before } of this.journal.splice(mark).reverse()) {
+      if (!written.has(cell)) written.set(cell, cell.value);
+      cell.value = before;
+    }
+    return written;
+  }
+
+  /** Applies the writes of paths of which exactly one was taken. */
+  merge(paths: readonly ReadonlyMap<Cell, Value>[]): void {
+    for (const cell of new Set(paths.flatMap((path) => [...path.keys()]))) {
+      this.set(cell, agreed(paths.map((path) => path.get(cell) ?? cell.value)));
+    }
+  }
+
+  /** Makes unknown each cell written since the mark, as any of those writes may not have happened. Returns them. */
+  blur(mark: number): Cell[] {
+    const history = new Map<Cell, Value[]>();
+    for (const { cell, before } of this.journal.slice(mark)) {
+      const values = history.get(cell) ?? [cell.value];
+      values.push(before);
+      history.set(cell, values);
+    }
+    for (const [cell, values] of history) this.set(cell, anyOf(values));
+    return [...history.keys()];
+  }
+}

@@ -1,0 +1,40 @@
+import { ts } from "ts-morph";
+import type { Snippet } from "../../sql/location";
+import type { JsAction } from "./actions";
+import { Run } from "./run";
+import { declare, hoist, innerScope } from "./scopes";
+import { runStatements } from "./statements";
+import { parseProgram } from "./syntax";
+import { TooLong, UNDEFINED, UNKNOWN, valueOf, type Value } from "./values";
+
+/** A parameter's type decides whether such an argument arrives as a string, and the types are not known here. */
+const NOT_SURELY_TEXT = /^\s*(?:[-+.\d]|[[{]|(?:true|false|null)\s*$)/i;
+
+function argumentOf(value: string | null): Value {
+  if (value === null) return UNKNOWN;
+  if (!NOT_SURELY_TEXT.test(value)) return valueOf(value, 0);
+  return String(Number(value)) === value ? { ...UNKNOWN, printed: value } : UNKNOWN;
+}
+
+export function readProcedure(body: Snippet, args: ReadonlyMap<string, string | null>): JsAction[] {
+  const run = new Run(body);
+  const refuse = (summary: string, offset = 0) =>
+    run.actions.unshift({ kind: "procedural", summary, location: body.locate(offset) });
+  try {
+    const { file, error } = parseProgram("procedure.js", body.text);
+    if (error) {
+      refuse(`JavaScript that does not parse: ${ts.flattenDiagnosticMessageText(error.messageText, " ")}`, error.start);
+    }
+    const scope = innerScope(null);
+    declare(run, scope, "snowflake", { kind: "snowflake" });
+    declare(run, scope, "undefined", UNDEFINED);
+    for (const [name, value] of args) declare(run, scope, name, argumentOf(value));
+    hoist(run, scope, file);
+    if (runStatements(run, scope, file.statements).ending === "throw") refuse("JavaScript that always throws an error");
+  } catch (error) {
+    // A RangeError is the stack running out on deeply nested code.
+    if (!(error instanceof TooLong || error instanceof RangeError)) throw error;
+    refuse("JavaScript that loops, recurses or nests too much to follow");
+  }
+  return run.actions;
+}

@@ -1,0 +1,67 @@
+import type { ts } from "ts-morph";
+import type { Snippet } from "../../sql/location";
+import type { JsAction } from "./actions";
+import { Memory } from "./memory";
+import { summaryOf } from "./syntax";
+import { TooLong, type Value } from "./values";
+
+const MOST_STEPS = 1_000_000;
+
+/** The ways in which a statement can end, from the nearest jump to the farthest. */
+export const ENDINGS = ["normal", "continue", "break", "return", "throw"] as const;
+
+export interface Completion {
+  readonly ending: (typeof ENDINGS)[number];
+  readonly value: Value;
+}
+
+/** A jump that may have been taken. Until its destination, whatever runs depends on `node`. */
+interface Guard extends Completion {
+  readonly node: ts.Node;
+  reported: boolean;
+}
+
+/** The state of one reading of a procedure. */
+export class Run {
+  readonly memory = new Memory();
+  readonly actions: JsAction[] = [];
+  guards: Guard[] = [];
+  inHandler = false;
+  /** A trial pass records nothing. */
+  trial = false;
+  /** How many helper functions are under way. */
+  depth = 0;
+  private steps = 0;
+
+  constructor(readonly body: Snippet) {}
+
+  step(cost = 1): void {
+    if ((this.steps += cost) > MOST_STEPS) throw new TooLong();
+  }
+
+  note(kind: "procedural" | "incidental", node: ts.Node, summary = summaryOf(node), index = this.actions.length): void {
+    if (!this.trial) this.actions.splice(index, 0, { kind, summary, location: this.body.locate(node.getStart()) });
+  }
+
+  /** Records that `node` decides what runs. A handler runs only on failure, so its choices are no part of the result. */
+  decision(node: ts.Node, summary?: string, index?: number): void {
+    this.note(this.inHandler ? "incidental" : "procedural", node, summary, index);
+  }
+
+  sql(sql: Snippet): void {
+    if (this.trial) return;
+    for (const guard of this.inHandler ? [] : this.guards) {
+      if (!guard.reported) this.decision(guard.node);
+      guard.reported = true;
+    }
+    this.actions.push({ kind: "sql", sql, inHandler: this.inHandler });
+  }
+
+  /** Does work that `node` may or may not cause. That matters only if the work runs SQL. */
+  decidedBy<T>(node: ts.Node, work: () => T): T {
+    const start = this.actions.length;
+    const result = work();
+    if (this.actions.slice(start).some((action) => action.kind === "sql")) this.decision(node, undefined, start);
+    return result;
+  }
+}

@@ -1,0 +1,133 @@
+import type { ts } from "ts-morph";
+import type { Piece } from "../input/pieces";
+
+/** Anything that can change: a variable, or the contents of an array or object. */
+export interface Cell {
+  value: Value;
+  /** Cells are numbered as they are made. */
+  readonly number: number;
+}
+
+export interface Scope {
+  readonly cells: Map<string, Cell>;
+  readonly parent: Scope | null;
+}
+
+/** A value that only a run would tell. */
+export interface Unknown {
+  readonly kind: "unknown";
+  /** The variable that it was last read from. */
+  readonly name: string;
+  /** Some of what it may be. No array, object, function or statement that it may be is missing. */
+  readonly options: readonly Value[];
+  /** How it reads inside a string, where only its type is in doubt. */
+  readonly printed?: string;
+}
+
+export type Hole = Unknown & { readonly at: number };
+
+export interface Text {
+  readonly kind: "text";
+  readonly parts: readonly (Piece | Hole)[];
+}
+
+export type FunctionNode = ts.FunctionDeclaration | ts.FunctionExpression | ts.ArrowFunction;
+export type Primitive = string | number | boolean | null | undefined;
+
+export type Value =
+  | Unknown
+  | Text
+  | { readonly kind: "primitive"; readonly value: Exclude<Primitive, string> }
+  | { readonly kind: "pattern"; readonly literal: string }
+  /** An array or object. Its cell holds a `list`, a `record`, or an unknown once track of it is lost. */
+  | { readonly kind: "reference"; readonly cell: Cell }
+  | { readonly kind: "list"; readonly items: readonly Value[] }
+  | { readonly kind: "record"; readonly fields: ReadonlyMap<string, Value> }
+  | { readonly kind: "function"; readonly node: FunctionNode; readonly scope: Scope }
+  | { readonly kind: "snowflake" }
+  | { readonly kind: "statement"; readonly sql: Value; readonly binds: readonly Value[] };
+
+export const UNKNOWN: Unknown = { kind: "unknown", name: "value", options: [] };
+export const UNDEFINED: Value = { kind: "primitive", value: undefined };
+
+const MOST_TEXT_OPTIONS = 8;
+const MOST_PARTS = 200_000;
+const MOST_CHARACTERS = 16_000_000;
+
+/** The code needs more steps or memory than any procedure that merely assembles SQL. */
+export class TooLong extends Error {}
+
+export function isHole(part: Piece | Hole): part is Hole {
+  return "kind" in part;
+}
+
+export function valueOf(primitive: Primitive, at: number): Value {
+  if (typeof primitive !== "string") return { kind: "primitive", value: primitive };
+  return { kind: "text", parts: [{ text: primitive, at, verbatim: false }] };
+}
+
+/** The JavaScript value, boxed, if all of it is known. */
+export function constantOf(value: Value): { readonly value: Primitive } | null {
+  if (value.kind === "primitive") return value;
+  if (value.kind !== "text" || value.parts.some(isHole)) return null;
+  return { value: value.parts.map((part) => (isHole(part) ? "" : part.text)).join("") };
+}
+
+/** Null if only a run would tell. */
+export function isTruthy(value: Value): boolean | null {
+  const constant = constantOf(value);
+  if (constant) return Boolean(constant.value);
+  return value.kind === "unknown" || value.kind === "text" ? null : true;
+}
+
+/** The value as it reads inside a string. */
+export function textOf(value: Value, at: number): Text {
+  if (value.kind === "text") return value;
+  const unknown = value.kind === "unknown" ? value : UNKNOWN;
+  const text = value.kind === "primitive" ? String(value.value) : unknown.printed;
+  return { kind: "text", parts: [text === undefined ? { ...unknown, at } : { text, at, verbatim: false }] };
+}
+
+export function concat(texts: readonly Text[]): Text {
+  const parts = ([] as Text["parts"]).concat(...texts.map((text) => text.parts));
+  const length = parts.reduce((sum, part) => sum + (isHole(part) ? 0 : part.text.length), 0);
+  if (parts.length > MOST_PARTS || length > MOST_CHARACTERS) throw new TooLong();
+  return { kind: "text", parts };
+}
+
+/** Whether it can be changed or run through another name. */
+export function hasIdentity(value: Value): boolean {
+  return !["unknown", "text", "primitive", "pattern"].includes(value.kind);
+}
+
+export function anyOf(values: readonly Value[]): Unknown {
+  const all = [...new Set(values.flatMap((value) => (value.kind === "unknown" ? value.options : [value])))];
+  const texts = all.filter((value) => value.kind === "text").slice(0, MOST_TEXT_OPTIONS);
+  return { ...UNKNOWN, options: [...texts, ...all.filter(hasIdentity)] };
+}
+
+/** The one value that all paths give, or else an unknown. */
+export function agreed(values: readonly Value[]): Value {
+  const [first = UNDEFINED] = values;
+  const constant = constantOf(first);
+  const equals = (other: Value) => {
+    const theirs = constantOf(other);
+    return other === first || (constant !== null && theirs !== null && theirs.value === constant.value);
+  };
+  return values.every(equals) ? first : anyOf(values);
+}
+
+export function contentsOf(value: Value): Value {
+  return value.kind === "reference" ? value.cell.value : value;
+}
+
+/** `object[key]`, where a null key is unknown. */
+export function memberOf(object: Value, key: string | null): Value {
+  const contents = contentsOf(object);
+  if (contents.kind === "record" && key !== null) return contents.fields.get(key) ?? (key in {} ? UNKNOWN : UNDEFINED);
+  if (contents.kind === "list" && key === "length") return { kind: "primitive", value: contents.items.length };
+  if (contents.kind === "list" && /^\d+$/.test(key ?? "")) return contents.items[Number(key)] ?? UNDEFINED;
+  const constant = constantOf(contents)?.value;
+  if (typeof constant === "string" && key === "length") return { kind: "primitive", value: constant.length };
+  return anyOf([...(contents.kind === "list" ? contents.items : []), ...anyOf([contents]).options.filter(hasIdentity)]);
+}
