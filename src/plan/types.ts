@@ -125,6 +125,8 @@ export interface TaskPlan {
   readonly leftOut: readonly Problem[];
   readonly alternative: Alternative | null;
   readonly tables: readonly TablePlan[];
+  /** The tables that a rehearsal contradicted. */
+  readonly withheld: readonly TablePlan[];
   /** The text after AS. */
   readonly body: string;
   /** The DML that it runs, procedures unwrapped. */
@@ -139,6 +141,8 @@ export interface TaskPlan {
   readonly fate: "stays" | "retires" | "trigger" | "idle";
   /** The WHEN of a trigger from cutover on, without the tests of retired streams. */
   readonly whenAfter: string | null;
+  /** The SCHEDULE, unquoted, that a trigger needs from cutover on because only its WHEN used to start it. */
+  readonly scheduleAfter: string | null;
   /** The task itself if it has no parent. Null if the input lacks the root. */
   readonly root: Name | null;
   readonly after: readonly Name[];
