@@ -4,6 +4,7 @@ import type { Problem } from "../catalog/types";
 import type { Assumption, AssumptionId, Blocker, BlockerId, TransformId } from "../findings/types";
 import type { Plan, Rehearsal, TablePlan, TaskPlan, Verdict } from "../plan/types";
 import { idOf } from "../sql/names";
+import { pipelineNames } from "./content/tally";
 
 export interface ProblemJson {
   readonly message: string;
@@ -123,7 +124,7 @@ function taskJson(task: TaskPlan, pipeline: string | null): TaskJson {
 }
 
 export function planJson(plan: Plan): PlanJson {
-  const pipelines = new Map(plan.pipelines.flatMap(({ name, tasks }) => tasks.map(({ index }) => [index, name])));
+  const pipelines = pipelineNames(plan);
   return {
     version: 1,
     tasks: plan.tasks.map((task) => taskJson(task, pipelines.get(task.index) ?? null)),

@@ -1,0 +1,75 @@
+/** A counterexample as small tables: the batches, the old result and the new result. */
+import type { Counterexample, Grid } from "../../plan/types";
+import { code, prose, section, toned, type Block, type Span } from "./blocks";
+import { countBy } from "./tally";
+import { counted } from "./words";
+
+type Row = Grid["rows"][number];
+
+const MOST_COLUMNS = 10;
+
+/** Text that could pass for NULL, or for other text, is quoted. */
+function cell(value: string | null, differs: boolean): Span {
+  const text = value === null ? "NULL" : /^$|^NULL$|^[\s']|\s$/.test(value) ? `'${value}'` : value;
+  return differs ? toned("alarm", text) : value === null ? toned("quiet", text) : text;
+}
+
+/** A wide grid keeps its first column, those that matter, and then as many others as fit. */
+function gridBlocks({ columns, rows }: Grid, matter: ReadonlySet<string>, odd: ReadonlySet<Row> = new Set()): Block[] {
+  if (!rows.length) return [prose(toned("quiet", "no rows"))];
+  const weight = (at: number): number => Number(at === 0 || matter.has(columns[at] ?? ""));
+  const kept = [...columns.keys()]
+    .sort((a, b) => weight(b) - weight(a))
+    .slice(0, MOST_COLUMNS)
+    .sort((a, b) => a - b);
+  const hidden = columns.length - kept.length;
+  return [
+    {
+      kind: "grid",
+      header: kept.map((at) => columns[at] ?? ""),
+      rows: rows.map((row) => kept.map((at) => cell(row[at] ?? null, odd.has(row)))),
+    },
+    ...(hidden ? [prose(toned("quiet", `and ${counted(hidden, "more column")}`))] : []),
+  ];
+}
+
+/** The rows of one grid that the other lacks, or has fewer times. */
+function surplus(grid: Grid, other: Grid): Set<Row> {
+  const left = countBy(other.rows.map((row) => JSON.stringify(row)));
+  return new Set(
+    grid.rows.filter((row) => {
+      const key = JSON.stringify(row);
+      const count = left.get(key) ?? 0;
+      left.set(key, count - 1);
+      return count <= 0;
+    }),
+  );
+}
+
+function differingColumns(before: Grid, after: Grid): Set<string> {
+  const values = (grid: Grid, at: number): string =>
+    [...new Set(grid.rows.map((row) => JSON.stringify(row[at])))].sort().join();
+  return new Set(before.columns.filter((_, at) => values(before, at) !== values(after, at)));
+}
+
+/** `columns` are the source columns that the broken assumption is about. */
+export function counterexampleBlocks(example: Counterexample, columns: readonly string[]): Block[] {
+  const { oldResult, oldError, newResult } = example;
+  const differing = differingColumns(oldResult, newResult);
+  const matter = new Set([...columns, ...differing]);
+  const result = (grid: Grid, other: Grid): Block[] => gridBlocks(grid, differing, surplus(grid, other));
+  return [
+    ...example.batches.map(({ title, table, changes }) =>
+      section([`${title}, in `, code(table)], gridBlocks(changes, matter)),
+    ),
+    {
+      kind: "beside",
+      blocks: [
+        oldError === null
+          ? section("The old task leaves", result(oldResult, newResult))
+          : section("The old task fails", [prose(toned("alarm", oldError))]),
+        section("The dynamic table holds", result(newResult, oldResult)),
+      ],
+    },
+  ];
+}

@@ -1,0 +1,86 @@
+/** What a report says of one dynamic table. */
+import type { Assumption } from "../../findings/types";
+import type { Rehearsal, TablePlan } from "../../plan/types";
+import { idOf } from "../../sql/names";
+import { code, commaSeparated, prose, section, sql, titledList, toned, worded, type Block, type Span } from "./blocks";
+import { counterexampleBlocks } from "./counterexample";
+import { counted } from "./words";
+
+/** The name that its readers know it by, and that it has after cutover. */
+export function finalName(table: TablePlan): string {
+  return idOf(table.target ?? table.definition.name);
+}
+
+export function tableIntro(table: TablePlan): Block {
+  const { name, refreshMode, targetLag } = table.definition;
+  const role = table.target ? [" replaces ", code(idOf(table.target))] : [" is a new helper table"];
+  const timing =
+    targetLag === null
+      ? "when its task runs"
+      : targetLag === "DOWNSTREAM"
+        ? "when a table downstream needs it"
+        : `with a target lag of ${targetLag}`;
+  return prose(
+    code(idOf(name)),
+    ...role,
+    " (",
+    code(table.transform),
+    `). It is refreshed in ${refreshMode} mode, ${timing}.`,
+  );
+}
+
+export function assumptionItem({ id, message }: Assumption): Block[] {
+  return [prose(code(id), ": ", ...worded(message))];
+}
+
+function rehearsalStatus({ status, reason, histories, seed, standIns }: Rehearsal): Span[] {
+  if (status === "not-rehearsed") return [toned("strong", "Not rehearsed"), reason ? `: ${reason}` : "."];
+  const outcome =
+    status === "matched"
+      ? [toned("declarative", "Matched"), ` the old task on ${counted(histories, "history", "histories")}`]
+      : [toned("alarm", "Differs"), " from the old task"];
+  const replaced = standIns.length
+    ? [" Both sides used a stand-in for ", ...commaSeparated(standIns.map(code)), "."]
+    : [];
+  return [...outcome, ` (seed ${seed}).`, ...replaced];
+}
+
+/** Each assumption with the rows that break it, and how the rehearsal ended. */
+export function evidence({ assumptions, rehearsal }: TablePlan, counterexamples: boolean): Block[] {
+  const examples = counterexamples ? (rehearsal?.counterexamples ?? []) : [];
+  const items = assumptions.map((assumption, index) => {
+    // One id can stand twice, for two sets of columns. Its counterexample is shown once.
+    const first = assumptions.findIndex(({ id }) => id === assumption.id) === index;
+    const asides = examples
+      .filter((example) => first && example.assumption === assumption.id)
+      .map((example): Block => {
+        return { kind: "aside", title: "Counterexample", blocks: counterexampleBlocks(example, assumption.columns) };
+      });
+    return [...assumptionItem(assumption), ...asides];
+  });
+  return [
+    ...(rehearsal ? [section("Rehearsal", [prose(...rehearsalStatus(rehearsal))])] : []),
+    ...titledList("Assumptions", items),
+  ];
+}
+
+/** A table that was taken back after a rehearsal, with the rows that contradict it. */
+export function withheldBlocks(table: TablePlan): Block[] {
+  const name = code(finalName(table));
+  const { rehearsal } = table;
+  if (rehearsal?.status !== "differs") {
+    return [prose("The conversion of ", name, " is withheld too, since it cannot move without the one that differs.")];
+  }
+  const examples = rehearsal.counterexamples.filter((example) => example.assumption === null);
+  return [
+    section(
+      [toned("alarm", "Withheld"), ": the conversion of ", name],
+      [
+        prose(...rehearsalStatus(rehearsal)),
+        prose("The rows below break no assumption, so the fault is task2dt's. The task stays as it is."),
+        ...examples.flatMap((example) => counterexampleBlocks(example, [])),
+        section("The query that was withheld. Do not deploy it.", [sql(table.definition.query)]),
+      ],
+    ),
+  ];
+}

@@ -1,0 +1,124 @@
+/** How rows travel through tasks, streams and tables, today and after cutover. */
+import type { Plan, TaskPlan } from "../../plan/types";
+import { idOf, type Name } from "../../sql/names";
+import { newTables } from "../content/tally";
+
+export type FlowNode =
+  | { readonly kind: "task"; readonly name: Name; readonly task: TaskPlan }
+  | { readonly kind: "table" | "stream" | "dynamic table"; readonly name: Name };
+
+/** Its ends are positions in `Flow.nodes`. A `control` edge carries no rows: one task starts another, or a refresh. */
+export interface FlowEdge {
+  readonly from: number;
+  readonly to: number;
+  readonly kind: "rows" | "control";
+}
+
+export interface Flow {
+  readonly nodes: readonly FlowNode[];
+  readonly edges: readonly FlowEdge[];
+}
+
+class FlowBuilder {
+  readonly nodes: FlowNode[] = [];
+  private readonly edges = new Map<string, FlowEdge>();
+  private readonly relations = new Map<string, number>();
+
+  relation(name: Name, kind: "table" | "stream" | "dynamic table" = "table"): number {
+    const id = idOf(name);
+    const at = this.relations.get(id) ?? this.nodes.length;
+    this.relations.set(id, at);
+    // A name is taken for a table until something tells more.
+    if (at === this.nodes.length || kind !== "table") this.nodes[at] = { kind, name };
+    return at;
+  }
+
+  link(from: number, to: number, kind: FlowEdge["kind"] = "rows"): void {
+    if (from !== to) this.edges.set(`${from} ${to}`, { from, to, kind });
+  }
+
+  /** Adds the tasks and the order among them. `connect` links each to its tables. */
+  tasks(tasks: readonly TaskPlan[], connect: (task: TaskPlan, at: number) => void): void {
+    const named = new Map<string, number>();
+    // Of several copies of a parent, the one in the child's file is meant.
+    const keys = (name: Name, { location }: TaskPlan): string[] => [`${idOf(name)}\n${location.file}`, idOf(name)];
+    const placed = tasks.map((task) => {
+      const at = this.nodes.push({ kind: "task", name: task.name, task }) - 1;
+      for (const key of keys(task.name, task)) named.set(key, at);
+      connect(task, at);
+      return { task, at };
+    });
+    for (const { task, at } of placed) {
+      for (const name of task.finalizes ? [...task.after, task.finalizes] : task.after) {
+        const [parent] = keys(name, task).flatMap((key) => named.get(key) ?? []);
+        if (parent !== undefined) this.link(parent, at, "control");
+      }
+    }
+  }
+
+  readsAndWrites(task: TaskPlan, at: number): void {
+    const written = new Set(task.writes.map(idOf));
+
+    for (const name of task.reads) if (!written.has(idOf(name))) this.link(this.relation(name), at);
+    for (const name of task.writes) this.link(at, this.relation(name));
+  }
+
+  streams(streams: readonly { readonly name: Name; readonly source: Name }[]): void {
+    for (const { name, source } of streams) this.link(this.relation(source), this.relation(name, "stream"));
+  }
+
+  done(): Flow {
+    return { nodes: this.nodes, edges: [...this.edges.values()] };
+  }
+}
+
+export function flowBefore({ tasks, pipelines }: Pick<Plan, "tasks" | "pipelines">): Flow {
+  const flow = new FlowBuilder();
+  flow.streams(pipelines.flatMap((pipeline) => pipeline.streams));
+  flow.tasks(tasks, (task, at) => flow.readsAndWrites(task, at));
+  return flow.done();
+}
+
+/** By then each dynamic table has its target's name. */
+export function flowAfter(plan: Pick<Plan, "tasks" | "pipelines">): Flow {
+  const flow = new FlowBuilder();
+  for (const { target, definition, sources } of newTables(plan)) {
+    const from = sources.map(({ name }) => flow.relation(name));
+    const to = flow.relation(target ?? definition.name, "dynamic table");
+    for (const source of from) flow.link(source, to);
+  }
+  flow.streams(plan.pipelines.flatMap((pipeline) => pipeline.streams).filter(({ fate }) => fate !== "retires"));
+  const remaining = plan.tasks.filter((task) => task.fate !== "retires");
+  flow.tasks(remaining, (task, at) => {
+    if (task.fate === "stays") flow.readsAndWrites(task, at);
+    for (const { target } of task.tables) if (target) flow.link(at, flow.relation(target), "control");
+  });
+  return flow.done();
+}
+
+/** The connected parts, in the order of their first nodes. */
+export function components({ nodes, edges }: Flow): Flow[] {
+  const neighbours = nodes.map((): number[] => []);
+  for (const { from, to } of edges) {
+    neighbours[from]?.push(to);
+    neighbours[to]?.push(from);
+  }
+  const parts: { nodes: FlowNode[]; edges: FlowEdge[] }[] = [];
+  const partOf: (typeof parts)[number][] = [];
+  const places = nodes.map((node, start) => {
+    let part = partOf[start];
+    if (!part) {
+      parts.push((part = partOf[start] = { nodes: [], edges: [] }));
+      const reached = new Set([start]);
+      for (const at of reached) {
+        partOf[at] = part;
+        for (const next of neighbours[at] ?? []) reached.add(next);
+      }
+    }
+    return part.nodes.push(node) - 1;
+  });
+  for (const { from, to, kind } of edges) {
+    partOf[from]?.edges.push({ from: places[from] ?? 0, to: places[to] ?? 0, kind });
+  }
+  return parts;
+}

@@ -1,0 +1,86 @@
+/** Draws flows for the HTML page, whose style sheet colours them. */
+import { idOf, lastPart } from "../../sql/names";
+import { escapeHtml } from "../render/html";
+import { visible } from "../render/visible";
+import { components, type Flow, type FlowNode } from "./flow";
+import { createLayouts, type Cell, type Layout } from "./layout";
+
+const BOX_HEIGHT = 38;
+const ROW_HEIGHT = 50;
+const COLUMN_GAP = 28;
+const PADDING = 10;
+/** Labels are set in a monospaced font of 11px. */
+const CHARACTER_WIDTH = 6.7;
+const CAPTION_WIDTH = 5.4;
+const MOST_CHARACTERS = 32;
+
+/** An SVG marker can be used from any other SVG of the page. */
+const ARROW =
+  '<svg class="defs" aria-hidden="true"><marker id="arrow" viewBox="0 0 6 6" refX="6" refY="3" markerWidth="6" ' +
+  'markerHeight="6" markerUnits="userSpaceOnUse" orient="auto"><path d="M0 0 6 3 0 6z"/></marker></svg>';
+
+/** Names of one family differ at either end, so a long one loses its middle. */
+function labelOf({ name }: FlowNode): string {
+  const letters = [...visible(lastPart(name).value)];
+  const half = MOST_CHARACTERS / 2;
+  return (
+    letters.length > MOST_CHARACTERS ? [...letters.slice(0, half - 1), "…", ...letters.slice(-half)] : letters
+  ).join("");
+}
+
+const captionOf = (node: FlowNode): string => (node.kind === "task" ? node.task.verdict : node.kind);
+
+function draw({ nodes, edges }: Flow, layout: Layout): string {
+  const boxes = nodes.map((node, at) => ({ node, label: labelOf(node), column: 0, row: 0, ...layout.nodes[at] }));
+  const widths: number[] = [];
+  for (const { node, label, column } of boxes) {
+    const text = Math.max(label.length * CHARACTER_WIDTH, captionOf(node).length * CAPTION_WIDTH);
+    widths[column] = Math.max(widths[column] ?? 0, Math.ceil(text) + 2 * PADDING);
+  }
+  const lefts = [1];
+  for (const width of widths) lefts.push((lefts.at(-1) ?? 0) + (width ?? 0) + COLUMN_GAP);
+  const left = ({ column }: Cell): number => lefts[column] ?? 0;
+  const right = (cell: Cell): number => left(cell) + (widths[cell.column] ?? 0);
+  const top = ({ row }: Cell): number => Math.round(row * ROW_HEIGHT) + 1;
+  const middle = (cell: Cell): number => top(cell) + BOX_HEIGHT / 2;
+
+  const paths = edges.map(({ from, to, kind }, at) => {
+    const [start, end] = [boxes[from], boxes[to]];
+    if (!start || !end) return "";
+    const [enter, leave] = start.column < end.column ? [left, right] : [right, left];
+    let previous: Cell = start;
+    const steps = [...(layout.routes[at] ?? []), end].map((cell) => {
+      const bend = (leave(previous) + enter(cell)) / 2;
+      const curve = `C${bend} ${middle(previous)} ${bend} ${middle(cell)} ${enter(cell)} ${middle(cell)}`;
+      previous = cell;
+      return cell === end ? curve : `${curve}H${leave(cell)}`;
+    });
+    return `<path class="${kind}" d="M${leave(start)} ${middle(start)}${steps.join("")}"/>`;
+  });
+
+  const shapes = boxes.map((box) => {
+    const { node, label } = box;
+    const [x, y] = [left(box), top(box)];
+    const inner =
+      `<title>${escapeHtml(visible(idOf(node.name)))}</title>` +
+      `<rect x="${x}" y="${y}" width="${right(box) - x}" height="${BOX_HEIGHT}"/>` +
+      `<text x="${x + PADDING}" y="${y + 16}">${escapeHtml(label)}</text>` +
+      `<text x="${x + PADDING}" y="${y + 30}">${captionOf(node)}</text>`;
+    // The keyboard reaches each task in the list, without a stop at every node.
+    return node.kind === "task"
+      ? `<a class="${node.task.verdict}" href="#task-${node.task.index}" tabindex="-1">${inner}</a>`
+      : `<g class="${node.kind}">${inner}</g>`;
+  });
+
+  const width = (lefts.at(-1) ?? 0) - COLUMN_GAP + 1;
+  const height =
+    [...boxes, ...layout.routes.flat()].reduce((most, cell) => Math.max(most, top(cell)), 0) + BOX_HEIGHT + 1;
+  return `<svg class="flow" width="${width}" height="${height}">${paths.join("")}${shapes.join("")}</svg>`;
+}
+
+/** One picture for each connected part, the largest first. */
+export function flowPictures(flow: Flow): string {
+  const layoutOf = createLayouts();
+  const parts = components(flow).sort((a, b) => b.nodes.length - a.nodes.length);
+  return [ARROW, ...parts.map((part) => draw(part, layoutOf(part)))].join("\n");
+}
