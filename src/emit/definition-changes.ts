@@ -1,0 +1,48 @@
+/** What a table has that no dynamic table can, a sentence each. */
+import type { Column, Grant, Table } from "../catalog/types";
+import { listOf } from "../snowflake/wording";
+
+const LOST_OPTIONS: Readonly<Record<string, string>> = {
+  ERROR_LOGGING: "ERROR_LOGGING does not carry over: a bad row fails the refresh instead of going to the error table.",
+  ENABLE_SCHEMA_EVOLUTION: "ENABLE_SCHEMA_EVOLUTION does not carry over: the definition fixes the columns.",
+  CATALOG_SYNC: "CATALOG_SYNC does not carry over. Set it again, or other engines will not find the table.",
+  STORAGE_SERIALIZATION_POLICY: "STORAGE_SERIALIZATION_POLICY cannot be stated, so that of the schema applies.",
+};
+
+export function columnChanges(columns: readonly Column[]): string[] {
+  const about = (test: (column: Column) => unknown, sentence: (names: string) => string): string[] => {
+    const names = columns.filter(test).map(({ name }) => name.value);
+    return names.length ? [sentence(listOf(names))] : [];
+  };
+  return [
+    ...about(
+      ({ notNull }) => notNull,
+      (names) => `NOT NULL is no longer enforced on ${names}: a NULL that would have failed the task is stored.`,
+    ),
+    ...about(
+      (column) => column.default !== null || column.identity,
+      (names) => `No default is declared on ${names} any more. The definition gives the values.`,
+    ),
+    ...about(
+      ({ computed }) => computed !== null,
+      (names) => `The values of ${names} are stored, no longer virtual.`,
+    ),
+  ];
+}
+
+export function tableChanges({ keys, extras, properties, variety }: Table, bulkGrants: readonly Grant[]): string[] {
+  const declared = keys.map(({ kind, columns }) => `${kind} (${columns.map(({ value }) => value).join(", ")})`);
+  const grants = [...new Set(bulkGrants.map(({ privilege, grantee }) => `${privilege} to ${grantee}`))];
+  return [
+    declared.length > 0 &&
+      `A dynamic table is created without ${listOf(declared)}.` +
+        (keys.some(({ rely }) => rely) ? " Add a RELY key again with ALTER TABLE … ADD CONSTRAINT." : ""),
+    variety === "hybrid" && "The table is no longer hybrid: it has no indexes, and enforces no key.",
+    extras.length > 0 && `Not carried over: ${listOf(extras)}.`,
+    ...Object.entries(LOST_OPTIONS).map(
+      ([name, sentence]) => !/^'?FALSE/i.test(properties[name] ?? "FALSE") && sentence,
+    ),
+    grants.length > 0 &&
+      `Grants on ALL or FUTURE TABLES do not cover dynamic tables (${listOf(grants)}). Grant them on DYNAMIC TABLES too.`,
+  ].filter((sentence) => sentence !== false);
+}

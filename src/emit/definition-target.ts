@@ -1,0 +1,159 @@
+/** What a dynamic table takes over from the table that it replaces. */
+import type { Column, Grant, Table } from "../catalog/types";
+import { listOf } from "../snowflake/wording";
+import { identifierOf, idOf, type Name } from "../sql/names";
+import { stringValue } from "../sql/strings";
+import { tokenize } from "../sql/tokens";
+import { columnChanges, tableChanges } from "./definition-changes";
+import { columnClauses, governanceKind, tableClauses } from "./definition-grammar";
+import { icebergColumns, icebergProperties, type Notes } from "./definition-iceberg";
+import type { Definition } from "./types";
+
+export interface Inheritance extends Notes {
+  readonly parts: Pick<Definition, "transient" | "columns" | "iceberg" | "properties" | "clusterBy" | "governance">;
+}
+
+interface Input {
+  /** Null for a helper table, and where the input lacks the old table's DDL. */
+  readonly target: Table | null;
+  /** Of the new table. */
+  readonly name: Name;
+  /** Without those that are dropped. */
+  readonly columns: readonly Column[];
+  /** Asked for with --iceberg. */
+  readonly iceberg: boolean;
+  readonly backfills: boolean;
+  readonly bulkGrants: readonly Grant[];
+}
+
+const CARRIED = new Set(
+  `EXTERNAL_VOLUME,TARGET_FILE_SIZE,PARTITION BY,PATH_LAYOUT,ICEBERG_VERSION,TABLE_PROPERTIES,DATA_RETENTION_TIME_IN_DAYS,
+  MAX_DATA_EXTENSION_TIME_IN_DAYS,COMMENT,ROW_TIMESTAMP`.split(/,\s*/),
+);
+
+/** Which of the columns a list of expressions reads. */
+function columnsIn(sql: string, names: ReadonlySet<string>): string[] {
+  if (!names.size) return [];
+  const tokens = tokenize(sql);
+  const read = tokens.filter(
+    ({ kind }, i) => (kind === "word" || kind === "quoted") && tokens[i + 1]?.key !== "(" && tokens[i - 1]?.key !== ":",
+  );
+  return [...new Set(read.map((token) => identifierOf(token).value))].filter((name) => names.has(name));
+}
+
+/** A policy is never left out: the CREATE must fail sooner than leave data unprotected. */
+function carryGovernance(
+  governance: readonly string[],
+  owner: string,
+  grammar: readonly string[],
+  dropped: ReadonlySet<string>,
+  notes: Notes,
+): string[] {
+  return governance.filter((sql) => {
+    const kind = governanceKind(sql);
+    const what = `${kind.toLowerCase()} of ${owner}`;
+    const missing = kind.endsWith("POLICY") ? columnsIn(/\([^]*/.exec(sql)?.[0] ?? "", dropped) : [];
+    if (!grammar.includes(kind) && kind === "CONTACT") {
+      notes.changes.push(`The ${what} does not carry over.`);
+      return false;
+    }
+    if (!grammar.includes(kind)) {
+      notes.faults.push(
+        `This kind of dynamic table cannot be created with the ${what}, so its rows would be unprotected.`,
+      );
+    } else if (/\bUNKNOWN_(POLICY|TAG)\b/i.test(sql)) {
+      notes.warnings.push(
+        `The export hides the ${what} as #UNKNOWN_${kind === "TAG" ? "TAG" : "POLICY"}, so the CREATE will fail. ` +
+          "Export the table again with a role that can see it.",
+      );
+    } else if (missing.length) {
+      notes.warnings.push(
+        `The ${what} reads the dropped column ${listOf(missing)}, so the CREATE will fail. Keep the column, or change the policy.`,
+      );
+    }
+    return true;
+  });
+}
+
+function backfillFaults({ target }: Input, iceberg: Definition["iceberg"], dropped: ReadonlySet<string>): string[] {
+  if (iceberg)
+    return ["A dynamic Iceberg table cannot be backfilled, so it could not start from the old table's rows."];
+  if (!target) return [];
+  const old = idOf(target.name);
+  if (target.variety !== "plain" && target.variety !== "dynamic") {
+    return [`BACKFILL FROM takes only a regular or dynamic table, and ${old} is ${target.variety}.`];
+  }
+  return dropped.size
+    ? [`BACKFILL FROM needs every column of ${old}, so ${listOf([...dropped])} cannot be dropped.`]
+    : [];
+}
+
+function clustering(target: Table | null, grammar: readonly string[], dropped: ReadonlySet<string>, notes: Notes) {
+  if (!target?.clusterBy) return null;
+  const missing = columnsIn(target.clusterBy, dropped);
+  if (missing.length) {
+    notes.warnings.push(
+      `CLUSTER BY (${target.clusterBy}) reads the dropped column ${listOf(missing)}, and is left out.`,
+    );
+  } else if (grammar.includes("CLUSTER BY")) return target.clusterBy;
+  else notes.changes.push(`CLUSTER BY (${target.clusterBy}) is left out: an externally managed table has none.`);
+  return null;
+}
+
+function typedColumns({ target, columns }: Input, iceberg: Definition["iceberg"], notes: Notes): Column[] {
+  const names = (test: (column: Column) => boolean): string =>
+    listOf(columns.filter(test).map(({ name }) => name.value));
+  const structured = names(({ type }) => type?.family === "structured");
+  if (structured && !iceberg) notes.faults.push(`A dynamic table cannot hold the structured type of ${structured}.`);
+  if (structured && iceberg) {
+    notes.warnings.push(
+      `Snowflake's pages disagree on whether a dynamic Iceberg table can hold the structured type of ${structured}.`,
+    );
+  }
+  const untyped = names(({ type }) => !type);
+  if (untyped && columns.some(({ type }) => type)) {
+    notes.changes.push(`The input gives no type for ${untyped}, so all columns take their types from the query.`);
+  }
+  const tableCollation = target?.properties.DEFAULT_DDL_COLLATION;
+  const collation = tableCollation ? stringValue(tableCollation) || null : null;
+  const collated = columns.map((column) =>
+    column.type?.family === "text" && column.collation === null ? { ...column, collation } : column,
+  );
+  return iceberg && !target?.iceberg ? icebergColumns(collated, notes) : collated;
+}
+
+export function inherit(input: Input): Inheritance {
+  const { target, name, backfills } = input;
+  const iceberg = target?.iceberg ?? (input.iceberg ? "managed" : null);
+  const grammar = tableClauses(iceberg);
+  const kept = new Set(input.columns.map((column) => column.name.value));
+  const dropped = new Set((target?.columns ?? []).map((column) => column.name.value).filter((each) => !kept.has(each)));
+  const notes: Notes = {
+    changes: [...columnChanges(input.columns), ...(target ? tableChanges(target, input.bulkGrants) : [])],
+    warnings: [],
+    faults: backfills ? backfillFaults(input, iceberg, dropped) : [],
+  };
+  // A backfill copies policies and tags by itself.
+  const carry = (governance: readonly string[], owner: string, clauses: readonly string[]): readonly string[] =>
+    backfills ? governance : carryGovernance(governance, owner, clauses, dropped, notes);
+  const columnGrammar = columnClauses(iceberg);
+  const columns = typedColumns(input, iceberg, notes).map((column) => ({
+    ...column,
+    governance: carry(column.governance, `column ${column.name.value}`, columnGrammar),
+  }));
+  const properties: Readonly<Record<string, string>> = {
+    ...Object.fromEntries(Object.entries(target?.properties ?? {}).filter(([option]) => CARRIED.has(option))),
+    ...(iceberg && icebergProperties(target, name, columns, notes)),
+  };
+  if (iceberg && target?.transient)
+    notes.changes.push("The table is no longer transient: a dynamic Iceberg table cannot be.");
+  const parts = {
+    transient: !iceberg && (target?.transient ?? false),
+    columns,
+    iceberg,
+    properties: grammar.flatMap((option) => (properties[option] ? [[option, properties[option]] as const] : [])),
+    clusterBy: clustering(target, grammar, dropped, notes),
+    governance: target ? carry(target.governance, idOf(target.name), grammar) : [],
+  };
+  return { parts, ...notes };
+}

@@ -1,0 +1,87 @@
+import type { Column } from "../catalog/types";
+import { indent } from "../sql/layout";
+import { sqlOf } from "../sql/names";
+import { quoteString } from "../sql/strings";
+import { scanAll } from "../sql/tokens";
+import { columnClauses, governanceKind, tableClauses } from "./definition-grammar";
+import type { Definition } from "./types";
+
+export type Verb = "CREATE" | "CREATE IF NOT EXISTS" | "CREATE OR ALTER" | "CREATE OR REPLACE";
+
+type Clause = readonly [name: string, sql: string | null];
+
+/** A clause that the grammar lacks comes last. Snowflake then refuses it aloud, where dropping it would go unseen. */
+function inOrder(clauses: readonly Clause[], grammar: readonly string[]): string[] {
+  const rank = (name: string): number => (grammar.includes(name) ? grammar.indexOf(name) : grammar.length);
+  return clauses.toSorted(([a], [b]) => rank(a) - rank(b)).flatMap(([, sql]) => sql ?? []);
+}
+
+/** The text with a line break after it if it ends in a line comment, which would swallow what follows. */
+function closed(sql: string): string {
+  const last = /--|\/\//.test(sql) ? scanAll(sql).at(-1) : undefined;
+  return last?.kind === "comment" && /^(--|\/\/)/.test(last.text) ? `${sql}\n` : sql;
+}
+
+const bracketed = (name: string, sql: string | null): Clause => [name, sql && `${name} (${closed(sql.trim())})`];
+const option = (name: string, value: string): Clause => [name, `${name} = ${value}`];
+
+/** The grammar has one TAG clause, and ALTER TABLE may have set tags several times. */
+function governanceClauses(governance: readonly string[]): Clause[] {
+  const clauses = governance.map((sql) => [governanceKind(sql), sql] as const);
+  const tags = clauses.filter(([kind]) => kind === "TAG").map(([, sql]) => sql.replace(/^[^(]*\(\s*|\s*\)$/g, ""));
+  return [...clauses.filter(([kind]) => kind !== "TAG"), ["TAG", tags.length ? `WITH TAG (${tags.join(", ")})` : null]];
+}
+
+function columnList({ columns, iceberg }: Definition, governed: boolean): string {
+  // The reference shows a list with all its types, and one with none.
+  const typed = columns.every(({ type }) => type);
+  const line = ({ name, type, collation, comment, governance }: Column): string => {
+    const clauses: Clause[] = [
+      ["COLLATE", typed && collation ? `COLLATE ${quoteString(collation)}` : null],
+      ["COMMENT", comment === null ? null : `COMMENT ${quoteString(comment)}`],
+      ...governanceClauses(governed ? governance : []),
+    ];
+    return [name.text, ...(typed && type ? [type.sql] : []), ...inOrder(clauses, columnClauses(iceberg))].join(" ");
+  };
+  return columns.length ? ` (\n${indent(columns.map(line).join(",\n"))}\n)` : "";
+}
+
+function head({ name, transient, iceberg }: Definition, verb: Verb): string {
+  const kind = iceberg ? "DYNAMIC ICEBERG TABLE" : transient ? "TRANSIENT DYNAMIC TABLE" : "DYNAMIC TABLE";
+  return `${verb === "CREATE IF NOT EXISTS" ? `CREATE ${kind} IF NOT EXISTS` : `${verb} ${kind}`} ${sqlOf(name)}`;
+}
+
+/**
+ * The whole statement. Iceberg has no IF NOT EXISTS, and externally managed Iceberg no OR ALTER: those become a plain
+ * CREATE. CREATE OR ALTER cannot state policies or tags; it keeps those of a table that exists.
+ */
+export function renderDefinition(definition: Definition, wanted: Verb = "CREATE"): string {
+  const { iceberg, targetLag, backfillFrom, startAtStream } = definition;
+  const lacking =
+    (wanted === "CREATE IF NOT EXISTS" && iceberg) || (wanted === "CREATE OR ALTER" && iceberg === "external");
+  const verb = lacking ? "CREATE" : wanted;
+  const grammar = tableClauses(iceberg);
+  // A backfill copies the policies and tags, and forbids stating them.
+  const governed = verb !== "CREATE OR ALTER" && !backfillFrom;
+  const clauses: Clause[] = [
+    targetLag === null
+      ? option("SCHEDULER", "DISABLE")
+      : option("TARGET_LAG", targetLag.toUpperCase() === "DOWNSTREAM" ? "DOWNSTREAM" : quoteString(targetLag)),
+    option("WAREHOUSE", definition.warehouse),
+    option("REFRESH_MODE", definition.refreshMode),
+    ...definition.properties.map(([name, value]): Clause =>
+      name === "PARTITION BY" ? [name, `${name} ${value}`] : option(name, value),
+    ),
+    bracketed("CLUSTER BY", definition.clusterBy),
+    ["COPY GRANTS", verb === "CREATE OR REPLACE" && grammar.includes("COPY GRANTS") ? "COPY GRANTS" : null],
+    ...governanceClauses(governed ? definition.governance : []),
+    bracketed("FROZEN WHERE", definition.frozenWhere),
+    ["BACKFILL FROM", backfillFrom && `BACKFILL FROM ${sqlOf(backfillFrom)}`],
+    bracketed("START AT", startAtStream && `STREAM => ${quoteString(sqlOf(startAtStream))}`),
+  ];
+  const query = indent(definition.query.trim());
+  const body =
+    definition.refreshMode === "CUSTOM_INCREMENTAL" ? `REFRESH USING (\n${query}\n)` : `AS\n${closed(query)}`;
+  const options = indent(inOrder(clauses, grammar).join("\n"));
+  return `${head(definition, verb)}${columnList(definition, governed)}\n${options}\n${body};`;
+}

@@ -1,0 +1,72 @@
+/** What REFRESH USING allows. */
+import type { Column } from "../catalog/types";
+import type { Insert, Merge } from "../sql/tree";
+import { CONSTRUCTS, describeUse, type ConstructId, type Use } from "./constructs";
+import type { Environment } from "./environment";
+import { nodesOf } from "./expressions";
+import { isGeospatial } from "./functions";
+import { usesOf } from "./uses";
+import { listOf } from "./wording";
+
+const UNDEFINED =
+  "The input does not show what it does. REFRESH USING takes only scalar functions that hold no subquery and are written in SQL or marked IMMUTABLE.";
+const MARK = "Mark it IMMUTABLE if the same arguments always give the same result.";
+const ONCE = "It is expected to be evaluated once, when a row is written, as in the task.";
+const OWNER = "A refresh runs in no session, as the table's owner, so the value may differ from the task's.";
+
+const REMARKS: Partial<Record<ConstructId, string>> = {
+  clock: ONCE,
+  random: ONCE,
+  context: OWNER,
+  session: OWNER,
+  "unknown-function": UNDEFINED,
+  "unknown-function-outside-select": UNDEFINED,
+  "volatile-udf": MARK,
+  "volatile-udf-outside-select": MARK,
+};
+
+/** Which clause holds it makes no difference here. */
+const sentence = (start: string, use: Use): string =>
+  [`${start} ${describeUse({ ...use, clause: undefined })}.`, REMARKS[use.id]].filter(Boolean).join(" ");
+
+function columnFaults(columns: readonly Column[]): string[] {
+  const untyped = columns.filter(({ type }) => !type).map(({ name }) => name.value);
+  const banned = columns.flatMap(({ name, type }) =>
+    type && (type.family === "structured" || /^INTERVAL\b/i.test(type.sql))
+      ? [`A custom incremental table cannot hold the ${type.sql} column ${name.value}.`]
+      : [],
+  );
+  return untyped.length
+    ? [`REFRESH USING needs the type of every column, and the input gives none for ${listOf(untyped)}.`, ...banned]
+    : banned;
+}
+
+function geospatialKey({ on }: Merge, columns: readonly Column[]): string[] {
+  const shapes = new Set(columns.filter(({ type }) => type?.family === "geospatial").map(({ name }) => name.value));
+  const found = nodesOf(on).some((node) =>
+    node.kind === "call" ? isGeospatial(node.name) : node.kind === "column" && shapes.has(node.name.value),
+  );
+  return found ? ["REFRESH USING does not allow a geospatial value in the ON clause of its MERGE."] : [];
+}
+
+/** `columns` are those of the table that it writes. `open` is what Snowflake's documentation does not settle. */
+export function judgePort(
+  statement: Merge | Insert,
+  columns: readonly Column[],
+  env: Environment,
+): { refused: string[]; open: string[] } {
+  const uses = usesOf(statement, env);
+  const all = (port: "refused" | "open", start: string): string[] => [
+    ...new Set(uses.filter(({ id }) => CONSTRUCTS[id].port === port).map((use) => sentence(start, use))),
+  ];
+  const overwrites = statement.kind === "insert" && statement.overwrite && !statement.deleting;
+  return {
+    refused: [
+      ...(overwrites ? ["REFRESH USING allows INSERT OVERWRITE only with DELETING WHERE."] : []),
+      ...all("refused", "REFRESH USING does not allow"),
+      ...(statement.kind === "merge" ? geospatialKey(statement, columns) : []),
+      ...columnFaults(columns),
+    ],
+    open: all("open", "Snowflake's documentation does not say whether REFRESH USING allows"),
+  };
+}

@@ -1,0 +1,37 @@
+/** The refresh mode that a query allows. Which sources a dynamic table may read is another matter. */
+import type { Query } from "../sql/tree";
+import { CONSTRUCTS, describeUse, type Mode } from "./constructs";
+import type { Environment } from "./environment";
+import { shapeOf } from "./lineage";
+import { usesOf } from "./uses";
+
+export type { Environment } from "./environment";
+
+export interface Cause {
+  /** A noun phrase, such as "EXCEPT" or "a subquery outside FROM". */
+  readonly construct: string;
+  readonly mode: "FULL" | "UNSUPPORTED";
+  readonly offset: number;
+  /** False where Snowflake's documentation is silent or contradicts itself. */
+  readonly certain: boolean;
+}
+
+export interface Judgement {
+  readonly mode: Mode;
+  /** The gravest and surest first. */
+  readonly causes: readonly Cause[];
+  /** Snowflake derives a unique key from it, so an INCREMENTAL table can read it even if it is FULL. */
+  readonly derivesKey: boolean;
+}
+
+const weight = ({ mode, certain }: Cause): number => 2 * Number(mode === "UNSUPPORTED") + Number(certain);
+
+export function judgeQuery(query: Query, env: Environment): Judgement {
+  const causes = usesOf(query, env)
+    .flatMap((use): Cause[] => {
+      const { mode, or } = CONSTRUCTS[use.id];
+      return mode === "INCREMENTAL" ? [] : [{ construct: describeUse(use), mode, offset: use.offset, certain: !or }];
+    })
+    .sort((a, b) => weight(b) - weight(a));
+  return { mode: causes[0]?.mode ?? "INCREMENTAL", causes, derivesKey: shapeOf(query, env).keys.length > 0 };
+}

@@ -1,0 +1,7 @@
+const SHOWN = 6;
+
+/** "A", "A and B", "A, B and C". A long list ends in "and 14 more". */
+export function listOf(words: readonly string[]): string {
+  const all = words.length > SHOWN + 1 ? [...words.slice(0, SHOWN), `${words.length - SHOWN} more`] : words;
+  return all.length > 1 ? `${all.slice(0, -1).join(", ")} and ${all.at(-1)}` : all.join("");
+}
