@@ -2,15 +2,18 @@
 import { indent } from "../../sql/layout";
 import { sqlOf, type Name } from "../../sql/names";
 import { short } from "../wording";
-import { cannotKnow, LAST_RESULT, NO_SINGLE_KEY, numbered, probe, selectOver, streamOn } from "./probe";
+import { LAST_RESULT, lookUp } from "./lookups";
+import { cannotKnow, NO_SINGLE_KEY, numbered, probe, selectOver, streamOn } from "./probe";
 import type { Probe, Subject } from "./probe";
 
 export const AT_SINCE = "AT(TIMESTAMP => :since::TIMESTAMP_LTZ)";
 export const SAW_EVERYTHING = ":since <= :stream_created";
 export const WITHIN_RETENTION = "UNKNOWN means none within retention; older history is gone.";
 
+/** Once cleanup has dropped the stream, its history counts as out of reach. */
 function findCreation(stream: Name): string[] {
-  return [`DESCRIBE STREAM ${sqlOf(stream)}`, `SELECT "created_on" INTO :stream_created FROM ${LAST_RESULT}`];
+  const { show, rows } = lookUp("STREAMS", stream);
+  return [show, `SELECT COALESCE(MIN("created_on"), TO_TIMESTAMP_LTZ(0)) INTO :stream_created\n  ${rows}`];
 }
 
 /** Sets `since` to the stream's creation or, if that is out of reach, to ten minutes short of the table's retention. */

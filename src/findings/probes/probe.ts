@@ -25,9 +25,6 @@ export interface Probe {
 /** When the stream was created, and the start of the history that can still be read. Both are TIMESTAMP_LTZ. */
 export const PROBE_VARIABLES = ["stream_created", "since"] as const;
 
-/** The result of the statement before. */
-export const LAST_RESULT = "TABLE(RESULT_SCAN(LAST_QUERY_ID()))";
-
 interface Reading {
   /** SQL over the columns of the counting query. By default, any find fails. */
   readonly status?: string;

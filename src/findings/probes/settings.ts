@@ -2,7 +2,8 @@
 import { quoteString, stringValue } from "../../sql/strings";
 import { short } from "../wording";
 import { countRows } from "./data";
-import { cannotKnow, LAST_RESULT, probe, wholeTable, type Probe, type Subject } from "./probe";
+import { LAST_RESULT } from "./lookups";
+import { cannotKnow, probe, wholeTable, type Probe, type Subject } from "./probe";
 
 export function settingProbes(subject: Subject): Probe[] {
   if (!subject.details.length) return [cannotKnow(subject, "The task's settings are not known.")];

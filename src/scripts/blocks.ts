@@ -1,0 +1,59 @@
+/** Snowflake Scripting as text. A statement is a string that ends in its own semicolon, or a comment. */
+import { indent } from "../sql/layout";
+import { quoteString, stringValue } from "../sql/strings";
+import { scanAll, type Token } from "../sql/tokens";
+
+export interface Block {
+  /** Declarations such as `found INTEGER DEFAULT 0;`. A handler sees only these, and no LET. */
+  readonly declare?: readonly string[];
+  readonly body: readonly string[];
+  /** What runs when the body fails. End it with `RAISE;` to pass the error on. */
+  readonly onError?: readonly string[];
+}
+
+function section(keyword: string, statements: readonly string[] = []): string {
+  return statements.length ? `${keyword}\n${indent(statements.join("\n"))}\n` : "";
+}
+
+/** DECLARE … BEGIN … END, itself a statement of any other block. */
+export function block({ declare, body, onError }: Block): string {
+  return `${section("DECLARE", declare)}${section("BEGIN", body)}${section("EXCEPTION WHEN OTHER THEN", onError)}END;`;
+}
+
+export function ifThen(condition: string, body: readonly string[], otherwise: readonly string[] = []): string {
+  return `${section(`IF (${condition}) THEN`, body)}${section("ELSE", otherwise)}END IF;`;
+}
+
+/** Ends the script with an error. An exception's message is a literal, and may hold no double quote. */
+export function halt(message: string): string {
+  return `DECLARE halt EXCEPTION (-20101, ${quoteString(message.replaceAll('"', "`"))});\nBEGIN RAISE halt; END;`;
+}
+
+export function haltIf(condition: string, message: string): string {
+  return ifThen(condition, [halt(message)]);
+}
+
+/** The same string or comment, spelt without `$$`. A name has no other spelling. */
+function withoutDollarQuotes({ kind, text }: Token): string {
+  if (!text.includes("$$")) return text;
+  if (kind === "string") return quoteString(stringValue(text));
+  return kind === "comment" ? text.replace(/\$(?=\$)/g, "$ ") : text;
+}
+
+function respelt(sql: string): string {
+  let at = 0;
+  const pieces = scanAll(sql).map((token) => {
+    const gap = sql.slice(at, token.start);
+    at = token.end;
+    return gap + withoutDollarQuotes(token);
+  });
+  return pieces.join("");
+}
+
+/** A block as one top-level statement, which no client splits at its inner semicolons. */
+export function executeImmediate(contents: Block): string {
+  const text = block(contents);
+  const safe = text.includes("$$") ? respelt(text) : text;
+  if (!safe.includes("$$")) return `EXECUTE IMMEDIATE $$\n${safe}\n$$;`;
+  return `EXECUTE IMMEDIATE '\n${text.replace(/['\\]/g, "$&$&")}\n';`;
+}

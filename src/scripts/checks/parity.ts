@@ -1,0 +1,127 @@
+/** The checks that compare an old table with its replacement. */
+import { parityQuery } from "../../emit/parity";
+import { reasonFor } from "../../emit/parity-checks";
+import type { Comparison } from "../../emit/types";
+import { informationSchema, LAST_RESULT, storedName } from "../../findings/probes/lookups";
+import type { TablePlan } from "../../plan/types";
+import { idOf, sqlOf, type Name } from "../../sql/names";
+import { quoteString } from "../../sql/strings";
+import { outcome, type Check } from "./checklist";
+import { suspectsOf } from "./suspects";
+
+/** A token that changes with each DML on the table. */
+export function versionOf(table: Name): string {
+  return `SYSTEM$LAST_CHANGE_COMMIT_TIME(${quoteString(sqlOf(table))})`;
+}
+
+export function typeCheck(comparison: Comparison): Check {
+  const { oldTable, newTable, columns } = comparison;
+  const changed = columns.filter(({ leftOut }) => leftOut === "dropped" || leftOut === "replaced");
+  const name = 'COALESCE(o."name", n."name")';
+  const except = changed.length ? ` AND ${name} NOT IN (${changed.map((c) => storedName(c.name)).join(", ")})` : "";
+  return {
+    name: "column_types",
+    subject: oldTable,
+    about: "Column names and types. Another length, precision or collation is only a warning.",
+    statements: [
+      `DESCRIBE TABLE ${sqlOf(oldTable)};`,
+      `DESCRIBE DYNAMIC TABLE ${sqlOf(newTable)};`,
+      outcome(
+        "column_types",
+        `CASE WHEN COUNT_IF(SPLIT_PART(o."type", '(', 1) IS DISTINCT FROM SPLIT_PART(n."type", '(', 1)) > 0 THEN 'FAIL'
+    WHEN COUNT(*) > 0 THEN 'WARN' ELSE 'PASS' END`,
+        "COUNT(*)",
+        `LISTAGG(${name} || ': ' || NVL(o."type", 'absent')
+    || ' became ' || NVL(n."type", 'absent'), '; ')`,
+        `FROM TABLE(RESULT_SCAN(LAST_QUERY_ID(-2))) o FULL JOIN TABLE(RESULT_SCAN(LAST_QUERY_ID(-1))) n ON o."name" = n."name"
+WHERE o."type" IS DISTINCT FROM n."type"${except}`,
+      ),
+    ],
+    onError: null,
+    accepted: reasonFor(comparison, "column_types"),
+  };
+}
+
+export function rowCheck(table: TablePlan, comparison: Comparison): Check {
+  const { oldTable, newTable, batchDependent } = comparison;
+  const [excused, excuse] = batchDependent
+    ? ["TRUE", ". The result depends on where batches are cut, so the two tables drift apart."]
+    : [`${versionOf(oldTable)} <> :old_version`, ". The task ran meanwhile, and may be ahead. Run this again."];
+  const suspects = suspectsOf(table).map(
+    ([check, text]) => `\n    ${quoteString(check)}, ${quoteString(`. ${text}`)},`,
+  );
+  const advice = suspects.length ? `DECODE(check_name,${suspects.join("")}\n    '')` : "''";
+  return {
+    name: "rows",
+    subject: oldTable,
+    about: `The rows of ${idOf(oldTable)} against those of ${idOf(newTable)}, freshly refreshed.`,
+    statements: [
+      `LET old_version NUMBER := (SELECT ${versionOf(oldTable)});`,
+      `ALTER DYNAMIC TABLE ${sqlOf(newTable)} REFRESH;`,
+      `${parityQuery(comparison)};`,
+      `SELECT r.check_name, IFF(excused, 'INCONCLUSIVE', r.status) AS status, r.found, r.note || CASE
+  WHEN excused THEN ${quoteString(excuse)}
+  WHEN r.status = 'FAIL' THEN ${advice}
+  ELSE '' END AS note
+FROM (SELECT *, status = 'FAIL' AND ${excused} AS excused
+  FROM ${LAST_RESULT}) r;`,
+    ],
+    onError: null,
+  };
+}
+
+/** Seven days is all that the refresh history keeps. */
+export function refreshHistory(near: Name, name: string): string {
+  const range = "DATA_TIMESTAMP_START => DATEADD(HOUR, -167, CURRENT_TIMESTAMP()), RESULT_LIMIT => 10000";
+  return informationSchema(near, `DYNAMIC_TABLE_REFRESH_HISTORY(NAME => ${name},\n  ${range})`);
+}
+
+/** With `emptyPasses`, a table that has never had a row counts as tested, as it must in a new environment. */
+export function changesSeenCheck(comparison: Comparison, emptyPasses: boolean): Check {
+  const { oldTable, newTable } = comparison;
+  const changes =
+    "COUNT_IF(refresh_trigger <> 'CREATION' AND statistics:numInsertedRows + statistics:numDeletedRows > 0)";
+  const seen = `found > 0 AND TO_TIMESTAMP_LTZ(${versionOf(oldTable)}, 9) > first_refresh`;
+  const empty = emptyPasses ? `\n    OR (SELECT COUNT(*) FROM ${sqlOf(oldTable)}) = 0` : "";
+  return {
+    name: "changes_seen",
+    subject: oldTable,
+    about: "The new table began as a clone, so equal rows prove nothing until changes have passed through both sides.",
+    statements: [
+      outcome(
+        "changes_seen",
+        `IFF(${seen}${empty},\n    'PASS', 'INCONCLUSIVE')`,
+        "found",
+        "'Refreshes that changed rows. The task must have changed the old table too'",
+        `FROM (SELECT MIN(data_timestamp) AS first_refresh,
+  ${changes} AS found
+  FROM ${refreshHistory(newTable, quoteString(sqlOf(newTable)))}
+  WHERE state = 'SUCCEEDED')`,
+      ),
+    ],
+    onError: "'INCONCLUSIVE'",
+    accepted: reasonFor(comparison, "changes_seen"),
+  };
+}
+
+export function policyCheck({ definition }: TablePlan, { oldTable }: Comparison): Check {
+  const governance = [...definition.governance, ...definition.columns.flatMap((column) => column.governance)];
+  const exported = governance.some((clause) => /^WITH\s+(MASKING|ROW\s+ACCESS|PROJECTION|AGGREGATION)\b/i.test(clause));
+  const warning = "'Policies may hide rows or values from ' || CURRENT_ROLE() || ', and with them their differences'";
+  const references = `POLICY_REFERENCES(\n  REF_ENTITY_NAME => ${quoteString(sqlOf(oldTable))}, REF_ENTITY_DOMAIN => 'TABLE')`;
+  const select = exported
+    ? outcome("policies", "'WARN'", "NULL", warning)
+    : outcome(
+        "policies",
+        "IFF(COUNT(*) > 0, 'WARN', 'PASS')",
+        "COUNT(*)",
+        `IFF(COUNT(*) = 0, 'This role sees no policy on the table',\n    ${warning})`,
+        `FROM ${informationSchema(oldTable, references)}\nWHERE policy_kind NOT ILIKE '%LIFECYCLE%'`,
+      );
+  return {
+    name: "policies",
+    subject: oldTable,
+    about: "Masked values look equal on both sides.",
+    statements: [select],
+  };
+}

@@ -1,0 +1,34 @@
+/** The probes of a table's assumptions, as checks. */
+import { reasonFor } from "../../emit/parity-checks";
+import { probeOf } from "../../findings";
+import { PROBE_VARIABLES } from "../../findings/probes/probe";
+import type { AssumptionId } from "../../findings/types";
+import type { TablePlan } from "../../plan/types";
+import type { Check } from "./checklist";
+
+/** These are about how the task filled the old table. Parity settles them, and an unread stream would mislead. */
+const ABOUT_THE_PAST: readonly AssumptionId[] = ["history-complete", "one-change-per-batch"];
+
+export function probeChecks(table: TablePlan): Check[] {
+  const { task, comparison, replay, transform, assumptions } = table;
+  const target = table.target ?? table.definition.name;
+  const parties = { task, target, streams: comparison?.streams ?? [] };
+  const surroundings = { transform, assumed: assumptions.map(({ id }) => id), streamSources: replay?.streams };
+  return assumptions.flatMap((assumption) =>
+    probeOf(assumption, parties, surroundings).map(({ setup, sql }, i) => ({
+      name: assumption.id,
+      subject: target,
+      about: i ? `${assumption.id}, continued` : `${assumption.id}: ${assumption.message}`,
+      declare: PROBE_VARIABLES.filter((name) => setup.some((statement) => statement.includes(`INTO :${name}`))).map(
+        (name) => `${name} TIMESTAMP_LTZ;`,
+      ),
+      statements: [...setup, sql].map((statement) => `${statement};`),
+      accepted: comparison ? reasonFor(comparison, assumption.id) : undefined,
+    })),
+  );
+}
+
+/** The probes that still mean something after cutover. */
+export function lastingProbeChecks(table: TablePlan): Check[] {
+  return probeChecks(table).filter(({ name }) => !ABOUT_THE_PAST.some((id) => id === name));
+}

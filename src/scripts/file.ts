@@ -1,0 +1,55 @@
+/** A script file: a header that says what it does and how to run it, then its statements. */
+import type { Pipeline } from "../plan/types";
+import { comment } from "../sql/layout";
+import { sqlOf } from "../sql/names";
+import { splitTemplates, tokenize } from "../sql/tokens";
+
+const COMMENT_WIDTH = 113;
+
+/** Prose as comment lines of a readable width. */
+export function remark(text: string): string {
+  const lines = text.match(new RegExp(String.raw`\S[^]{0,${COMMENT_WIDTH - 1}}(?=\s|$)|\S+`, "g")) ?? [];
+  return comment(lines.join("\n"));
+}
+
+/** The templates in the pipeline's names. What only looks like one, in a string such as 'R&D', is not among them. */
+function templatesOf({ tasks, tables, streams }: Pipeline): string[] {
+  const names = [...tasks, ...streams].map(({ name }) => sqlOf(name));
+  return [...names, ...tables.map(({ ddl, owner }) => `${owner ?? ""} ${ddl}`)]
+    .filter((sql) => /[{<&]/.test(sql))
+    .flatMap(tokenize)
+    .filter(({ kind }) => kind === "word")
+    .flatMap(({ text }) => splitTemplates(text).filter((_, i) => i % 2));
+}
+
+const SYNTAXES = { "<%": "STANDARD", "&": "LEGACY", "{{": "JINJA" };
+
+/** By default the snow CLI expands two template syntaxes everywhere, strings included. Only those in use are left on. */
+export function runCommand(pipeline: Pipeline, file: string): string {
+  const templates = templatesOf(pipeline);
+  const used = Object.entries(SYNTAXES).filter(([opener]) => templates.some((text) => text.startsWith(opener)));
+  const syntaxes = used.length ? used.map(([, syntax]) => syntax) : ["NONE"];
+  const variables = templates
+    .filter((text) => !text.startsWith("$"))
+    .flatMap((text) => /^\W*(\w+)\W*$/.exec(text)?.[1] ?? []);
+  const flags = [
+    ...syntaxes.map((syntax) => `--enable-templating ${syntax}`),
+    ...[...new Set(variables)].map((variable) => `-D ${variable}=...`),
+  ];
+  return `snow sql ${flags.join(" ")} -f ${file}`;
+}
+
+/** `about` is paragraphs of prose. The last of `statements` must not be a comment: some clients send it as a query. */
+export function scriptFile(
+  pipeline: Pipeline,
+  file: string,
+  about: readonly string[],
+  statements: readonly string[],
+): string {
+  const header = [
+    comment(`${file} for ${pipeline.name}, written by task2dt.`),
+    ...about.map(remark),
+    comment(`Run all of it in a worksheet, or: ${runCommand(pipeline, file)}`),
+  ];
+  return `${[header.join("\n--\n"), ...statements].join("\n\n")}\n`;
+}
