@@ -1,0 +1,63 @@
+/** Plays histories that keep the declared assumptions until enough have matched, or one has not. */
+import { shrink } from "./counterexamples/shrink";
+import { generate } from "./generate";
+import { Random } from "./generate/random";
+import type { History } from "./history";
+import { play, sameRows, type Manner, type Outcome } from "./play";
+import type { Stage } from "./stage";
+
+export interface Tally {
+  /** The histories that the old task ran through, and that put rows in its table. */
+  readonly matched: number;
+  /** The one of them that left most rows, to try the parity query on. */
+  readonly fullest: { readonly history: History; readonly manner: Manner } | null;
+  /** A shrunk history after which the tables differ. */
+  readonly difference: Outcome | null;
+  /** The errors of the old task, one for each history on which it failed. */
+  readonly failures: readonly string[];
+  readonly attempts: number;
+}
+
+/** How likely each hazard is. After a history that says nothing, the next is calmer. */
+const INTENSITIES = [0.65, 0.4, 0.15] as const;
+const ATTEMPTS_PER_HISTORY = 4;
+const HOPELESS_AFTER = 40;
+
+const differs = ({ kind }: Outcome): boolean => kind === "different" || kind === "new-fails";
+
+/** Where the old table itself depends on the order of rows, Snowflake could give either result. */
+async function settled(stage: Stage, outcome: Outcome, manner: Manner): Promise<boolean> {
+  const other = await play(stage, outcome.played, { ...manner, reversed: !manner.reversed });
+  const complete = other.kind !== "old-fails" && other.played.length === outcome.played.length;
+  return complete && sameRows(other.oldRows.rows, outcome.oldRows.rows);
+}
+
+export async function compareOnHistories(stage: Stage, seed: number, wanted: number): Promise<Tally> {
+  const failures: string[] = [];
+  let fullest: Tally["fullest"] = null;
+  let [matched, attempts, misses, mostRows] = [0, 0, 0, 0];
+  const tally = (difference: Outcome | null): Tally => ({ matched, fullest, difference, failures, attempts });
+
+  while (matched < wanted && attempts < Math.max(HOPELESS_AFTER, matched && wanted * ATTEMPTS_PER_HISTORY)) {
+    const random = new Random(seed, attempts++);
+    const intensity = INTENSITIES[misses++ % INTENSITIES.length] ?? 0;
+    const generated = await generate(stage, { intensity }, random);
+    if (!generated) continue;
+    const manner = { reversed: random.chance(0.5), headStart: random.between(0, 1) };
+    const outcome = await play(stage, generated.history, manner);
+    if (differs(outcome) && (await settled(stage, outcome, manner))) {
+      const retry = async (part: History): Promise<Outcome | null> => {
+        const smaller = generated.broken(part).size ? null : await play(stage, part, manner);
+        return smaller && differs(smaller) && (await settled(stage, smaller, manner)) ? smaller : null;
+      };
+      return tally(await shrink(outcome, retry));
+    }
+    if (outcome.kind === "old-fails") failures.push(outcome.error ?? "");
+    if (outcome.kind !== "equal" || !outcome.filled) continue;
+    [matched, misses] = [matched + 1, 0];
+    if (outcome.oldRows.rows.length > mostRows) {
+      [fullest, mostRows] = [{ history: generated.history, manner }, outcome.oldRows.rows.length];
+    }
+  }
+  return tally(null);
+}

@@ -1,0 +1,84 @@
+/** Puts a shrunk history into small tables, with only the columns that explain the difference. */
+import type { AssumptionId } from "../../findings/types";
+import type { Counterexample, Grid } from "../../plan/types";
+import { idOf } from "../../sql/names";
+import type { History, Row } from "../history";
+import { sameRows, type Outcome } from "../play";
+import type { Stage } from "../stage";
+import type { TracedTable } from "../trace";
+import { withDescendants, type Slot } from "../trace/slots";
+
+const MOST_VALUES = 4;
+
+const project = (rows: readonly Row[], positions: readonly number[]): Row[] =>
+  rows.map((row) => positions.map((at) => row[at] ?? null));
+
+/** The key, and the first few columns that differ. */
+function resultColumns({ comparison }: Stage, { oldRows, newRows }: Outcome): number[] {
+  const all = oldRows.columns.map((_, at) => at);
+  const key = all.filter((at) => comparison.key.some(({ value }) => value === oldRows.columns[at]));
+  const differs = (positions: number[]): boolean =>
+    !sameRows(project(oldRows.rows, positions), project(newRows.rows, positions));
+  const values = all.filter((at) => !key.includes(at));
+  const differing = values.filter((at) => differs([...key, at]));
+  const chosen = [...key, ...(differing.length ? differing : values).slice(0, MOST_VALUES)].sort((a, b) => a - b);
+  return differs(chosen) || !differs(all) ? chosen : all;
+}
+
+/** The source columns behind the shown results, and those that decide where a row goes. */
+function sourceColumns(stage: Stage, shown: readonly string[], assumption: AssumptionId | null): Set<Slot> {
+  const { tables, subjects } = stage.trace;
+  const target = tables.find(({ id }) => id === idOf(stage.comparison.oldTable));
+  const slots = new Set(
+    target?.columns.flatMap(({ column, slot }) => (shown.includes(column.name.value) ? [slot] : [])),
+  );
+  for (const slot of slots) for (const input of slot.inputs) slots.add(input.column);
+  const named = [...subjects].flatMap(([{ id }, reads]) => (id === assumption ? reads : []));
+  const all = tables.flatMap(({ columns }) => columns.flatMap(({ slot }) => withDescendants(slot)));
+  // A change test reads every column, and explains little.
+  const filters = all.filter(({ roles }) => roles.has("filter"));
+  const deciding = all.filter(
+    ({ roles, literals }) => roles.has("key") || roles.has("order") || (roles.size && literals.size),
+  );
+  const few = [named, filters].filter(({ length }) => length <= 3 * MOST_VALUES).flat();
+  for (const { column } of [...deciding, ...few]) slots.add(column);
+  return slots;
+}
+
+function changesTo(table: TracedTable, batch: number, history: History, wanted: ReadonlySet<Slot>): Grid {
+  const needed = table.columns.flatMap(({ slot }, at) => (wanted.has(slot) ? [at] : []));
+  const positions = needed.length ? needed : [0];
+  const rows = history.flatMap((change, at): Row[] => {
+    if (change.batch !== batch || change.table !== table.id) return [];
+    const before = history.slice(0, at).findLast(({ row }) => row === change.row)?.version;
+    const line = (kind: string, values: Row): Row => [kind, ...positions.map((position) => values[position] ?? null)];
+    if (!change.version) return [line("delete", before?.values ?? [])];
+    if (!before) return [line("insert", change.version.values)];
+    return [line("update from", before.values), line("update to", change.version.values)];
+  });
+  return { columns: ["change", ...positions.map((at) => table.columns[at]?.column.name.value ?? "")], rows };
+}
+
+export function display(stage: Stage, outcome: Outcome, assumption: AssumptionId | null): Counterexample {
+  const { played, oldRows, newRows } = outcome;
+  const positions = resultColumns(stage, outcome);
+  const columns = positions.map((at) => oldRows.columns[at] ?? "");
+  const wanted = sourceColumns(stage, columns, assumption);
+  const numbered = [...new Set([0, ...played.map(({ batch }) => batch)])];
+  const first = stage.feeds.length ? "Before the stream existed" : "At the start";
+  const batches = numbered.flatMap((batch, number) =>
+    stage.trace.tables
+      .map((table) => ({
+        title: number ? `Batch ${number}` : first,
+        table: table.id,
+        changes: changesTo(table, batch, played, wanted),
+      }))
+      .filter(({ changes }) => changes.rows.length),
+  );
+  const gridOf = ({ rows }: Grid): Grid => ({
+    columns,
+    rows: project(rows, positions).sort((a, b) => (JSON.stringify(a) < JSON.stringify(b) ? -1 : 1)),
+  });
+  const oldError = outcome.kind === "old-fails" ? outcome.error : null;
+  return { assumption, batches, oldResult: gridOf(oldRows), oldError, newResult: gridOf(newRows) };
+}

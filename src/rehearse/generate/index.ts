@@ -1,0 +1,103 @@
+/** Seeded histories that keep the declared assumptions, or break just one of them. */
+import type { AssumptionId, Premise, TransformId } from "../../findings/types";
+import type { History, Version } from "../history";
+import { brokenBy, directionOf, type Facts } from "../rules";
+import type { Trace, TracedTable } from "../trace";
+import type { Slot } from "../trace/slots";
+import { Arranger } from "./changes";
+import { BREAKERS, HAZARDS, OF_CHANGES, type Hazard } from "./hazards";
+import type { Random } from "./random";
+import { Drafter, type Candidate } from "./rows";
+import type { Mood } from "./values";
+
+export interface Setting {
+  readonly trace: Trace;
+  readonly transform: TransformId;
+  /** Null if an assumption's expressions fail on these rows. */
+  evaluate(versions: readonly Version[]): Promise<Facts | null>;
+}
+
+export interface Generated {
+  readonly history: History;
+  /** The declared assumptions that a part of it breaks. */
+  broken(part: History): ReadonlySet<AssumptionId>;
+}
+
+/** `intensity` is the chance that each hazard is on. A history that is to break an assumption is short and plain. */
+export type Aim = { readonly intensity: number } | { readonly breaks: AssumptionId };
+
+const NULLS: readonly Hazard[] = ["null-keys", "null-values"];
+
+/** The slots in which a hazard would break one of the assumptions. */
+function slotsAtRisk({ subjects }: Trace, chosen: (premise: Premise) => boolean, hazard: Hazard): Set<Slot> {
+  const kin = NULLS.includes(hazard) ? NULLS : [hazard];
+  const exposed = [...subjects].filter(
+    ([premise]) => chosen(premise) && BREAKERS[premise.id].some((it) => kin.includes(it)),
+  );
+  return new Set(exposed.flatMap(([, slots]) => slots));
+}
+
+function moodOf(trace: Trace, aim: Aim, random: Random): Mood {
+  const cache = new Map<Hazard, Set<Slot>>();
+  const atRisk = (hazard: Hazard): Set<Slot> => {
+    const slots = cache.get(hazard) ?? slotsAtRisk(trace, ({ id }) => !("breaks" in aim) || id === aim.breaks, hazard);
+    cache.set(hazard, slots);
+    return slots;
+  };
+  if ("breaks" in aim) {
+    const needed = BREAKERS[aim.breaks].flatMap((hazard) => (NULLS.includes(hazard) ? NULLS : [hazard]));
+    const others = OF_CHANGES.filter((hazard) => !/predates|drift|disorder/.test(hazard) && random.chance(0.8));
+    const rate = (slot: Slot, hazard: Hazard): number =>
+      atRisk(hazard).has(slot) ? (hazard === "fractions" ? 0.9 : 0.45) : 0;
+    return { hazards: new Set([...needed, ...others]), rate, keys: random.between(1, 2) };
+  }
+  // An assumption with no rows to evaluate it on is kept by leaving its hazards out.
+  const blind = [...trace.subjects.keys()].filter(({ rows }) => !rows).flatMap(({ id }) => BREAKERS[id]);
+  const banned = new Set(blind.flatMap((hazard) => (NULLS.includes(hazard) ? NULLS : [hazard])));
+  const hazards = new Set(HAZARDS.filter((hazard) => random.chance(aim.intensity) && !banned.has(hazard)));
+  // Rows that break a declared assumption are left out later, so few are drafted.
+  const rate = (slot: Slot, hazard: Hazard): number =>
+    atRisk(hazard).has(slot) ? 0.1 / atRisk(hazard).size : hazard === "fractions" ? 0.7 : 0.25;
+  return { hazards, rate, keys: random.between(2, 3) };
+}
+
+/** Where rows must arrive in the order of a ranking, puts them in it. */
+function inArrivalOrder(candidates: readonly Candidate[], facts: Facts, transform: TransformId): Candidate[] {
+  const ranked = [...facts].flatMap(([{ id }, rows]) => (id === "in-order" ? rows : []));
+  const ranks = new Map(ranked.flatMap(({ versions, rank }) => versions.map((id) => [id, rank])));
+  const place = ({ id }: Candidate): number => (ranks.get(id) ?? 0) * directionOf(transform);
+  return candidates.toSorted((a, b) => place(a) - place(b));
+}
+
+export async function generate(setting: Setting, aim: Aim, random: Random): Promise<Generated | null> {
+  const { trace, transform } = setting;
+  const breaks = "breaks" in aim ? aim.breaks : null;
+  const mood = moodOf(trace, aim, random);
+  const drafter = new Drafter(random, mood);
+  const withRole = (role: TracedTable["role"]): TracedTable[] => trace.tables.filter((table) => table.role === role);
+  const joined = withRole("static");
+  const streamed = withRole("streamed").length ? withRole("streamed") : joined;
+  const stable = !breaks && [...trace.subjects.keys()].some(({ id }) => id === "dimensions-stable");
+  const changing = mood.hazards.has("drift") && !stable ? [...streamed, ...streamed, ...joined] : streamed;
+
+  const drawn = joined.flatMap((table) => Array.from({ length: mood.keys * 2 }, () => drafter.next(table, 0)));
+  const distinct = [...new Map(drawn.map((row) => [row.table + (row.key || row.id), row])).values()];
+  const initial = mood.hazards.has("duplicates") && !breaks && random.chance(0.3) ? drawn : distinct;
+  const size = breaks ? random.between(2, 5) : random.between(6, 12) + 3 * streamed.length;
+  const tables = Array.from({ length: size }, () => random.pick(changing)).flatMap((table) => table ?? []);
+  const drafted = tables.map((table) => drafter.next(table, breaks ? 0.7 : 0.5));
+  const facts = await setting.evaluate([...initial, ...drafted]);
+  if (!facts) return null;
+
+  const broken = (part: History): Set<AssumptionId> => brokenBy(part, facts, transform);
+  const arranger = new Arranger(random, mood.hazards, (history) => [...broken(history)].every((id) => id === breaks));
+  const arriving = breaks === "in-order" ? drafted : inArrivalOrder(drafted, facts, transform);
+  const early = mood.hazards.has("predates") ? random.between(1, 2) : 0;
+  const batches = breaks ? random.between(2, 3) : random.between(3, 4);
+  for (const candidate of initial) arranger.seed(candidate);
+  arriving.forEach((candidate, at) => {
+    const batch = at < early ? 0 : 1 + Math.floor(((at - early) * batches) / (arriving.length - early));
+    arranger.add({ candidate, batch });
+  });
+  return { history: arranger.history, broken };
+}

@@ -1,0 +1,82 @@
+/** Drafts the rows that a history may use. Many are an earlier row with a few values changed. */
+import type { Row, Version } from "../history";
+import type { TracedTable } from "../trace";
+import type { Slot } from "../trace/slots";
+import type { Random } from "./random";
+import { isObject, Values, type Cell, type Mood } from "./values";
+
+export interface Candidate extends Version {
+  /** The values of its key slots. Empty if it has none. */
+  readonly key: string;
+}
+
+/** A row's values by slot. An object is there as `true`, and its fields have cells of their own. */
+type Cells = ReadonlyMap<Slot, Cell>;
+
+const JSON_TYPES = new Set(["variant", "object", "array", "structured"]);
+
+const partsOf = (slot: Slot): Slot[] => [slot, ...[...slot.fields.values()].flatMap(partsOf)];
+
+function encoded(text: string, { encoding }: Slot): string {
+  return encoding === "base64" || encoding === "hex" ? Buffer.from(text).toString(encoding) : text;
+}
+
+function assemble(slot: Slot, cells: Cells): Cell {
+  const cell = cells.get(slot);
+  if (cell === undefined || cell === null) return cell;
+  const fields = [...slot.fields].map(([key, child]) => [key, assemble(child, cells)] as const);
+  const value = isObject(slot) ? Object.fromEntries(fields) : cell;
+  if (slot.encoding === "json" && (typeof value === "object" || slot.column === slot)) return JSON.stringify(value);
+  return typeof value === "string" ? encoded(value, slot) : value;
+}
+
+function rowOf({ columns }: TracedTable, cells: Cells): Row {
+  return columns.map(({ column, slot }) => {
+    const value = assemble(slot, cells);
+    if (value === undefined) return null;
+    if (!JSON_TYPES.has(column.type?.family ?? ""))
+      return typeof value === "object" ? JSON.stringify(value) : String(value);
+    // PARSE_JSON of a VARIANT takes a document as it is.
+    return slot.encoding === "json" && typeof value === "string" ? value : JSON.stringify(value);
+  });
+}
+
+export class Drafter {
+  private readonly values: Values;
+  private readonly drafted = new Map<TracedTable, Cells[]>();
+  private count = 0;
+
+  constructor(
+    private readonly random: Random,
+    private readonly mood: Mood,
+  ) {
+    this.values = new Values(random, mood);
+  }
+
+  /** `alike` is how likely the row is to take an earlier row's key. */
+  next(table: TracedTable, alike: number): Candidate {
+    const { random, values } = this;
+    const earlier = this.drafted.get(table) ?? [];
+    const slots = table.columns.flatMap(({ slot }) => partsOf(slot));
+    const required = new Set(table.columns.flatMap(({ column, slot }) => (column.notNull ? [slot] : [])));
+    const isKey = (slot: Slot): boolean => slot.roles.has("key") && !isObject(slot) && !slot.element;
+    const model = random.chance(alike) ? random.pick(earlier.slice(-3)) : undefined;
+    // A change test sees a fault only in rows that differ in one column, so some differ in no more.
+    const only = random.chance(0.4) ? random.pick(slots.filter((slot) => !isKey(slot))) : undefined;
+    const keeps = (slot: Slot): boolean => {
+      if (slot.roles.has("order")) return this.mood.hazards.has("ties") && random.chance(0.4);
+      return isKey(slot) || (only ? slot !== only : random.chance(0.3));
+    };
+    const fresh = (slot: Slot): Cell =>
+      !required.has(slot) && values.missing(slot) ? values.nothing(slot) : isObject(slot) || values.draw(slot);
+    const cells = new Map(slots.map((slot) => [slot, model && keeps(slot) ? model.get(slot) : fresh(slot)]));
+    this.drafted.set(table, [...earlier, cells]);
+    const key = slots.filter((slot) => isKey(slot) && !slot.roles.has("order")).map((slot) => cells.get(slot));
+    return {
+      id: this.count++,
+      table: table.id,
+      values: rowOf(table, cells),
+      key: key.length ? JSON.stringify(key) : "",
+    };
+  }
+}

@@ -1,0 +1,107 @@
+/** Draws the values of one history. */
+import { isLoose, type Slot, type Want } from "../trace/slots";
+import type { Hazard } from "./hazards";
+import type { Random } from "./random";
+import { fitNumber, formatted, fromLiteral, nthValue, typeOf } from "./scalars";
+
+export type Json = string | number | boolean | null | readonly Json[] | { readonly [key: string]: Json | undefined };
+
+/** Undefined is SQL's NULL in a column, and an absent field in a document. */
+export type Cell = Json | undefined;
+
+export interface Mood {
+  readonly hazards: ReadonlySet<Hazard>;
+  /** How likely a slot is to be NULL, or to have decimals, when that hazard is on. */
+  rate(slot: Slot, hazard: Hazard): number;
+  /** How many values a key column has. */
+  readonly keys: number;
+}
+
+const FRACTIONS = ["4", "4", "5", "45", "25", "4444", "004"] as const;
+const STEPS = 60;
+
+export const isObject = (slot: Slot): boolean => slot.fields.size > 0;
+
+export class Values {
+  /** For each ordering slot, the steps that it has yet to take, the next one last. */
+  private readonly steps = new Map<Slot, number[]>();
+
+  constructor(
+    private readonly random: Random,
+    private readonly mood: Mood,
+  ) {}
+
+  /** Whether the slot gets no value this time. */
+  missing(slot: Slot): boolean {
+    const hazard = slot.roles.has("key") ? "null-keys" : "null-values";
+    return this.strikes(slot, hazard) && (!isObject(slot) || this.random.chance(0.3));
+  }
+
+  /** No value. Inside a document that is an absent field or a JSON null. */
+  nothing(slot: Slot): Cell {
+    return slot.column !== slot && this.random.chance(0.4) ? null : undefined;
+  }
+
+  draw(slot: Slot): Cell {
+    const inner = (child: Slot): Cell => (this.missing(child) ? this.nothing(child) : this.draw(child));
+    const { element } = slot;
+    const type = typeOf(slot);
+    if (isObject(slot)) return Object.fromEntries([...slot.fields].map(([key, child]) => [key, inner(child)]));
+    if (element) {
+      const length = this.random.between(this.mood.hazards.has("null-values") ? 0 : 1, 2);
+      return Array.from({ length }, () => inner(element) ?? null);
+    }
+    if (type.family === "array") return [this.random.between(1, 3)];
+    if (type.family === "object" || type.family === "structured") return { a: this.random.between(1, 3) };
+    const value = this.scalar(slot, type);
+    if (type.format) return formatted(value, type.format);
+    if (type.family === "boolean") return value === "true";
+    return type.family === "number" || type.family === "float" ? Number(value) : value;
+  }
+
+  private strikes(slot: Slot, hazard: Hazard): boolean {
+    return this.mood.hazards.has(hazard) && this.random.chance(this.mood.rate(slot, hazard));
+  }
+
+  private step(slot: Slot): number {
+    const { random, mood } = this;
+    if (!slot.roles.has("order")) return random.between(1, slot.roles.has("key") ? mood.keys : slot.roles.size ? 3 : 9);
+    if (mood.hazards.has("ties") && random.chance(0.7)) return random.between(1, 2);
+    let left = this.steps.get(slot);
+    if (!left?.length) {
+      const all = Array.from({ length: STEPS }, (_, at) => STEPS - at);
+      const early = all.splice(-12);
+      this.steps.set(slot, (left = [...all, ...(mood.hazards.has("disorder") ? random.shuffled(early) : early)]));
+    }
+    return left.pop() ?? 1;
+  }
+
+  private literal(slot: Slot, type: Want, step: number): string | null {
+    const required = slot.passing.size > 0 && this.random.chance(0.75);
+    if (!required && !this.random.chance(slot.literals.size > 1 ? 0.5 : 0.35)) return null;
+    const usable = [...(required ? slot.passing : slot.literals)].flatMap((it) => fromLiteral(type, it, step) ?? []);
+    return this.random.pick(usable.filter(({ length }) => type.family !== "text" || length <= slot.maxLength)) ?? null;
+  }
+
+  private scalar(slot: Slot, type: Want): string {
+    const step = this.step(slot);
+    const spread = slot.roles.has("key") ? this.mood.keys > 1 : this.mood.hazards.has("disorder");
+    const value = this.literal(slot, type, step) ?? nthValue(type, step, spread ? this.random.between(0, 1) : 1);
+    if (type.family === "number" || type.family === "float") return fitNumber(this.number(slot, type, value), type);
+    if (type.family !== "text") return value;
+    const parts = slot.separator === null ? value : [value, step, step].join(slot.separator);
+    const respelt = this.strikes(slot, "spellings") ? this.random.pick([parts.toUpperCase(), ` ${parts}`, ""]) : parts;
+    return respelt.slice(0, slot.maxLength);
+  }
+
+  private number(slot: Slot, type: Want, value: string): string {
+    const signed = this.strikes(slot, "signs") ? this.random.pick(["0", String(-value)]) : value;
+    // Where nothing gives a scale, a key is taken to be whole.
+    const open = isLoose(slot.declared) && slot.roles.has("key") ? 0 : 2;
+    const scale = type.scale ?? open;
+    if (!scale || signed.includes(".") || !this.strikes(slot, "fractions")) return signed;
+    // Floats get halves and quarters, whose sums are exact in any order.
+    const fraction = type.scale === undefined ? this.random.pick(["5", "25"]) : this.random.pick(FRACTIONS);
+    return `${signed}.${fraction.slice(0, scale)}`;
+  }
+}

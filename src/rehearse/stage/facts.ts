@@ -1,0 +1,79 @@
+/** Evaluates the assumptions' own expressions in the sandbox, so that a history is known to keep or break them. */
+import type { Premise, SourceRows } from "../../findings/types";
+import { StatementFailed, type Prepared, type Sandbox } from "../duckdb";
+import type { Row, Version } from "../history";
+import type { Fact, Facts } from "../rules";
+import { versionsIn, type Lineage } from "./lineage";
+
+function valuesOf({ id, expressions, details }: Premise, rows: SourceRows): readonly string[] {
+  switch (id) {
+    case "key-not-null":
+      return expressions.length ? expressions : rows.key;
+    case "values-not-null":
+    case "column-stable":
+      return expressions;
+    case "no-rounding":
+      return expressions.map((sql, at) => `(${sql}\n) = CAST(${sql}\n AS ${details[at] ?? details[0]})`);
+    default:
+      return [];
+  }
+}
+
+/** The assumptions that are about the same rows share one query. Each item is on its own line, past any comment. */
+async function prepareGroup(sandbox: Sandbox, lineage: Lineage, rows: SourceRows, premises: readonly Premise[]) {
+  const order = rows.order.map(({ sql, descending }) => `${sql}\n${descending ? "DESC" : "ASC"}`);
+  const sections = [
+    [`IFF(${rows.where ?? "TRUE"}\n, 1, 0)`, order.length ? `DENSE_RANK() OVER (ORDER BY ${order.join(", ")})` : "0"],
+    rows.key,
+    rows.order.map(({ sql }) => sql),
+    ...premises.map((premise) => valuesOf(premise, rows)),
+  ];
+  const items = sections.flat().map((sql, at) => `${sql}\nAS TASK2DT$${at}`);
+  const query: Prepared = await sandbox.prepare(lineage.track(`SELECT ${items.join(", ")} FROM ${rows.from}`));
+  const cut = (row: Row): Row[] => {
+    let at = 0;
+    return [...sections.map(({ length }) => row.slice(at, (at += length))), row.slice(at)];
+  };
+  return async (): Promise<[Premise, Fact[]][]> => {
+    const results = (await query.run()).rows.map(cut);
+    const factOf = ([head, key, ranking, ...rest]: Row[], position: number): Fact => ({
+      versions: versionsIn(rest.at(-1)?.[0]),
+      kept: head?.[0] === "1",
+      key: JSON.stringify(key),
+      rank: Number(head?.[1]),
+      unranked: ranking?.includes(null) ?? false,
+      values: rest[position] ?? [],
+    });
+    return premises.map((premise, position) => [premise, results.map((result) => factOf(result, position))]);
+  };
+}
+
+const ABOUT_CHANGES = /^(source-|history-|dimensions-|session-|row-)/;
+
+/** The evaluator gives null if an expression fails on the rows. */
+export async function prepareFacts(
+  sandbox: Sandbox,
+  lineage: Lineage,
+  premises: readonly Premise[],
+): Promise<(versions: readonly Version[]) => Promise<Facts | null>> {
+  const groups = new Map<string, { rows: SourceRows; members: Premise[] }>();
+  for (const premise of premises) {
+    if (!premise.rows || ABOUT_CHANGES.test(premise.id)) continue;
+    const id = JSON.stringify(premise.rows);
+    groups.set(id, { rows: premise.rows, members: [...(groups.get(id)?.members ?? []), premise] });
+  }
+  const evaluators: Awaited<ReturnType<typeof prepareGroup>>[] = [];
+  for (const { rows, members } of groups.values()) evaluators.push(await prepareGroup(sandbox, lineage, rows, members));
+
+  return async (versions) => {
+    const facts = new Map<Premise, Fact[]>(premises.map((premise) => [premise, []]));
+    await lineage.load(versions);
+    try {
+      for (const evaluate of evaluators) for (const [premise, found] of await evaluate()) facts.set(premise, found);
+      return facts;
+    } catch (error) {
+      if (error instanceof StatementFailed) return null;
+      throw error;
+    }
+  };
+}

@@ -1,0 +1,76 @@
+/** A stream, or a CHANGES clause, as an object of the sandbox that is filled batch by batch. */
+import { idOf, plainIdentifier, storedIdentifier, type Name } from "../../sql/names";
+import { parseDataType } from "../../sql/parse";
+import { plainColumn } from "../columns";
+import type { Sandbox } from "../duckdb";
+import type { Row, Version } from "../history";
+import type { Entry } from "../streams";
+import type { TracedTable } from "../trace";
+import { lineageOf, VERSIONS, versionsIn, type Lineage } from "./lineage";
+
+export interface FeedEntry extends Entry {
+  /** What stands for it in the feed's table, ahead of the metadata. */
+  readonly values: Row;
+}
+
+export interface Feed {
+  readonly name: Name;
+  /** The table to load. */
+  readonly table: Name;
+  readonly appendOnly: boolean;
+  readonly showInitialRows: boolean;
+  /** Every row that the source ever has in a history with these versions. */
+  entries(versions: readonly Version[]): Promise<FeedEntry[]>;
+}
+
+export interface FeedSpec extends Pick<Feed, "name" | "appendOnly" | "showInitialRows"> {
+  readonly source: Name;
+}
+
+const column = (name: string, type: string) => plainColumn(plainIdentifier(name), parseDataType(type));
+const METADATA = [
+  column("METADATA$ACTION", "VARCHAR"),
+  column("METADATA$ISUPDATE", "BOOLEAN"),
+  column("METADATA$ROW_ID", "VARCHAR"),
+];
+
+async function tableFeed(sandbox: Sandbox, spec: FeedSpec, source: TracedTable): Promise<Feed> {
+  await sandbox.createTable(spec.name, [...source.columns.map((it) => it.column), ...METADATA]);
+  const entryOf = ({ id, values }: Version): FeedEntry => ({ versions: [id], content: JSON.stringify(values), values });
+  const entries = (versions: readonly Version[]) =>
+    Promise.resolve(versions.filter(({ table }) => table === source.id).map(entryOf));
+  return { ...spec, table: spec.name, entries };
+}
+
+/** A table lists the view's rows that changed, by their versions, and the stream joins it to the view. */
+async function viewFeed(sandbox: Sandbox, spec: FeedSpec, lineage: Lineage): Promise<Feed> {
+  const table = [storedIdentifier(`changes in ${idOf(spec.name)}`)];
+  const tracked = lineage.track(`SELECT * FROM ${idOf(spec.source)}`);
+  const items = `v.* EXCLUDE ${VERSIONS}, c.* EXCLUDE ${VERSIONS}`;
+  const join = `(${tracked}) v JOIN ${idOf(table)} c ON v.${VERSIONS} = c.${VERSIONS}`;
+  await sandbox.createTable(table, [column(VERSIONS, "VARCHAR"), ...METADATA]);
+  await sandbox.createView(spec.name, null, `SELECT ${items} FROM ${join}`);
+  const query = await sandbox.prepare(tracked);
+  async function entries(all: readonly Version[]): Promise<FeedEntry[]> {
+    await lineage.load(all);
+    const groups = new Map<string | null | undefined, string[]>();
+    for (const row of (await query.run()).rows) {
+      groups.set(row.at(-1), [...(groups.get(row.at(-1)) ?? []), JSON.stringify(row.slice(0, -1))]);
+    }
+    return [...groups].map(([names, rows]) => {
+      const versions = versionsIn(names);
+      return { versions, content: rows.sort().join(), values: [lineageOf(versions)] };
+    });
+  }
+  return { ...spec, table, entries };
+}
+
+export function createFeed(
+  sandbox: Sandbox,
+  spec: FeedSpec,
+  tables: readonly TracedTable[],
+  lineage: Lineage,
+): Promise<Feed> {
+  const source = tables.find(({ id }) => id === idOf(spec.source));
+  return source ? tableFeed(sandbox, spec, source) : viewFeed(sandbox, spec, lineage);
+}

@@ -1,0 +1,111 @@
+/** Sets a table's sources, streams, old statements and new query up in a sandbox. */
+import type { Comparison } from "../../emit/types";
+import type { Replay, TablePlan } from "../../plan/types";
+import { idOf, storedIdentifier, type Name } from "../../sql/names";
+import { plainColumn } from "../columns";
+import { Unsupported, type Prepared, type Sandbox } from "../duckdb";
+import type { Setting } from "../generate";
+import { SELF, traceTables } from "../trace";
+import { prepareFacts } from "./facts";
+import { createFeed, type Feed } from "./feeds";
+import { Lineage } from "./lineage";
+
+/** The old task, or the new table's refresh. */
+export interface Side {
+  readonly table: Name;
+  readonly statements: readonly Prepared[];
+  /** It runs when one of them has rows. With none, it always runs. */
+  readonly triggers: readonly Feed[];
+}
+
+export interface Stage extends Setting {
+  readonly sandbox: Sandbox;
+  readonly comparison: Comparison;
+  readonly feeds: readonly Feed[];
+  readonly old: Side;
+  readonly new: Side;
+}
+
+/** Says whose SQL it was that cannot be run. */
+async function naming<Outcome>(what: string, work: Promise<Outcome>): Promise<Outcome> {
+  try {
+    return await work;
+  } catch (error) {
+    throw error instanceof Unsupported ? new Unsupported(`${what} cannot be run here. ${error.message}`) : error;
+  }
+}
+
+export async function setStage(
+  sandbox: Sandbox,
+  table: TablePlan,
+  replay: Replay,
+  comparison: Comparison,
+): Promise<Stage> {
+  const { oldTable, newTable } = comparison;
+  const trace = traceTables(table, replay, oldTable);
+  for (const { name, columns } of trace.tables)
+    await sandbox.createTable(
+      name,
+      columns.map(({ column }) => column),
+    );
+  for (const { name, columns, query } of replay.views) {
+    await sandbox.createView(name, columns?.map(storedIdentifier) ?? null, query);
+  }
+  const originals = new Map<string, Name>();
+  for (const { name, shadow } of replay.tables) {
+    if (!shadow || idOf(name) === idOf(oldTable) || !trace.tables.some(({ id }) => id === idOf(name))) continue;
+    await sandbox.alias(shadow, name);
+    originals.set(idOf(shadow), name);
+  }
+  const columns = table.definition.columns.map(({ name, type, collation }) => ({
+    ...plainColumn(name, type),
+    collation,
+  }));
+  await sandbox.createTable(newTable, columns);
+
+  const streamed = trace.tables.filter(({ role }) => role === "streamed");
+  const lineage = await Lineage.create(sandbox, streamed, replay);
+  const streams: Feed[] = [];
+  for (const stream of replay.streams) {
+    streams.push(await naming(`The stream ${idOf(stream.name)}`, createFeed(sandbox, stream, streamed, lineage)));
+  }
+
+  const errorOnNondeterministicMerge = !/false/i.test(replay.parameters.ERROR_ON_NONDETERMINISTIC_MERGE ?? "");
+  const statements: Prepared[] = [];
+  for (const sql of replay.statements) {
+    statements.push(await naming("The task's SQL", sandbox.prepare(sql, { errorOnNondeterministicMerge })));
+  }
+
+  const port = table.strategy === "custom-incremental";
+  const clauses = new Map<string, Feed>();
+  const clauseName = (source: Name, appendOnly: boolean): Name => [
+    storedIdentifier(`${appendOnly ? "rows added to" : "changes to"} ${idOf(originals.get(idOf(source)) ?? source)}`),
+  ];
+  for (const { source } of port ? replay.streams : []) {
+    for (const appendOnly of [false, true]) {
+      const spec = { name: clauseName(source, appendOnly), source, appendOnly, showInitialRows: false };
+      clauses.set(idOf(spec.name), await createFeed(sandbox, spec, streamed, lineage));
+    }
+  }
+  const read = new Set<Feed>();
+  const changes = (source: Name, appendOnly: boolean): Name => {
+    const feed = clauses.get(idOf(clauseName(source, appendOnly)));
+    if (feed) read.add(feed);
+    return clauseName(source, appendOnly);
+  };
+  if (port) await sandbox.alias(SELF, newTable);
+  // The INSERT casts the query's values to the definition's types, as the dynamic table does.
+  const refresh = port ? table.definition.query : `INSERT OVERWRITE INTO ${idOf(newTable)}\n${table.definition.query}`;
+  const refreshing = await naming("The new query", sandbox.prepare(refresh, { changes }));
+
+  return {
+    sandbox,
+    comparison,
+    trace,
+    transform: table.transform,
+    evaluate: await naming("An assumption's expression", prepareFacts(sandbox, lineage, table.assumptions)),
+    feeds: [...streams, ...read],
+    old: { table: oldTable, statements, triggers: table.transform === "rebuild" ? [] : streams },
+    new: { table: newTable, statements: [refreshing], triggers: [...read] },
+  };
+}

@@ -1,0 +1,88 @@
+/** Rehearses one table in this process. Only a child process has hard caps, so users' SQL goes through `index.ts`. */
+import type { Counterexample, Rehearsal, TablePlan } from "../plan/types";
+import { SqlSyntaxError } from "../sql/cursor";
+import { compareOnHistories, type Tally } from "./compare";
+import { counterexampleFor } from "./counterexamples";
+import { display } from "./counterexamples/display";
+import { openSandbox, StatementFailed, Unsupported } from "./duckdb";
+import { DEFAULT_SEED, notRehearsed, type RehearsalOptions } from "./options";
+import { parityFault } from "./parity";
+import { play } from "./play";
+import { canBreak } from "./rules";
+import { setStage, type Stage } from "./stage";
+
+export interface TableOptions extends RehearsalOptions {
+  /** Gives the status alone: it looks for no counterexamples to the assumptions, and leaves the parity query untried. */
+  readonly statusOnly?: boolean;
+}
+
+type Findings = Pick<Rehearsal, "status" | "reason" | "histories" | "counterexamples">;
+
+const HISTORIES = 40;
+const FEWEST_HISTORIES = 6;
+/** Longer SQL than this takes longer to run, and gets fewer histories. */
+const ORDINARY_LENGTH = 10_000;
+
+function defaultHistories({ replay, definition }: TablePlan): number {
+  const length = (replay?.statements.join().length ?? 0) + definition.query.length;
+  return Math.max(FEWEST_HISTORIES, Math.min(HISTORIES, Math.floor((HISTORIES * ORDINARY_LENGTH) / length)));
+}
+
+function whyTooFew({ matched, attempts, failures }: Tally): string {
+  const counted = `${matched ? `Only ${matched}` : "None"} of ${attempts} generated histories counted.`;
+  if (failures.length * 2 < attempts - matched) return `${counted} Most left the old table empty.`;
+  return `${counted} The task failed on ${failures.length}, the last time with: ${failures.at(-1)}`;
+}
+
+/** A parity query that only DuckDB cannot run says nothing about the conversion. */
+async function tryParity(stage: Stage, { fullest }: Tally, parityQuery: string | null): Promise<string | null> {
+  if (!fullest || parityQuery === null) return null;
+  await play(stage, fullest.history, fullest.manner);
+  try {
+    return await parityFault(stage, parityQuery);
+  } catch (error) {
+    if (error instanceof StatementFailed) return `The parity query fails: ${error.message}`;
+    if (error instanceof Unsupported) return null;
+    throw error;
+  }
+}
+
+async function examine(stage: Stage, table: TablePlan, seed: number, options: TableOptions): Promise<Findings> {
+  const wanted = options.histories ?? defaultHistories(table);
+  const tally = await compareOnHistories(stage, seed, wanted);
+  const { matched: histories, difference } = tally;
+  if (difference) {
+    const reason = difference.error && `The new query fails where the task ran: ${difference.error}`;
+    return { status: "differs", reason, histories, counterexamples: [display(stage, difference, null)] };
+  }
+  if (histories < Math.max(1, wanted / 4)) {
+    return { status: "not-rehearsed", reason: whyTooFew(tally), histories, counterexamples: [] };
+  }
+  if (options.statusOnly) return { status: "matched", reason: null, histories, counterexamples: [] };
+
+  const fault = await tryParity(stage, tally, table.parityQuery);
+  if (fault) return { status: "differs", reason: fault, histories, counterexamples: [] };
+  const counterexamples: Counterexample[] = [];
+  for (const id of new Set(table.assumptions.map((assumption) => assumption.id).filter(canBreak))) {
+    const example = await counterexampleFor(stage, id, seed, defaultHistories(table));
+    if (example) counterexamples.push(example);
+  }
+  return { status: "matched", reason: null, histories, counterexamples };
+}
+
+export async function rehearseTable(table: TablePlan, options: TableOptions = {}): Promise<Rehearsal> {
+  const { replay, comparison } = table;
+  if (!replay || !comparison) return notRehearsed("A helper table has no old table to be compared with.", options);
+  const seed = options.seed ?? DEFAULT_SEED;
+  const sandbox = await openSandbox();
+  try {
+    const stage = await setStage(sandbox, table, replay, comparison);
+    const { status, reason, histories, counterexamples } = await examine(stage, table, seed, options);
+    return { status, reason, seed, histories, counterexamples, standIns: [...sandbox.standIns].sort() };
+  } catch (error) {
+    if (!(error instanceof Unsupported || error instanceof SqlSyntaxError)) throw error;
+    return notRehearsed(error.message.replace(/\.?$/, "."), options);
+  } finally {
+    sandbox.close();
+  }
+}

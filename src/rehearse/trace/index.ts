@@ -1,0 +1,132 @@
+/** Reads the old statements and the new query, and tells what each column of each table must hold to exercise them. */
+import type { Column } from "../../catalog/types";
+import type { Premise } from "../../findings/types";
+import type { Replay, TablePlan } from "../../plan/types";
+import { idOf, plainIdentifier, type Identifier, type Name } from "../../sql/names";
+import { parseDataType, parseExpression, parseQuery, parseStatement } from "../../sql/parse";
+import type { Statement } from "../../sql/tree";
+import { tablesRead, targetsOf } from "../../sql/walk";
+import { plainColumn } from "../columns";
+import { renamed, Scope, valuesOf, type Relation } from "./queries";
+import { flowOf, give, isLoose, mix, shareAmongPeers, Slot, withDescendants } from "./slots";
+import { flowsOf, storeRow, traceStatement } from "./statements";
+
+export const SELF: Name = [plainIdentifier("SELF")];
+
+export interface TracedTable {
+  readonly name: Name;
+  readonly id: string;
+  /** A `streamed` table lies under a stream. The task fills a `written` one, and only reads a `static` one. */
+  readonly role: "streamed" | "static" | "written";
+  readonly columns: readonly { readonly column: Column; readonly slot: Slot }[];
+}
+
+export interface Trace {
+  /** Without the tables that the statements create for themselves. */
+  readonly tables: readonly TracedTable[];
+  /** The slots that each assumption's expressions read. */
+  readonly subjects: ReadonlyMap<Premise, readonly Slot[]>;
+}
+
+/** The ids of the tables that an object reads, through views. A table reads itself. */
+export function tablesUnder(name: Name, replay: Replay): string[] {
+  const view = replay.views.find((candidate) => idOf(candidate.name) === idOf(name));
+  if (!view) return [idOf(name)];
+  return [...new Set(tablesRead(parseQuery(view.query)).flatMap((table) => tablesUnder(table.name, replay)))];
+}
+
+/** A source column with no declared type takes the one that its use suggests. */
+function typed(column: Column, slot: Slot): Column {
+  if (column.type) return column;
+  const nested = (slot.fields.size > 0 || slot.element !== null) && !slot.encoding;
+  const { family = "text", scale = 0, format } = slot.wanted ?? {};
+  const plain = isLoose(slot.wanted) || format || slot.encoding ? "VARCHAR" : family.toUpperCase();
+  return { ...column, type: parseDataType(nested ? "VARIANT" : plain === "NUMBER" ? `NUMBER(38,${scale})` : plain) };
+}
+
+function tableOf({ columns, keys }: Pick<Replay["tables"][number], "columns" | "keys">) {
+  const keyed = (kinds: RegExp): Set<string> =>
+    new Set(keys.flatMap((key) => (kinds.test(key.kind) ? valuesOf(key.columns) : [])));
+  const primary = keyed(/PRIMARY/);
+  const entries = (columns ?? []).map((column) => ({
+    // Snowflake enforces no key, but a primary key's columns are NOT NULL.
+    column: primary.has(column.name.value) ? { ...column, notNull: true } : column,
+    slot: new Slot(column.type),
+  }));
+  const discover = (name: Identifier) => {
+    const known = entries.find(({ column }) => column.name.value === name.value);
+    const entry = known ?? { column: plainColumn(name, null), slot: new Slot(null) };
+    if (!known) entries.push(entry);
+    return flowOf([entry.slot]);
+  };
+  const listed = entries.map(({ column, slot }) => ({ name: column.name.value, flow: flowOf([slot]) }));
+  return { entries, relation: { columns: listed, discover: columns ? undefined : discover } satisfies Relation };
+}
+
+function tracePremise({ rows, expressions }: Premise, objects: (name: Name) => Relation): readonly Slot[] {
+  const body = rows && parseQuery(`SELECT 1 FROM ${rows.from}`).body;
+  if (!rows || body?.kind !== "select") return [];
+  const scope = new Scope(objects);
+  const value = (sql: string) => scope.value(parseExpression(sql));
+  scope.from(body.from);
+  give(mix(rows.key.map(value)), "key");
+  give(mix(rows.order.map(({ sql }) => value(sql))), "order");
+  return mix(expressions.map(value)).reads;
+}
+
+export function traceTables(table: TablePlan, replay: Replay, target: Name): Trace {
+  const statements = replay.statements.map((sql) => parseStatement(sql));
+  const written = new Set(statements.flatMap(targetsOf).map(({ name }) => idOf(name)));
+  const streamed = new Set(replay.streams.flatMap(({ source }) => tablesUnder(source, replay)));
+  const relations = new Map<string, Relation>();
+  const objects = (name: Name): Relation => relations.get(idOf(name)) ?? { columns: [] };
+  const tables = replay.tables.map(({ name, columns, keys, shadow }) => {
+    const compared = idOf(name) === idOf(target) ? table.comparison?.columns : null;
+    const made = tableOf({ keys, columns: columns ?? compared?.map((it) => plainColumn(it.name, it.type)) ?? null });
+    for (const alias of [name, shadow ?? name]) relations.set(idOf(alias), made.relation);
+    return { name, id: idOf(name), ...made };
+  });
+  relations.set(idOf(SELF), objects(target));
+
+  const streamsOver = (): void => {
+    for (const { name, source } of replay.streams) relations.set(idOf(name), objects(source));
+  };
+  for (const view of replay.views) {
+    streamsOver();
+    relations.set(idOf(view.name), renamed(new Scope(objects).query(parseQuery(view.query)), view.columns ?? []));
+  }
+  streamsOver();
+
+  const created = new Set<string>();
+  const follow = (statement: Statement): void => {
+    const rows = statement.kind === "query" ? new Scope(objects).query(statement) : traceStatement(statement, objects);
+    if (!rows) return;
+    if (statement.kind === "query") {
+      const names = table.definition.columns.map(({ name }) => name);
+      return storeRow(objects(target), names, flowsOf(rows));
+    }
+    if (statement.kind !== "create-table-as") return;
+    const id = idOf(statement.target.name);
+    if (id === idOf(target)) return storeRow(objects(target), null, flowsOf(rows));
+    created.add(id);
+    relations.set(id, renamed(rows, valuesOf(statement.columns)));
+  };
+  [...statements, parseStatement(table.definition.query)].forEach(follow);
+
+  const subjects = new Map(table.assumptions.map((premise) => [premise, tracePremise(premise, objects)]));
+  shareAmongPeers(tables.flatMap(({ entries }) => entries.flatMap(({ slot }) => withDescendants(slot))));
+  const traced = tables
+    .filter(({ id }) => !created.has(id))
+    .map(({ name, id, entries }): TracedTable => {
+      const role = streamed.has(id) ? "streamed" : written.has(id) ? "written" : "static";
+      const known = entries.length
+        ? entries
+        : [{ column: plainColumn(plainIdentifier("ID"), null), slot: new Slot(null) }];
+      const columns = known.map(({ column, slot }) => ({
+        column: role === "written" ? column : typed(column, slot),
+        slot,
+      }));
+      return { name, id, role, columns };
+    });
+  return { tables: traced, subjects };
+}

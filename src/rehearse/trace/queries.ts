@@ -1,0 +1,181 @@
+/** Resolves the names of a query, through subqueries, CTEs and FLATTEN, to the slots behind them. */
+import { lastPart, type Identifier, type Name } from "../../sql/names";
+import type { Expr, ExprOf, FromItem, Query, QueryBody, Select, Source } from "../../sql/tree";
+import { traceExpr, type Context } from "./expressions";
+import { stepsOf, stringOf } from "./functions";
+import { descend, give, link, mix, NOTHING, type Flow } from "./slots";
+
+export interface Relation {
+  readonly columns: readonly { readonly name: string; readonly flow: Flow }[];
+  /** Where the input does not give a table's columns, any name is one of them. */
+  readonly discover?: (name: Identifier) => Flow;
+}
+
+interface Bound {
+  readonly alias: string | null;
+  readonly relation: Relation;
+  readonly byName: ReadonlyMap<string, Flow>;
+}
+
+export function renamed(relation: Relation, names: readonly string[]): Relation {
+  return { ...relation, columns: relation.columns.map(({ name, flow }, at) => ({ name: names[at] ?? name, flow })) };
+}
+
+export const valuesOf = (names: readonly Identifier[] | null): string[] => (names ?? []).map(({ value }) => value);
+
+export class Scope {
+  private readonly sources: Bound[] = [];
+  private readonly ctes = new Map<string, Relation>();
+  private readonly aliases = new Map<string, Flow>();
+
+  constructor(
+    private readonly object: (name: Name) => Relation,
+    private readonly parent: Scope | null = null,
+  ) {}
+
+  bind(alias: string | null, relation: Relation): void {
+    this.sources.push({ alias, relation, byName: new Map(relation.columns.map(({ name, flow }) => [name, flow])) });
+  }
+
+  value(expr: Expr, how: Partial<Pick<Context, "matches" | "required">> = {}): Flow {
+    return traceExpr(expr, {
+      column: (column) => this.known(column) ?? this.discovered(column) ?? NOTHING,
+      subquery: (query) => this.query(query).columns.map(({ flow }) => flow),
+      matches: how.matches ?? false,
+      required: how.required ?? false,
+    });
+  }
+
+  /** A WHERE or an ON. */
+  filter(expr: Expr | null): void {
+    if (expr) give(this.value(expr, { matches: true, required: true }), "filter");
+  }
+
+  /** The condition of a branch. */
+  condition(expr: Expr | null): void {
+    if (expr) give(this.value(expr), "filter");
+  }
+
+  from(items: readonly FromItem[]): void {
+    for (const { source, on, using, matchCondition } of items) {
+      if (source.kind === "joins") this.from(source.items);
+      else {
+        const alias = source.alias ?? (source.kind === "table" ? lastPart(source.name) : null);
+        this.bind(alias?.value ?? null, renamed(this.source(source), valuesOf(source.columnAliases)));
+      }
+      this.filter(on);
+      this.filter(matchCondition);
+      for (const name of using) {
+        const sides = mix(
+          this.sources.map(({ byName, relation }) => byName.get(name.value) ?? relation.discover?.(name) ?? NOTHING),
+        );
+        give(sides, "key");
+        link(sides, sides);
+      }
+    }
+  }
+
+  query(query: Query): Relation {
+    const scope = new Scope(this.object, this);
+    for (const cte of query.ctes)
+      scope.ctes.set(cte.name.value, renamed(scope.query(cte.query), valuesOf(cte.columns)));
+    return scope.body(query.body);
+  }
+
+  private body(body: QueryBody): Relation {
+    switch (body.kind) {
+      case "query":
+        return this.query(body);
+      case "select":
+        return new Scope(this.object, this).select(body);
+      case "values":
+        return {
+          columns: (body.rows[0] ?? []).map((expr, at) => ({ name: `COLUMN${at + 1}`, flow: this.value(expr) })),
+        };
+      case "set": {
+        const operands = body.operands.map((operand) => this.body(operand));
+        const columns = (operands[0]?.columns ?? []).map(({ name }, at) => {
+          const matching = operands.map(({ columns: own }) =>
+            body.byName ? own.find((c) => c.name === name) : own[at],
+          );
+          return { name, flow: mix(matching.map((column) => column?.flow ?? NOTHING)) };
+        });
+        return { ...operands[0], columns };
+      }
+    }
+  }
+
+  private select(select: Select): Relation {
+    this.from(select.from);
+    let discover: Relation["discover"];
+    const columns = select.items.flatMap(({ expr, alias }) => {
+      if (expr.kind === "star") {
+        const relations = this.qualified(expr.qualifier).map(({ relation }) => relation);
+        discover ??= relations.find((relation) => relation.discover)?.discover;
+        return this.star(expr, relations);
+      }
+      const flow = this.value(expr);
+      if (alias) this.aliases.set(alias.value, flow);
+      return [{ name: (alias ?? (expr.kind === "column" ? expr.name : null))?.value ?? "", flow }];
+    });
+    this.filter(select.where);
+    for (const expr of select.groupBy === "ALL" ? [] : (select.groupBy ?? [])) {
+      give((expr.kind === "literal" ? columns[Number(expr.value) - 1]?.flow : null) ?? this.value(expr), "key");
+    }
+    this.condition(select.having);
+    this.condition(select.qualify);
+    return { columns, discover };
+  }
+
+  private star(star: ExprOf<"star">, relations: readonly Relation[]): Relation["columns"] {
+    const excluded = valuesOf(star.exclude);
+    const all = relations.flatMap(({ columns }) => columns).filter(({ name }) => !excluded.includes(name));
+    return all.map(({ name, flow }) => {
+      const replacement = star.args[valuesOf(star.replace).indexOf(name)];
+      const newName = star.rename.find(({ from }) => from.value === name)?.to.value;
+      return { name: newName ?? name, flow: replacement ? this.value(replacement) : flow };
+    });
+  }
+
+  private source(source: Source): Relation {
+    if (source.kind === "subquery") return this.query(source.query);
+    if (source.kind === "function") return this.tableFunction(source.call);
+    if (source.kind !== "table") return { columns: [] };
+    return source.cte ? this.cte(lastPart(source.name).value) : this.object(source.name);
+  }
+
+  private tableFunction(call: ExprOf<"call">): Relation {
+    const argument = (name: string, position: number): Expr | undefined =>
+      call.args.find((arg) => arg.kind === "named-argument" && arg.name === name)?.args[0] ??
+      (call.args[position]?.kind === "named-argument" ? undefined : call.args[position]);
+    const input = call.name === "FLATTEN" && argument("INPUT", 0);
+    const whole = input ? descend(this.value(input), stepsOf(stringOf(argument("PATH", 1)) ?? "")) : this.value(call);
+    const flows: Record<string, Flow> = { VALUE: descend(whole, [null]), THIS: whole };
+    const names = ["SEQ", "KEY", "PATH", "INDEX", "VALUE", "THIS"];
+    return { columns: names.map((name) => ({ name, flow: flows[name] ?? mix([], [whole]) })) };
+  }
+
+  private cte(name: string): Relation {
+    return this.ctes.get(name) ?? this.parent?.cte(name) ?? { columns: [] };
+  }
+
+  private qualified(qualifier: Name): Bound[] {
+    return qualifier.length ? this.sources.filter(({ alias }) => alias === lastPart(qualifier).value) : this.sources;
+  }
+
+  private known(column: ExprOf<"column">): Flow | undefined {
+    const { value } = column.name;
+    const position = /^\$\d+$/.test(value) ? Number(value.slice(1)) - 1 : -1;
+    for (const { byName, relation } of this.qualified(column.qualifier)) {
+      const flow = byName.get(value) ?? relation.columns[position]?.flow;
+      if (flow) return flow;
+    }
+    return (column.qualifier.length ? undefined : this.aliases.get(value)) ?? this.parent?.known(column);
+  }
+
+  private discovered(column: ExprOf<"column">): Flow | undefined {
+    if (column.name.value.startsWith("METADATA$")) return undefined;
+    const open = this.qualified(column.qualifier).find(({ relation }) => relation.discover);
+    return open?.relation.discover?.(column.name) ?? this.parent?.discovered(column);
+  }
+}
