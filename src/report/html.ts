@@ -2,10 +2,11 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { BLOCKERS } from "../findings";
 import type { Plan, TaskPlan } from "../plan/types";
 import { idOf } from "../sql/names";
 import { code, list, prose, section, titledList, toned } from "./content/blocks";
-import { cautions, flagRanking, headline } from "./content/summary";
+import { cautions, flagRanking, headline, outcomeOf } from "./content/summary";
 import { finalName } from "./content/table";
 import { heldBackBy, pipelineNames, rankedBlockers, verdictCounts } from "./content/tally";
 import { problemItem, taskBlocks } from "./content/task";
@@ -41,12 +42,13 @@ function blockerRanking(plan: Plan): string {
     count
       ? `<i class="${verdict}" style="width:${((100 * count) / (first.stay + first.ported)).toFixed(1)}%"></i>`
       : "";
-  const rows = ranks.map(({ id, stay, ported }) => {
-    const parts = [stay && counted(stay, "stays", "stay"), ported && `${figure(ported)} custom incremental`];
+  const rows = ranks.map((rank) => {
+    const { id, stay, ported } = rank;
+    const title = BLOCKERS.find((page) => page.id === id)?.title ?? "";
     return (
-      `<li><button data-blocker="${id}" aria-pressed="false"><code>${id}</code>` +
+      `<li><button data-blocker="${id}" aria-pressed="false" title="${text(title)}"><code>${id}</code>` +
       `<span class="bar">${bar("blocked", stay)}${bar("custom-incremental", ported)}</span>` +
-      `<small>${parts.filter(Boolean).join(", ")}</small></button></li>`
+      `<small>${outcomeOf(rank)}</small></button></li>`
     );
   });
   return `<section class="card"><h2>What holds tasks back</h2><ol class="ranking">${rows.join("\n")}</ol></section>`;

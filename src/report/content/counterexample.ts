@@ -22,12 +22,13 @@ function gridBlocks({ columns, rows }: Grid, matter: ReadonlySet<string>, odd: R
     .sort((a, b) => weight(b) - weight(a))
     .slice(0, MOST_COLUMNS)
     .sort((a, b) => a - b);
+  const marked = (at: number): boolean => !matter.size || matter.has(columns[at] ?? "");
   const hidden = columns.length - kept.length;
   return [
     {
       kind: "grid",
       header: kept.map((at) => columns[at] ?? ""),
-      rows: rows.map((row) => kept.map((at) => cell(row[at] ?? null, odd.has(row)))),
+      rows: rows.map((row) => kept.map((at) => cell(row[at] ?? null, odd.has(row) && marked(at)))),
     },
     ...(hidden ? [prose(toned("quiet", `and ${counted(hidden, "more column")}`))] : []),
   ];
@@ -59,9 +60,12 @@ export function counterexampleBlocks(example: Counterexample, columns: readonly 
   const matter = new Set([...columns, ...differing]);
   const result = (grid: Grid, other: Grid): Block[] => gridBlocks(grid, differing, surplus(grid, other));
   return [
-    ...example.batches.map(({ title, table, changes }) =>
-      section([`${title}, in `, code(table)], gridBlocks(changes, matter)),
-    ),
+    {
+      kind: "beside",
+      blocks: example.batches.map(({ title, table, changes }) =>
+        section([`${title}, in `, code(table)], gridBlocks(changes, matter)),
+      ),
+    },
     {
       kind: "beside",
       blocks: [

@@ -2,10 +2,10 @@
 import type { Plan } from "../../plan/types";
 import { idOf } from "../../sql/names";
 import { code, command, commaSeparated, list, prose, section, toned, type Block, type Span } from "./blocks";
-import { converts, countBy, newTables, rankedBlockers, rankedFlags, verdictCounts } from "./tally";
+import { converts, countBy, newTables, rankedBlockers, rankedFlags, verdictCounts, type BlockerRank } from "./tally";
 import { counted, figure, VERDICT_MEANINGS } from "./words";
 
-const MOST_BLOCKERS = 6;
+const MOST_BLOCKERS = 5;
 const MOST_FLAGS = 3;
 const MOST_NAMES = 3;
 
@@ -29,13 +29,20 @@ function verdictGrid(plan: Plan): Block {
   return { kind: "grid", header: ["Tasks", "Verdict", "The task"], rows };
 }
 
+export function outcomeOf({ stay, ported }: BlockerRank): string {
+  const parts = [stay && `${figure(stay)} not converted`, ported && `${figure(ported)} custom incremental`];
+  return parts.filter(Boolean).join(", ");
+}
+
 function blockerRanking(plan: Plan): Block[] {
   const ranks = rankedBlockers(plan);
   if (!ranks.length) return [];
-  const rows = ranks.slice(0, MOST_BLOCKERS).map(({ id, stay, ported }) => [code(id), figure(stay), figure(ported)]);
+  const rows = ranks
+    .slice(0, MOST_BLOCKERS)
+    .map((rank) => [figure(rank.stay + rank.ported), code(rank.id), outcomeOf(rank)]);
   return [
     section("What holds tasks back", [
-      { kind: "grid", header: ["Blocker", "Stay tasks", "Custom incremental"], rows },
+      { kind: "grid", header: ["Tasks", "Blocker", "Outcome"], rows },
       ...andMore(ranks.length, MOST_BLOCKERS),
     ]),
   ];

@@ -41,7 +41,10 @@ function draw({ nodes, edges }: Flow, layout: Layout): string {
   for (const width of widths) lefts.push((lefts.at(-1) ?? 0) + (width ?? 0) + COLUMN_GAP);
   const left = ({ column }: Cell): number => lefts[column] ?? 0;
   const right = (cell: Cell): number => left(cell) + (widths[cell.column] ?? 0);
-  const top = ({ row }: Cell): number => Math.round(row * ROW_HEIGHT) + 1;
+  // An edge may pass above the highest box.
+  const cells = [...boxes, ...layout.routes.flat()];
+  const firstRow = cells.reduce((least, { row }) => Math.min(least, row), 0);
+  const top = ({ row }: Cell): number => Math.round((row - firstRow) * ROW_HEIGHT) + 1;
   const middle = (cell: Cell): number => top(cell) + BOX_HEIGHT / 2;
 
   const paths = edges.map(({ from, to, kind }, at) => {
@@ -73,8 +76,7 @@ function draw({ nodes, edges }: Flow, layout: Layout): string {
   });
 
   const width = (lefts.at(-1) ?? 0) - COLUMN_GAP + 1;
-  const height =
-    [...boxes, ...layout.routes.flat()].reduce((most, cell) => Math.max(most, top(cell)), 0) + BOX_HEIGHT + 1;
+  const height = cells.reduce((most, cell) => Math.max(most, top(cell)), 0) + BOX_HEIGHT + 1;
   return `<svg class="flow" width="${width}" height="${height}">${paths.join("")}${shapes.join("")}</svg>`;
 }
 

@@ -13,7 +13,7 @@ export interface TerminalOptions {
 
 const WIDEST = 100;
 const STEP = "  ";
-/** Letters of East Asian scripts, and emoji, take two cells. */
+/** Letters of East Asian scripts take two cells. */
 const WIDE = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff01-\uff60]/g;
 
 const cells = (text: string): number => text.length + (text.match(WIDE)?.length ?? 0);
@@ -58,7 +58,7 @@ export class Terminal {
     return blocks
       .map((block, at) => {
         const gap = at === 0 ? "" : tight && isShort(block) && blocks[at - 1]?.kind !== "sql" ? "\n" : "\n\n";
-        return gap + this.block(block, margin);
+        return gap + this.block(block, block.kind === "sql" && !tight ? margin + STEP : margin);
       })
       .join("");
   }
@@ -68,7 +68,7 @@ export class Terminal {
       case "prose":
         return this.wrap(block.line, margin, null);
       case "sql":
-        return indent(visibleLines(block.sql), margin + STEP);
+        return indent(visibleLines(block.sql), margin);
       case "excerpt": {
         const { text, caret } = excerptParts(block.location);
         const bar = `${margin}${this.paint("quiet", "│")} `;
@@ -89,12 +89,8 @@ export class Terminal {
         return this.blocks(block.blocks, margin);
       case "aside":
         return this.block({ kind: "section", title: [block.title], blocks: block.blocks }, margin);
-      case "section": {
-        // SQL brings its own indentation.
-        const [first] = block.blocks;
-        const inner = first?.kind === "sql" ? margin : margin + STEP;
-        return `${this.wrap(block.title, margin, "strong")}\n${this.blocks(block.blocks, inner, true)}`;
-      }
+      case "section":
+        return `${this.wrap(block.title, margin, "strong")}\n${this.blocks(block.blocks, margin + STEP, true)}`;
     }
   }
 
