@@ -30,11 +30,11 @@ export function waitForRun({ kind, name }: Root): string {
   const argument = /["']/.test(text) ? "RESULT_LIMIT => 10000" : `${column} => '${text}'`;
   const polls = (MOST_MINUTES * 60) / POLL_SECONDS;
   const poll = [
-    `LET running INTEGER := (
+    `LET runs INTEGER := (
   SELECT COUNT(*) FROM ${informationSchema(name, `CURRENT_TASK_GRAPHS(${argument})`)}
   WHERE database_name = ${database} AND schema_name = ${schema} AND ${column.toLowerCase()} = ${object}
     AND (state = 'EXECUTING' OR scheduled_time <= CURRENT_TIMESTAMP()));`,
-    "IF (running = 0) THEN BREAK; END IF;",
+    "IF (runs = 0) THEN BREAK; END IF;",
     haltIf(`poll = ${polls}`, `${idOf(name)} is still running after ${MOST_MINUTES} minutes. Try again later.`),
     `CALL SYSTEM$WAIT(${POLL_SECONDS});`,
   ];

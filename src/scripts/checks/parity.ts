@@ -25,6 +25,7 @@ export function typeCheck(comparison: Comparison): Check {
     about: "Column names and types. Another length, precision or collation is only a warning.",
     statements: [
       `DESCRIBE TABLE ${sqlOf(oldTable)};`,
+      "LET old_columns VARCHAR := SQLID;",
       `DESCRIBE DYNAMIC TABLE ${sqlOf(newTable)};`,
       outcome(
         "column_types",
@@ -33,7 +34,7 @@ export function typeCheck(comparison: Comparison): Check {
         "COUNT(*)",
         `LISTAGG(${name} || ': ' || NVL(o."type", 'absent')
     || ' became ' || NVL(n."type", 'absent'), '; ')`,
-        `FROM TABLE(RESULT_SCAN(LAST_QUERY_ID(-2))) o FULL JOIN TABLE(RESULT_SCAN(LAST_QUERY_ID(-1))) n ON o."name" = n."name"
+        `FROM TABLE(RESULT_SCAN(:old_columns)) o FULL JOIN ${LAST_RESULT} n ON o."name" = n."name"
 WHERE o."type" IS DISTINCT FROM n."type"${except}`,
       ),
     ],

@@ -1,0 +1,75 @@
+/** Checks of a dynamic table at work. They find it under its name before cutover, or under the one after. */
+import { informationSchema, lookUp } from "../../findings/probes/lookups";
+import type { TablePlan } from "../../plan/types";
+import { idOf, sqlOf } from "../../sql/names";
+import { quoteString } from "../../sql/strings";
+import { haltIf } from "../blocks";
+import { outcome, type Check } from "./checklist";
+import { refreshHistory } from "./parity";
+
+/** Sets `live` to the table's present name, and `live_mode` to its refresh mode. */
+function findTable({ definition, target }: TablePlan): string[] {
+  return [definition.name, ...(target ? [target] : [])].flatMap((name) => {
+    const { show, rows } = lookUp("DYNAMIC TABLES", name);
+    const found = `NVL(:live, MAX(${quoteString(sqlOf(name))})), NVL(:live_mode, MAX("refresh_mode"))`;
+    return [`${show};`, `SELECT ${found} INTO :live, :live_mode\n  ${rows};`];
+  });
+}
+
+function selectsOf({ definition, comparison }: TablePlan): string[] {
+  const { name, refreshMode } = definition;
+  const row = (...parts: Parameters<typeof outcome>) => outcome(...parts).slice(0, -1);
+  const state = informationSchema(name, "DYNAMIC_TABLES(NAME => :live)");
+  const aiColumns = comparison?.columns.filter(({ leftOut }) => leftOut === "ai") ?? [];
+  return [
+    row(
+      "refresh_mode",
+      `IFF(:live_mode = '${refreshMode}', 'PASS', 'FAIL')`,
+      "NULL::INTEGER",
+      `:live || ' refreshes as ' || :live_mode || '; planned: ${refreshMode}'`,
+    ),
+    row(
+      "failed_refreshes",
+      "CASE WHEN MAX_BY(state, data_timestamp) <> 'SUCCEEDED' THEN 'FAIL' WHEN COUNT(*) = 0 THEN 'UNKNOWN'\n" +
+        "    WHEN COUNT_IF(state <> 'SUCCEEDED') > 0 THEN 'WARN' ELSE 'PASS' END",
+      "COUNT_IF(state <> 'SUCCEEDED')",
+      "'In seven days'\n    || NVL('. The latest: ' || MAX_BY(state_message, IFF(state <> 'SUCCEEDED', data_timestamp, NULL)), '')",
+      `FROM ${refreshHistory(name, ":live")}\nWHERE state IN ('SUCCEEDED', 'FAILED', 'UPSTREAM_FAILED')`,
+    ),
+    row(
+      "lag",
+      "CASE WHEN behind IS NULL THEN 'UNKNOWN' WHEN suspended THEN 'FAIL' WHEN behind > allowed THEN 'WARN' ELSE 'PASS' END",
+      "behind",
+      "IFF(suspended, 'Suspended. ', '') || 'Seconds behind its sources' || NVL('; the target is ' || allowed, '')",
+      `FROM (SELECT DATEDIFF(SECOND, MAX(latest_data_timestamp), CURRENT_TIMESTAMP()) AS behind,
+  MAX(NULLIF(target_lag_sec, 0)) AS allowed,
+  ${definition.targetLag === null ? "FALSE" : "MAX(scheduling_state::VARCHAR) ILIKE '%\"SUSPENDED\"%'"} AS suspended
+  FROM ${state})`,
+    ),
+    ...aiColumns.map(({ name: column }) =>
+      row(
+        `ai_nulls:${column.value}`,
+        "IFF(COUNT(*) > 0, 'WARN', 'PASS')",
+        "COUNT(*)",
+        "'Rows with no value. An AI function gives NULL where it fails, and the refresh goes on'",
+        `FROM IDENTIFIER(:live) WHERE ${column.text} IS NULL`,
+      ),
+    ),
+  ];
+}
+
+export function healthCheck(table: TablePlan): Check {
+  const subject = table.target ?? table.definition.name;
+  return {
+    name: "refreshes",
+    subject,
+    about: `${idOf(subject)}: refresh mode, failed refreshes and lag.`,
+    declare: ["live VARCHAR;", "live_mode VARCHAR;"],
+    statements: [
+      ...findTable(table),
+      haltIf("live IS NULL", `${idOf(table.definition.name)} does not exist, or this role cannot see it.`),
+      `${selectsOf(table).join("\nUNION ALL\n")};`,
+    ],
+    onError: "'FAIL'",
+  };
+}

@@ -1,0 +1,121 @@
+import { renderDefinition } from "../emit/definition";
+import { LAST_RESULT, lookUp } from "../findings/probes/lookups";
+import type { Pipeline, TablePlan, TaskPlan } from "../plan/types";
+import { idOf, sqlOf, type Name } from "../sql/names";
+import { quoteString } from "../sql/strings";
+import { block, executeImmediate, halt, haltIf, ifThen } from "./blocks";
+import { versionOf } from "./checks/parity";
+import { remark, scriptFile } from "./file";
+import { rootOf, whilePaused } from "./runs";
+
+/** Sets `found` to whether a dynamic table has the name. */
+function findDynamicTable(name: Name): string[] {
+  const { show, rows } = lookUp("DYNAMIC TABLES", name);
+  return [`${show};`, `SELECT COUNT(*) > 0 INTO :found ${rows};`];
+}
+
+/** Refreshes run as the owner, so another role could see other rows than the task does. */
+function ownerGuard(task: Name): string[] {
+  return [
+    `DESCRIBE TASK ${sqlOf(task)};`,
+    `SELECT "owner_role_type" = 'ROLE' AND "owner" <> CURRENT_ROLE() INTO :found FROM ${LAST_RESULT};`,
+    haltIf("found", `Run this as the role that owns ${idOf(task)}, so that refreshes see the rows that the task sees.`),
+  ];
+}
+
+function cutOverGuard(target: Name): string[] {
+  const message = `${idOf(target)} is a dynamic table already: cutover has run, and there is nothing to create.`;
+  return [...findDynamicTable(target), haltIf("found", message)];
+}
+
+/** Such a stream hands out its initial rows before any change, and a table that starts at its offset would skip them. */
+function initialRowsGuard(stream: Name): string[] {
+  const offset = `SYSTEM$STREAM_GET_TABLE_TIMESTAMP(${quoteString(sqlOf(stream))})`;
+  return [
+    `DESCRIBE STREAM ${sqlOf(stream)};`,
+    `LET stream_created TIMESTAMP_LTZ := (SELECT "created_on" FROM ${LAST_RESULT});`,
+    // The function fails for a stream on a view, which is then taken to be unread.
+    block({
+      body: [`SELECT TO_TIMESTAMP_LTZ(${offset}::NUMBER, 9)\n  <= DATEADD(SECOND, 1, :stream_created) INTO :found;`],
+      onError: ["found := TRUE;"],
+    }),
+    `SELECT :found AND COUNT(*) > 0 INTO :found FROM ${sqlOf(stream)};`,
+    haltIf(
+      "found",
+      `${idOf(stream)} may still hold its initial rows, which the new table would skip. ` +
+        "Let the task empty it, then run this again.",
+    ),
+  ];
+}
+
+/** The rows of the old table and the stream's offset must be taken at one moment, so the task may not run between. */
+function backfill(table: TablePlan, from: Name, task: TaskPlan | undefined, guards: string[]): string[] {
+  const { definition } = table;
+  const root = task && rootOf(task);
+  const create = renderDefinition(definition);
+  if (root) return [whilePaused(root, [...guards, create])];
+  return [
+    remark("The input lacks the task's root, so it is not paused. If it runs meanwhile, the new table is dropped."),
+    `LET old_version NUMBER := (SELECT ${versionOf(from)});`,
+    ...guards,
+    create,
+    `SELECT ${versionOf(from)} <> :old_version INTO :found;`,
+    ifThen("found", [
+      `DROP DYNAMIC TABLE ${sqlOf(definition.name)};`,
+      halt(`${idOf(from)} changed during the backfill. Run this again, or suspend the root task first.`),
+    ]),
+  ];
+}
+
+function creation(table: TablePlan, task: TaskPlan | undefined, withInitialRows: ReadonlySet<string>): string {
+  const { name, backfillFrom, startAtStream, iceberg } = table.definition;
+  if (!backfillFrom && !iceberg) return renderDefinition(table.definition, "CREATE IF NOT EXISTS");
+  const guards = startAtStream && withInitialRows.has(idOf(startAtStream)) ? initialRowsGuard(startAtStream) : [];
+  return executeImmediate({
+    declare: ["found BOOLEAN;"],
+    body: [
+      ...findDynamicTable(name),
+      ifThen("found", [`RETURN ${quoteString(`${idOf(name)} exists already, and is left as it is.`)};`]),
+      ...(backfillFrom ? backfill(table, backfillFrom, task, guards) : [renderDefinition(table.definition)]),
+      `RETURN ${quoteString(`${idOf(name)} created.`)};`,
+    ],
+  });
+}
+
+function introduction({ target, task, definition, assumptions }: TablePlan): string {
+  const purpose = target ? `replaces ${idOf(target)}, which ${idOf(task)} fills` : `is a step of ${idOf(task)}`;
+  const assumed = assumptions.length ? ` It assumes ${[...new Set(assumptions.map(({ id }) => id))].join(", ")}.` : "";
+  return remark(`${idOf(definition.name)} ${purpose}.${assumed}`);
+}
+
+export function createScript(pipeline: Pipeline): string {
+  const { tables } = pipeline;
+  const tasks = new Map(pipeline.tasks.map((task) => [idOf(task.name), task]));
+  const withInitialRows = new Set(pipeline.streams.filter((s) => s.showInitialRows).map(({ name }) => idOf(name)));
+  const unowned = new Map(tables.filter(({ owner }) => !owner).map(({ task }) => [idOf(task), task]));
+  const guards = [
+    ...tables.flatMap(({ target }) => (target ? cutOverGuard(target) : [])),
+    ...[...unowned.values()].flatMap(ownerGuard),
+    "RETURN 'Ready.';",
+  ];
+  const useRole = (i: number) => {
+    const owner = tables[i]?.owner;
+    return owner && owner !== tables[i - 1]?.owner ? [`USE ROLE ${owner};`] : [];
+  };
+  const creations = tables.flatMap((table, i) => [
+    ...(i ? useRole(i) : []),
+    `${introduction(table)}\n${creation(table, tasks.get(idOf(table.task)), withInitialRows)}`,
+  ]);
+  const about = [
+    "Creates the dynamic tables beside the old ones, upstream first. The tasks keep running, and readers notice " +
+      "nothing. A table that exists is left as it is: drop it first to apply a changed definition.",
+    ...(tables.some(({ definition }) => definition.backfillFrom)
+      ? [
+          "A backfill suspends the root task, waits for a run in progress, and resumes the root if it was started, " +
+            "also after an error. If you cancel it, check the root's state yourself.",
+        ]
+      : []),
+  ];
+  const guard = executeImmediate({ declare: ["found BOOLEAN;"], body: guards });
+  return scriptFile(pipeline, "2_create.sql", about, [...useRole(0), guard, ...creations]);
+}

@@ -1,0 +1,65 @@
+import { informationSchema, storedName, storedParts } from "../findings/probes/lookups";
+import type { Pipeline, TablePlan } from "../plan/types";
+import { comment } from "../sql/layout";
+import { idOf, lastPart, parseName, sqlOf, withSuffix } from "../sql/names";
+import { quoteString, stringValue } from "../sql/strings";
+import { conclusion, showChecks } from "./checks/checklist";
+import { healthCheck } from "./checks/health";
+import { lastingProbeChecks } from "./checks/probes";
+import { remark, scriptFile } from "./file";
+
+const ALERT_MINUTES = 30;
+
+/** The notification takes the integration's stored name. DDL may give it as a name or as a string. */
+function integrationName(sql: string): string {
+  const text = sql.startsWith("'") ? stringValue(sql) : sql;
+  const name = parseName(text);
+  return name ? storedName(lastPart(name)) : quoteString(text);
+}
+
+/** It watches each table under both its names, so it works before cutover and after. */
+function alert(first: TablePlan, { name: pipeline, tables }: Pipeline, integration: string): string {
+  const name = withSuffix(first.target ?? first.definition.name, "_ALERT");
+  const watched = tables
+    .flatMap(({ target, definition }) => (target ? [target, definition.name] : [definition.name]))
+    .map((table) => `(${storedParts(table).join(", ")})`);
+  const history = informationSchema(name, "DYNAMIC_TABLE_REFRESH_HISTORY(ERROR_ONLY => TRUE, RESULT_LIMIT => 10000)");
+  const message = quoteString(JSON.stringify({ pipeline, event: "A dynamic table failed to refresh" }));
+  return `CREATE ALERT IF NOT EXISTS ${sqlOf(name)}
+  SCHEDULE = '${ALERT_MINUTES} MINUTE'
+  WAREHOUSE = ${first.definition.warehouse}
+  IF (EXISTS (
+    SELECT 1 FROM ${history}
+    WHERE state = 'FAILED' AND refresh_end_time > DATEADD(MINUTE, -${ALERT_MINUTES + 5}, CURRENT_TIMESTAMP())
+      AND (database_name, schema_name, name) IN (
+        ${watched.join(",\n        ")})))
+  THEN CALL SYSTEM$SEND_SNOWFLAKE_NOTIFICATION(
+    SNOWFLAKE.NOTIFICATION.APPLICATION_JSON(${message}),
+    SNOWFLAKE.NOTIFICATION.INTEGRATION(${integration}));
+ALTER ALERT ${sqlOf(name)} RESUME;`;
+}
+
+function alerting(pipeline: Pipeline): string[] {
+  const [first] = pipeline.tables;
+  if (!first) return [];
+  // A graph reports the failures of all its tasks through the integration of its root.
+  const roots = new Set(pipeline.tasks.flatMap(({ root }) => (root ? [idOf(root)] : [])));
+  const reporters = [...pipeline.tasks, ...pipeline.neighbours.filter(({ name }) => roots.has(idOf(name)))];
+  const integration = reporters.find(({ errorIntegration }) => errorIntegration)?.errorIntegration;
+  if (integration) {
+    const why = "The task reported its failures to an error integration. A dynamic table has none, so this alert does.";
+    return [`${remark(`${why} It needs EXECUTE ALERT.`)}\n${alert(first, pipeline, integrationName(integration))}`];
+  }
+  const how = "To be told of failed refreshes, uncomment this and name a notification integration for a queue.";
+  return [`${remark(how)}\n${comment(alert(first, pipeline, "'MY_INTEGRATION'"))}`];
+}
+
+export function monitorScript(pipeline: Pipeline): string {
+  const checks = [...pipeline.tables.map(healthCheck), ...pipeline.tables.flatMap(lastingProbeChecks)];
+  const about = [
+    "Shows how the dynamic tables are doing, and probes their assumptions again. It works before cutover and after, " +
+      "changes no data, and ends in an error if a check is FAIL.",
+  ];
+  const verdict = conclusion([{ status: "FAIL", message: "FAIL: see the rows above." }], "No check failed.");
+  return scriptFile(pipeline, "monitor.sql", about, [showChecks(checks), ...alerting(pipeline), verdict]);
+}

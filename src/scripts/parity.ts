@@ -1,0 +1,63 @@
+import { sampleQuery } from "../emit/parity-sample";
+import type { ComparedColumn, Comparison } from "../emit/types";
+import type { Pipeline } from "../plan/types";
+import { idOf, quoteIdentifier } from "../sql/names";
+import { acceptedChecks } from "./accepted";
+import { conclusion, showChecks } from "./checks/checklist";
+import { changesSeenCheck, policyCheck, rowCheck, typeCheck } from "./checks/parity";
+import { remark, scriptFile } from "./file";
+
+const LEFT_OUT: Readonly<Record<NonNullable<ComparedColumn["leftOut"]>, string>> = {
+  clock: "takes the clock or a UUID",
+  ai: "comes from an AI function",
+  dropped: "is dropped",
+  replaced: "is replaced in the config",
+};
+
+/** What a reader must know to judge a PASS. */
+function caveats({ oldTable, columns, batchDependent }: Comparison): string[] {
+  const skipped = columns.flatMap(({ name, leftOut }) =>
+    leftOut ? [`${quoteIdentifier(name.value)}, which ${LEFT_OUT[leftOut]}`] : [],
+  );
+  const drift =
+    `${idOf(oldTable)} depends on where batches are cut, so the two tables drift apart by nature. ` +
+    "Its differences are INCONCLUSIVE, and cutover backfills it afresh.";
+  return [
+    ...(skipped.length ? [`Not compared in ${idOf(oldTable)}: ${skipped.join("; ")}.`] : []),
+    ...(batchDependent ? [drift] : []),
+  ];
+}
+
+export function parityScript(pipeline: Pipeline): string {
+  const comparisons = pipeline.tables.flatMap(({ comparison }) => comparison ?? []);
+  const checks = pipeline.tables.flatMap((table) => {
+    const { comparison } = table;
+    if (!comparison) return [];
+    const seen = comparison.port ? [changesSeenCheck(comparison, false)] : [];
+    return [typeCheck(comparison), rowCheck(table, comparison), ...seen, policyCheck(table, comparison)];
+  });
+  const samples = comparisons.map(
+    (comparison) =>
+      `${remark(`Some rows that differ in ${idOf(comparison.oldTable)}, old and new side by side.`)}\n` +
+      `${sampleQuery(comparison)};`,
+  );
+  const about = [
+    "Refreshes each new table and compares it with the old one. It gives a row per check, then some rows that " +
+      "differ, and ends in an error unless the result is PASS. It consumes no stream. Run it as often as you like.",
+    ...comparisons.flatMap(caveats),
+    ...pipeline.tables.flatMap(acceptedChecks),
+  ];
+  const fail =
+    "FAIL: the tables differ. The notes above name the likely assumption. Accept that check with a reason in " +
+    "task2dt.config.json, or keep the old rows with --strategy custom-incremental.";
+  const inconclusive = "INCONCLUSIVE: no difference is certain, but see the rows above. Run this again later.";
+  const stops = [
+    { status: "FAIL", message: fail },
+    { status: "INCONCLUSIVE", message: inconclusive },
+  ] as const;
+  return scriptFile(pipeline, "3_parity.sql", about, [
+    showChecks(checks),
+    ...samples,
+    conclusion(stops, "PASS. Next: 4_cutover.sql."),
+  ]);
+}

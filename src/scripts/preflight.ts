@@ -1,0 +1,33 @@
+import type { Pipeline } from "../plan/types";
+import { idOf } from "../sql/names";
+import { changeTrackingCheck, definitionCheck, streamCheck, unexportedChecks } from "./checks/account";
+import { conclusion, showChecks } from "./checks/checklist";
+import { probeChecks } from "./checks/probes";
+import { scriptFile } from "./file";
+
+export function preflightScript(pipeline: Pipeline): string {
+  const { tables, streams } = pipeline;
+  const tracked = tables
+    .filter(({ definition }) => definition.refreshMode !== "FULL")
+    .flatMap(({ sources }) => sources.filter(({ shadow }) => !shadow));
+  const checks = [
+    ...tables.flatMap(probeChecks),
+    ...streams.map(streamCheck),
+    ...[...new Map(tracked.map((source) => [idOf(source.name), source])).values()].map(changeTrackingCheck),
+    ...tables.flatMap(({ target }) => (target ? unexportedChecks(target, pipeline) : [])),
+    ...tables.map(definitionCheck),
+  ];
+  const about = [
+    "Checks each assumption on your data, and the account for what the export could not show. It changes nothing, " +
+      "and consumes no stream. It scans the source tables, so it needs a warehouse.",
+    "It gives a row per check, and ends in an error if one is FAIL. UNKNOWN means that the check cannot tell, for " +
+      "example because the history is past retention: that one is yours to judge.",
+  ];
+  const message =
+    "FAIL: see the rows above. Mend the data, accept the check in task2dt.config.json, " +
+    "or plan again with --strategy custom-incremental.";
+  return scriptFile(pipeline, "1_preflight.sql", about, [
+    showChecks(checks),
+    conclusion([{ status: "FAIL", message }], "No check failed. Next: 2_create.sql."),
+  ]);
+}

@@ -1,0 +1,70 @@
+/** The README of a pipeline's folder. */
+import type { Pipeline, TablePlan } from "../plan/types";
+import { idOf } from "../sql/names";
+import { acceptedChecks } from "./accepted";
+import { runCommand } from "./file";
+
+const PURPOSES: Readonly<Record<string, readonly [when: string, does: string]>> = {
+  "1_preflight.sql": ["First", "Checks the assumptions on your data. Changes nothing."],
+  "2_create.sql": ["When no check fails", "Creates the new tables beside the old ones. Both then cost credits."],
+  "3_parity.sql": ["Over a business cycle", "Compares old and new. Ends in an error unless PASS."],
+  "4_cutover.sql": ["When parity passes", "Gives the new tables the old names, and retires the tasks."],
+  "5_cleanup.sql": ["When you will not go back", "Drops the old objects. It is the only script that does."],
+  "monitor.sql": ["Any time after step 2", "Refresh mode, failures, lag, and the assumptions again."],
+  "rollback.sql": ["To undo step 4", "Restores the tasks and tables, until the old streams go stale."],
+  "recover.sql": ["If a ported table breaks", "Rebuilds it from a clone of itself."],
+};
+
+/** The user's text, on one line and with no character that Markdown would act on. */
+function plain(text: string): string {
+  return text.replace(/[\s\p{Cc}]+/gu, " ").replace(/[\\`*[\]<>|&$~]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])/g, "\\$&");
+}
+
+function grid(headings: readonly string[], rows: readonly (readonly string[])[]): string {
+  return [headings, headings.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+}
+
+function overview({ target, task, definition, transform }: TablePlan): string[] {
+  const names = [idOf(task), target ? idOf(target) : "(none)", idOf(definition.name)].map(plain);
+  return [...names, transform, definition.refreshMode, plain(definition.targetLag ?? "on the task's schedule")];
+}
+
+function list(title: string, items: readonly string[]): string[] {
+  return items.length ? [`## ${title}`, [...new Set(items)].map((item) => `- ${item}`).join("\n")] : [];
+}
+
+export function runbook(pipeline: Pipeline, files: readonly string[]): string {
+  const { tables, tasks } = pipeline;
+  const steps = Object.entries(PURPOSES).filter(([file]) => files.includes(file));
+  const assumptions = tables.flatMap((table) => table.assumptions);
+  const paragraphs = [
+    `# ${plain(pipeline.name)}`,
+    grid(["Task", "Old table", "New table, until cutover", "Transform", "Refresh", "Lag"], tables.map(overview)),
+    "## Steps",
+    "Read each script, then run all of it in a worksheet, or with the snow CLI. Use a warehouse, and the role that " +
+      "owns the tasks. Each is safe to run twice. task2dt has not run them on Snowflake: try them on a clone first.",
+    `    ${runCommand(pipeline, "1_preflight.sql")}`,
+    grid(
+      ["Script", "When", "Does"],
+      steps.map(([file, purpose]) => [`\`${file}\``, ...purpose]),
+    ),
+    ...list(
+      "What must hold",
+      assumptions.map(({ id, message }) => `\`${id}\`: ${plain(message)}`),
+    ),
+    ...list(
+      "What to know",
+      [...tasks.flatMap(({ warnings }) => warnings), ...tables.flatMap(({ changes }) => changes)].map(plain),
+    ),
+    ...list("Accepted differences", tables.flatMap(acceptedChecks).map(plain)),
+    "## If a check does not pass",
+    [
+      "- **FAIL**: the note names the likely assumption, and `task2dt explain ID` describes it. Often the old table " +
+        "is the wrong one. To go on, name the check and your reason under `accept` in `task2dt.config.json`, and " +
+        "migrate again. To keep the old rows, migrate again with `--strategy custom-incremental`.",
+      "- **INCONCLUSIVE**: rows were on their way, or a ported table has seen no change yet. Run it again later.",
+      "- **UNKNOWN**: the check cannot tell, usually because history is past retention. Ask whoever loads the source.",
+    ].join("\n"),
+  ];
+  return `${paragraphs.join("\n\n")}\n`;
+}
