@@ -5,38 +5,13 @@ import { idOf, lastPart, type Name } from "../sql/names";
 import { parseDataType } from "../sql/parse";
 import { quoteString, stringValue } from "../sql/strings";
 import { splitTemplates } from "../sql/tokens";
+import { icebergType, icebergVersionOf } from "../snowflake/iceberg-types";
 import { listOf } from "../snowflake/wording";
 
 export interface Notes {
   readonly changes: string[];
   readonly warnings: string[];
   readonly faults: string[];
-}
-
-function needsVersion3({ family, scale, sql }: DataType): boolean {
-  return (
-    family === "variant" || family === "geospatial" || (family === "timestamp" && scale === 9 && sql.includes("("))
-  );
-}
-
-/** The nearest type of format version 2, or null. In Iceberg, INT and FLOAT mean 32 bits, and a length is exact. */
-function icebergType({ family, precision, scale, zone, sql }: DataType): string | null {
-  switch (family) {
-    case "number":
-      return `NUMBER(${precision}, ${scale})`;
-    case "float":
-      return "DOUBLE";
-    case "text":
-      return "STRING";
-    case "binary":
-      return "BINARY";
-    case "time":
-      return "TIME(6)";
-    case "timestamp":
-      return zone === "TZ" ? null : `TIMESTAMP_${zone}(6)`;
-    default:
-      return ["boolean", "date", "structured"].includes(family) || /^UUID$/i.test(sql) ? sql : null;
-  }
 }
 
 /** The columns of a plain table, in Iceberg's types. */
@@ -84,7 +59,7 @@ export function icebergProperties(
 ): Record<string, string> {
   const old = target?.iceberg ? target.properties : {};
   const properties: Record<string, string> = {};
-  const modern = columns.filter(({ type }) => type && needsVersion3(type)).map((column) => column.name.value);
+  const modern = columns.filter(({ type }) => type && icebergVersionOf(type) === 3).map((column) => column.name.value);
   if (target?.iceberg && modern.length) {
     // Without a version of its own, the old table can only have had version 3 from its schema.
     if (!old.ICEBERG_VERSION) properties.ICEBERG_VERSION = "3";

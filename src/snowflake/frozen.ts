@@ -1,4 +1,5 @@
 /** Snowflake's bans on the predicate of FROZEN WHERE (CREATE DYNAMIC TABLE, "Frozen region usage notes"). */
+import type { Key } from "../catalog/types";
 import { SqlSyntaxError } from "../sql/cursor";
 import { parseExpression } from "../sql/parse";
 import type { Expr, Query } from "../sql/tree";
@@ -24,13 +25,14 @@ function banOn(node: Expr, env: Environment): string | null {
 
 /**
  * Why Snowflake would refuse the predicate on a table with this query. `columnNames` are the table's stored column
- * names, by position. Without them, the query's own names count.
+ * names, by position. Without them, the query's own names count. `keys` are the table's constraints.
  */
 export function frozenFaults(
   predicate: string,
   query: Query,
   columnNames: readonly string[],
   env: Environment,
+  keys: readonly Key[] = [],
 ): string[] {
   let expr: Expr;
   try {
@@ -52,6 +54,10 @@ export function frozenFaults(
       if (position < 0 && (columnNames.length || !shape.rest)) {
         return [`The frozen predicate names ${name}, but the table's columns are ${listOf(names)}.`];
       }
+      const key = keys.find(
+        ({ kind, rely, columns }) => rely && kind !== "FOREIGN KEY" && !columns.some(({ value }) => value === name),
+      );
+      if (key) return [`A frozen predicate cannot use ${name}, which is not part of the table's RELY ${key.kind}.`];
       const taint = shape.rest ? taintOf(shape, name) : shape.columns[position]?.taint;
       return taint ? [`A frozen predicate cannot use ${name}, which ${taint}.`] : [];
     });

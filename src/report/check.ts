@@ -1,0 +1,68 @@
+/** The output of `check`. */
+import type { CheckResult, Finding } from "../snowflake/check";
+import { RULES_DATE } from "../snowflake/sources";
+import type { Location } from "../sql/location";
+import { code, command, excerpt, list, prose, titledList, toned, type Block } from "./content/blocks";
+import { counted } from "./content/words";
+import { Terminal, type TerminalOptions } from "./render/terminal";
+
+const countOf = ({ findings }: CheckResult, severity: Finding["severity"]): number =>
+  findings.filter((finding) => finding.severity === severity).length;
+
+function tableGrid({ tables }: CheckResult): Block {
+  return {
+    kind: "grid",
+    header: ["Dynamic table", "Lag", "Declared", "Predicted", "Because of"],
+    rows: tables.map(({ name, targetLag, declaredMode, mode, cause }) => [
+      code(name),
+      targetLag ?? "-",
+      declaredMode,
+      mode ?? toned("alarm", "none"),
+      cause ?? "",
+    ]),
+  };
+}
+
+function findingBlocks({ severity, rule, message, location }: Finding): Block[] {
+  return [
+    prose(toned(severity === "error" ? "alarm" : "strong", severity), " ", code(rule)),
+    prose(message),
+    excerpt(location),
+  ];
+}
+
+export function checkText(result: CheckResult, options: TerminalOptions): string {
+  const { tables, findings, problems } = result;
+  const tally = `${counted(countOf(result, "error"), "error")} and ${counted(countOf(result, "warning"), "warning")}`;
+  const blocks = [
+    ...(tables.length ? [tableGrid(result)] : []),
+    ...(findings.length ? [list(findings.map(findingBlocks))] : []),
+    ...titledList(
+      "Could not be read",
+      problems.map(({ message, location }) => [prose(message), excerpt(location)]),
+    ),
+    prose(
+      toned("strong", `${tally} in ${counted(tables.length, "dynamic table")}.`),
+      ` The rules follow Snowflake's documentation as read on ${RULES_DATE}.`,
+      ...(findings[0] ? [" ", command(`task2dt explain ${findings[0].rule}`), " says more."] : []),
+    ),
+  ];
+  return `${new Terminal(options).blocks(blocks)}\n`;
+}
+
+function placed<Item extends { readonly location: Location }>({ location, ...rest }: Item) {
+  return { ...rest, file: location.file, line: location.line, column: location.column };
+}
+
+/** The value that `--format json` prints. */
+export function checkJson(result: CheckResult) {
+  return {
+    version: 1,
+    rulesDate: RULES_DATE,
+    errors: countOf(result, "error"),
+    warnings: countOf(result, "warning"),
+    tables: result.tables.map(placed),
+    findings: result.findings.map(placed),
+    problems: result.problems.map(placed),
+  };
+}

@@ -1,0 +1,25 @@
+import type { Rule } from "../types";
+
+export const downstreamWithoutReader: Rule = {
+  id: "downstream-without-reader",
+  title: "A DOWNSTREAM table has nothing to refresh it",
+  severity: "warning",
+  source: "Target lag",
+  explanation:
+    "A DOWNSTREAM table refreshes only when a dynamic table that reads it does. With no such reader it never " +
+    "refreshes, and Snowflake says nothing. Views, tasks, readers behind DYNAMIC_TABLE_REFRESH_BOUNDARY and " +
+    "readers with SCHEDULER = DISABLE do not count.\n\n" +
+    "It is only a warning because the reader may be outside the input.",
+  find(subject, estate) {
+    if (subject.lag !== "DOWNSTREAM" || estate.isDriven(subject) || estate.inOrBelowCycle(subject)) return [];
+    const why = estate.readersOf(subject).length
+      ? "none of the tables that read it refreshes on a schedule"
+      : "no dynamic table in the input reads it directly";
+    return [
+      {
+        message: `${subject.name} is DOWNSTREAM and ${why}, so it would never refresh. Give the last table of the chain a lag.`,
+        location: subject.at("TARGET_LAG"),
+      },
+    ];
+  },
+};

@@ -1,0 +1,31 @@
+/** Snowflake's types in Iceberg (user-guide/tables-iceberg-data-types). */
+import type { DataType } from "../sql/data-types";
+
+/** The nearest type of format version 2, or null. In Iceberg, INT and FLOAT mean 32 bits, and a length is exact. */
+export function icebergType({ family, precision, scale, zone, sql }: DataType): string | null {
+  switch (family) {
+    case "number":
+      return `NUMBER(${precision}, ${scale})`;
+    case "float":
+      return "DOUBLE";
+    case "text":
+      return "STRING";
+    case "binary":
+      return "BINARY";
+    case "time":
+      return "TIME(6)";
+    case "timestamp":
+      return zone === "TZ" ? null : `TIMESTAMP_${zone}(6)`;
+    default:
+      return ["boolean", "date", "structured"].includes(family) || /^(UUID$|FIXED\b)/i.test(sql) ? sql : null;
+  }
+}
+
+/** The lowest format version that has the type as it is written in an Iceberg table's DDL. Null if none has. */
+export function icebergVersionOf(type: DataType): 2 | 3 | null {
+  const { family, scale, sql } = type;
+  if (family === "variant" || family === "geospatial") return 3;
+  if (!icebergType(type)) return null;
+  // With no scale, a timestamp has microseconds there.
+  return family === "timestamp" && scale === 9 && sql.includes("(") ? 3 : 2;
+}
