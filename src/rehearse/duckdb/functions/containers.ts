@@ -1,0 +1,100 @@
+/** Building and changing objects and arrays. An object's keys are always sorted, so that equal objects are equal text. */
+import { unsupported } from "../errors";
+import { asJson, asText } from "../values/casts";
+import { strict } from "../values/sql";
+import { valueOf, type Value } from "../values/types";
+import { tried } from "./encodings";
+import { simple, type Rules } from "./rule";
+
+const normalized = (json: string): string => `CAST(json_normalize(${json}) AS JSON)`;
+const elements = (json: string): string => `CAST(json_extract(${json}, '$[*]') AS VARCHAR[])`;
+export const fromElements = (list: string): string => `to_json(CAST(${list} AS JSON[]))`;
+const asElement = (json: string): string => `coalesce(CAST(${json} AS VARCHAR), 'null')`;
+
+export const entryOf = (key: string, json: string): string => `{k: ${key}, v: CAST(${json} AS VARCHAR)}`;
+const entries = (json: string): string =>
+  `list_transform(list_zip(json_keys(${json}), json_extract(${json}, '$.*')), lambda pair: ${entryOf("pair[1]", "pair[2]")})`;
+
+/** A pair with a NULL key or value is left out. */
+export function fromEntries(list: string): string {
+  const kept = `list_filter(${list}, lambda e: e.k IS NOT NULL AND e.v IS NOT NULL)`;
+  return normalized(`to_json(map_from_entries(list_transform(${kept}, lambda e: {k: e.k, v: CAST(e.v AS JSON)})))`);
+}
+
+export function arrayOf(values: readonly Value[]): Value {
+  return valueOf("array", `json_array(${values.map(asJson).join(", ")})`);
+}
+
+/** `values` is keys and values in turn. */
+export function objectOf(values: readonly Value[], keepsNulls: boolean): Value {
+  const pairs = values.flatMap((key, index) => {
+    if (index % 2) return [];
+    const json = asJson(values[index + 1] ?? unsupported("An object has a key without a value"));
+    return [entryOf(asText(key), keepsNulls ? asElement(json) : json)];
+  });
+  return valueOf("object", pairs.length ? fromEntries(`[${pairs.join(", ")}]`) : "CAST('{}' AS JSON)");
+}
+
+const withKeys =
+  (keeps: boolean): Rules[string] =>
+  (args) =>
+    simple(["object", ...args.all.slice(1).map(() => "variant" as const)], "object", (json, ...keys) => {
+      const listed = `flatten([${keys.map((key) => `if(json_type(${key}) = 'ARRAY', ${elements(key)}, [${asElement(key)}])`).join()}])`;
+      const test = `list_contains(${listed}, CAST(to_json(e.k) AS VARCHAR)) = ${keeps}`;
+      return fromEntries(`list_filter(${entries(json)}, lambda e: ${test})`);
+    })(args);
+
+const parseJson = simple(["text"], "variant", (text) => normalized(`CAST(nullif(trim(${text}), '') AS JSON)`));
+
+export const CONTAINERS: Rules = {
+  // A stand-in is whatever it is used as, parsed JSON included.
+  "PARSE_JSON TRY_PARSE_JSON": (args) => (args.at(0).type.kind === "stand-in" ? args.at(0) : tried(parseJson)(args)),
+  TO_JSON: simple(["variant"], "text", (json) => `CAST(${json} AS VARCHAR)`),
+  OBJECT_CONSTRUCT: ({ all }) => objectOf(all, false),
+  OBJECT_CONSTRUCT_KEEP_NULL: ({ all }) => objectOf(all, true),
+  OBJECT_KEYS: simple(["object"], "array", (json) => `to_json(json_keys(${json}))`),
+  OBJECT_INSERT: simple(["object", "text", "variant", ["boolean", "false"]], "object", (json, key, value, update) => {
+    const others = `list_filter(${entries(json)}, lambda e: NOT ${update} OR e.k IS DISTINCT FROM ${key})`;
+    return strict([json], fromEntries(`list_append(${others}, ${entryOf(key, value)})`));
+  }),
+  OBJECT_DELETE: withKeys(false),
+  OBJECT_PICK: withKeys(true),
+  ARRAY_CONSTRUCT: ({ all }) => arrayOf(all),
+  ARRAY_CONSTRUCT_COMPACT: ({ all }) =>
+    valueOf("array", fromElements(`list_filter(${elements(arrayOf(all).sql)}, lambda e: e <> 'null')`)),
+  ARRAY_COMPACT: simple(["array"], "array", (a) => fromElements(`list_filter(${elements(a)}, lambda e: e <> 'null')`)),
+  ARRAY_SIZE: simple(
+    ["variant"],
+    "number",
+    (a) => `CASE WHEN json_type(${a}) = 'ARRAY' THEN json_array_length(${a}) END`,
+  ),
+  ARRAY_CONTAINS: simple(
+    ["variant", "array"],
+    "boolean",
+    (v, a) => `list_contains(${elements(a)}, CAST(${v} AS VARCHAR))`,
+  ),
+  ARRAY_POSITION: simple(
+    ["variant", "array"],
+    "number",
+    (v, a) => `list_position(${elements(a)}, ${asElement(v)}) - 1`,
+  ),
+  ARRAYS_OVERLAP: simple(["array", "array"], "boolean", (a, b) => `list_has_any(${elements(a)}, ${elements(b)})`),
+  ARRAY_APPEND: simple(["array", "variant"], "array", (a, v) => {
+    return strict([a], fromElements(`list_append(${elements(a)}, ${asElement(v)})`));
+  }),
+  ARRAY_PREPEND: simple(["array", "variant"], "array", (a, v) => {
+    return strict([a], fromElements(`list_prepend(${asElement(v)}, ${elements(a)})`));
+  }),
+  ARRAY_CAT: simple(["array", "array"], "array", (a, b) => fromElements(`(${elements(a)} || ${elements(b)})`)),
+  ARRAY_DISTINCT: simple(["array"], "array", (a) => {
+    return fromElements(`list_filter(${elements(a)}, lambda e, n: list_position(${elements(a)}, e) = n)`);
+  }),
+  ARRAY_SLICE: simple(["array", "integer", "integer"], "array", (a, from, to) => {
+    const index = (n: string): string => `if(${n} < 0, greatest(json_array_length(${a})::BIGINT + ${n}, 0), ${n})`;
+    return fromElements(`list_slice(${elements(a)}, ${index(from)} + 1, ${index(to)})`);
+  }),
+  ARRAY_TO_STRING: simple(["array", "text"], "text", (a, separator) => {
+    const texts = `list_transform(json_extract_string(${a}, '$[*]'), lambda e: coalesce(e, ''))`;
+    return strict([a, separator], `coalesce(array_to_string(${texts}, ${separator}), '')`);
+  }),
+};

@@ -1,0 +1,126 @@
+/** Turns a Snowflake statement into something that runs on the sandbox's rows. */
+import { SqlSyntaxError } from "../../sql/cursor";
+import { parseStatement } from "../../sql/parse";
+import type { CreateTableAs, Query, Statement } from "../../sql/tree";
+import { targetsOf } from "../../sql/walk";
+import { applyChange } from "./changes";
+import type { Engine } from "./engine";
+import { unsupported } from "./errors";
+import { checkedRow, type Store, type StoredColumn } from "./store";
+import { translateQuery } from "./translate/queries";
+import { fieldsOf, Scope, type Heading } from "./translate/scope";
+import { translateDml } from "./translate/statements";
+import { renamed } from "./translate/tables";
+import { Translation, type PrepareOptions } from "./translate/translation";
+import { canonicalCell, cellOf, type Cell, type Row } from "./values/cells";
+
+export interface Result {
+  /** As Snowflake stores them. DML gives one row with the number of rows that it changed. */
+  readonly columns: string[];
+  /** Canonical text: equal values are spelt alike. */
+  readonly rows: Cell[][];
+}
+
+export interface Prepared {
+  run(): Promise<Result>;
+}
+
+export interface Workspace {
+  readonly engine: Engine;
+  readonly store: Store;
+  readonly standIns: Set<string>;
+}
+
+export function resultOf(columns: readonly Heading[], rows: readonly Row[]): Result {
+  return {
+    columns: columns.map(({ name }) => name),
+    rows: rows.map((row) => columns.map(({ type }, index) => canonicalCell(row[index] ?? null, type))),
+  };
+}
+
+const countOf = (count: number): Result => ({ columns: ["ROWS"], rows: [[String(count)]] });
+
+/** A SELECT of one column, `cells`, and what to do with its rows. */
+interface Program {
+  readonly sql: string;
+  readonly finish: (rows: readonly Row[]) => Result;
+}
+
+function selectCells(query: Query, scope: Scope): { sql: string; columns: readonly Heading[] } {
+  const { sql, columns } = translateQuery(query, scope);
+  const cells = fieldsOf(columns, "result").map(cellOf);
+  return { sql: `SELECT [${cells.join(", ")}] AS cells FROM (${sql}) AS result`, columns };
+}
+
+const signature = (columns: readonly StoredColumn[]): string =>
+  JSON.stringify(columns.map(({ name, type }) => [name, type.kind, type.scale]));
+
+function createTableAs({ target, query, columns: names }: CreateTableAs, scope: Scope): Program {
+  const { store } = scope.translation;
+  const { sql, columns: selected } = selectCells(query, scope);
+  const columns = renamed(selected, names?.map(({ value }) => value) ?? null);
+  // Statements that are prepared before this one has run need the table too.
+  if (!store.find(target.name)) store.define(target.name, columns);
+  const table = store.table(target.name);
+  return {
+    sql,
+    finish(rows) {
+      if (signature(table.columns) !== signature(columns)) table.columns = columns;
+      table.rows = rows.map((row) => checkedRow({ ...table, columns }, row));
+      return countOf(rows.length);
+    },
+  };
+}
+
+function programOf(statement: Statement, scope: Scope): Program {
+  if (statement.kind === "create-table-as") return createTableAs(statement, scope);
+  if (statement.kind === "query") {
+    const { sql, columns } = selectCells(statement, scope);
+    return { sql, finish: (rows) => resultOf(columns, rows) };
+  }
+  const change = translateDml(statement, scope);
+  return { sql: change.sql, finish: (rows) => countOf(applyChange(change, rows)) };
+}
+
+function translate(sql: string, translation: Translation): Program & { readonly statement: Statement } {
+  try {
+    const statement = parseStatement(sql);
+    return { ...programOf(statement, new Scope(translation, sql)), statement };
+  } catch (error) {
+    if (error instanceof SqlSyntaxError) unsupported(error.message);
+    if (error instanceof RangeError) unsupported("The statement is too large to run");
+    throw error;
+  }
+}
+
+async function compile(
+  sql: string,
+  options: PrepareOptions,
+  { engine, store, standIns }: Workspace,
+): Promise<Prepared & { isCurrent(): boolean }> {
+  const translation = new Translation(store, standIns, options);
+  const program = translate(sql, translation);
+  const { ctes, parameters } = translation;
+  const prefix = ctes.length ? `WITH ${ctes.join(", ")} ` : "";
+  const runner = await engine.prepare(`${prefix}SELECT CAST(to_json(cells) AS VARCHAR) FROM (${program.sql})`);
+  const tables = [...parameters, ...targetsOf(program.statement).map(({ name }) => store.table(name))];
+  const shapes = tables.map(({ columns }) => columns);
+  return {
+    isCurrent: () => tables.every(({ columns }, index) => columns === shapes[index]),
+    async run() {
+      const texts = await runner(parameters.map(({ rows }) => JSON.stringify(rows)));
+      return program.finish(texts.flatMap((text) => (text === null ? [] : [JSON.parse(text) as Row])));
+    },
+  };
+}
+
+export async function prepare(sql: string, options: PrepareOptions, workspace: Workspace): Promise<Prepared> {
+  let compiled = await compile(sql, options, workspace);
+  return {
+    async run() {
+      // CREATE OR REPLACE may have given one of its tables other columns since.
+      if (!compiled.isCurrent()) compiled = await compile(sql, options, workspace);
+      return compiled.run();
+    },
+  };
+}

@@ -1,0 +1,76 @@
+/** The sandbox's tables and views. Rows stay here, and go to DuckDB as the parameters of each statement. */
+import type { Column } from "../../catalog/types";
+import { idOf, quoteIdentifier, type Name } from "../../sql/names";
+import { StatementFailed, unsupported } from "./errors";
+import { storedCell, type Cell, type Row } from "./values/cells";
+import { typeOf, type Type } from "./values/types";
+
+export interface StoredColumn extends Partial<Pick<Column, "notNull" | "default" | "computed" | "collation">> {
+  /** As Snowflake stores it. */
+  readonly name: string;
+  readonly type: Type;
+  /** An identity, or a sequence as the default. */
+  readonly counts?: boolean;
+}
+
+export interface StoredTable {
+  readonly kind: "table";
+  readonly id: string;
+  columns: readonly StoredColumn[];
+  rows: readonly Row[];
+  /** The highest number that an identity column has given out since the last load. */
+  counter: number;
+}
+
+export interface StoredView {
+  readonly kind: "view";
+  readonly id: string;
+  readonly columnNames: readonly string[] | null;
+  readonly query: string;
+}
+
+export function storedColumn(column: Column): StoredColumn {
+  const counts = column.identity || /\.\s*NEXTVAL\s*$/i.test(column.default ?? "");
+  return { ...column, name: column.name.value, type: typeOf(column.type), counts };
+}
+
+/** A row as the table keeps it. It fails as Snowflake does on a NULL in a NOT NULL column. */
+export function checkedRow({ id, columns }: StoredTable, cells: Row): Row {
+  if (cells.length !== columns.length) unsupported(`${id} has ${columns.length} columns, not ${cells.length}`);
+  return columns.map(({ name, type, notNull }, index): Cell => {
+    const cell = cells[index] ?? null;
+    if (cell !== null || !notNull) return storedCell(cell, type);
+    throw new StatementFailed(`NULL result in the non-nullable column ${quoteIdentifier(name)} of ${id}`);
+  });
+}
+
+export class Store {
+  private readonly relations = new Map<string, StoredTable | StoredView>();
+
+  find(name: Name): StoredTable | StoredView | undefined {
+    return this.relations.get(idOf(name));
+  }
+
+  relation(name: Name): StoredTable | StoredView {
+    return this.find(name) ?? unsupported(`There is no definition of ${idOf(name)}`);
+  }
+
+  table(name: Name): StoredTable {
+    const relation = this.relation(name);
+    return relation.kind === "table" ? relation : unsupported(`${relation.id} is a view, not a table`);
+  }
+
+  add(name: Name, relation: StoredTable | StoredView): void {
+    this.relations.set(idOf(name), relation);
+  }
+
+  /** An empty table. One that exists is changed in place, so that its aliases and statements follow. */
+  define(name: Name, columns: readonly StoredColumn[]): StoredTable {
+    const existing = this.find(name);
+    const fresh = { columns, rows: [], counter: 0 };
+    if (existing?.kind === "table") return Object.assign(existing, fresh);
+    const table: StoredTable = { kind: "table", id: idOf(name), ...fresh };
+    this.add(name, table);
+    return table;
+  }
+}

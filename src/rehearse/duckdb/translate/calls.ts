@@ -1,0 +1,94 @@
+/** Function calls: finds the rule for the name, and gives it its arguments and its window. */
+import type { Expr, ExprOf } from "../../../sql/tree";
+import { unsupported } from "../errors";
+import { AGGREGATES, type Grouping } from "../functions/aggregates";
+import { SCALARS } from "../functions";
+import { Arguments } from "../functions/rule";
+import { standInFor } from "../functions/stand-ins";
+import { WINDOW_FUNCTIONS } from "../functions/windows";
+import { asBoolean, asJson, cast } from "../values/casts";
+import { equalityKey } from "../values/coercion";
+import { textLiteral } from "../values/sql";
+import { valueOf, type Value } from "../values/types";
+import { argumentAt, sortItem, translateExpr } from "./expressions";
+import type { Scope } from "./scope";
+import { expandStar } from "./stars";
+
+type Call = ExprOf<"call">;
+
+/** Keys and values in turn. A star gives each column under its name. */
+export function objectArguments(args: readonly Expr[], scope: Scope): Value[] {
+  return args.flatMap((arg) =>
+    arg.kind === "star"
+      ? expandStar(arg, scope).flatMap((field) => [textLiteral(field.name), field])
+      : [translateExpr(arg, scope)],
+  );
+}
+
+function argumentsOf(call: Call, scope: Scope): Value[] {
+  const args = call.args.filter(({ kind }) => kind !== "window" && kind !== "within-group");
+  if (call.name.startsWith("OBJECT_CONSTRUCT")) return objectArguments(args, scope);
+  return args.flatMap((arg) => {
+    if (arg.kind !== "star") return [translateExpr(arg, scope)];
+    const countsRows = call.name === "COUNT" && !call.distinct && !arg.qualifier.length;
+    return countsRows ? [] : expandStar(arg, scope);
+  });
+}
+
+/** The tokens of a frame: keywords, whole numbers, and an interval of one unit. */
+const FRAME = /^(?:[A-Z]+|\d+|'\d+ ?[A-Z]*')(?: (?:[A-Z]+|\d+|'\d+ ?[A-Z]*'))*$/;
+
+function groupingOf(call: Call, scope: Scope): Grouping {
+  const translate = (expr: Expr): Value => translateExpr(expr, scope);
+  const sorts = (node?: Expr): Expr[] => node?.args.filter(({ kind }) => kind === "sort") ?? [];
+  const order = (node?: Expr): string =>
+    sorts(node).length
+      ? ` ORDER BY ${sorts(node)
+          .map((sort) => sortItem(sort, translate))
+          .join(", ")}`
+      : "";
+  const window = call.args.find((arg) => arg.kind === "window");
+  const within = call.args.find(({ kind }) => kind === "within-group");
+  if (window?.frame && !FRAME.test(window.frame)) unsupported(`The window frame ${window.frame} is not emulated`);
+  const keys = (window?.args ?? []).filter(({ kind }) => kind !== "sort").map(translate);
+  const partition = keys.length ? `PARTITION BY ${keys.map((key) => equalityKey(cast(key, key.type))).join(", ")}` : "";
+  const specification = partition + order(window);
+  const [firstSort] = sorts(within);
+  return {
+    distinct: call.distinct ? "DISTINCT " : "",
+    options: call.options,
+    order: order(within),
+    sortedBy: firstSort?.kind === "sort" ? { ...firstSort, value: translate(argumentAt(firstSort, 0)) } : null,
+    over: (defaultFrame = "") => (window ? ` OVER (${specification} ${window.frame || defaultFrame})` : ""),
+  };
+}
+
+/** TRANSFORM and FILTER, whose lambda sees each element as a VARIANT. */
+function higherOrder(call: Call, lambda: ExprOf<"lambda">, scope: Scope): Value {
+  const [parameter = ""] = lambda.parameters;
+  if (call.name !== "TRANSFORM" && call.name !== "FILTER") unsupported(`${call.name} with a lambda is not emulated`);
+  const list = `json_extract(${asJson(translateExpr(argumentAt(call, 0), scope))}, '$[*]')`;
+  const element = `element${scope.lambdaParameters.size}`;
+  scope.lambdaParameters.set(parameter, valueOf("variant", element));
+  const body = translateExpr(argumentAt(lambda, 0), scope);
+  scope.lambdaParameters.delete(parameter);
+  const [name, result] = call.name === "FILTER" ? ["list_filter", asBoolean(body)] : ["list_transform", asJson(body)];
+  return valueOf("array", `to_json(${name}(${list}, lambda ${element}: ${result}))`);
+}
+
+export function translateCall(call: Call, scope: Scope): Value {
+  const { name } = call;
+  const lambda = call.args.find((arg) => arg.kind === "lambda");
+  if (lambda) return higherOrder(call, lambda, scope);
+  const values = argumentsOf(call, scope);
+  const args = new Arguments(name, values);
+  const grouped = AGGREGATES.get(name) ?? WINDOW_FUNCTIONS.get(name);
+  if (grouped) {
+    scope.aggregates++;
+    return grouped(args, groupingOf(call, scope));
+  }
+  if (call.distinct || call.args.some(({ kind }) => kind === "window" || kind === "within-group")) {
+    unsupported(`The function ${name} is not emulated`);
+  }
+  return SCALARS.get(name)?.(args) ?? standInFor(name, values, scope.translation.standIns);
+}

@@ -1,0 +1,120 @@
+/** Expressions: the tree in, DuckDB SQL and a Snowflake type out. */
+import { slice } from "../../../sql/edits";
+import type { Expr, ExprOf } from "../../../sql/tree";
+import { unsupported } from "../errors";
+import { caseOf } from "../functions/conditional";
+import { arrayOf, objectOf } from "../functions/containers";
+import { getSteps } from "../functions/paths";
+import { standInFor } from "../functions/stand-ins";
+import { asBoolean, attempt, cast } from "../values/casts";
+import { comparable, sortKey } from "../values/coercion";
+import { quote, textLiteral } from "../values/sql";
+import { MAX_DIGITS, NULL, numberOf, typeOf, valueOf, type Value } from "../values/types";
+import { objectArguments, translateCall } from "./calls";
+import { translateOperator } from "./operators";
+import { translateQuery } from "./queries";
+import type { Scope } from "./scope";
+
+/** Aliases are written out where they are used, so a chain of them can grow without bound. */
+const MAX_SQL_LENGTH = 4_000_000;
+
+export function argumentAt(expr: Expr, index: number): Expr {
+  return expr.args[index] ?? unsupported(`${slice(expr.text, expr).slice(0, 60)} lacks an argument`);
+}
+
+function numberLiteral(digits: string): Value {
+  const [, whole = "", fraction = "", exponent = "0"] = /^(\d*)\.?(\d*?)0*(?:e(.*))?$/i.exec(digits) ?? [];
+  const scale = Math.max(fraction.length - Number(exponent), 0);
+  const isExact = Math.max(whole.length + Number(exponent), 1) + scale <= MAX_DIGITS;
+  const value = isExact ? numberOf(quote(digits), scale) : valueOf("float", `CAST(${quote(digits)} AS DOUBLE)`);
+  return { ...value, literal: digits };
+}
+
+function literal({ type, value }: ExprOf<"literal">): Value {
+  switch (type) {
+    case "string":
+      return textLiteral(value);
+    case "number":
+      return numberLiteral(value);
+    case "boolean":
+      return { ...valueOf("boolean", `CAST(${value} AS BOOLEAN)`), literal: value };
+    case "binary":
+      return cast(textLiteral(value), "binary");
+    case "null":
+      return NULL;
+  }
+}
+
+function caseExpression(expr: ExprOf<"case">, scope: Scope): Value {
+  const values = expr.args.map((arg) => translateExpr(arg, scope));
+  const operand = expr.hasOperand ? values.shift() : undefined;
+  return caseOf(values, (when) => (operand ? comparable([operand, when]).join(" = ") : asBoolean(when)));
+}
+
+function scalarSubquery({ query }: ExprOf<"subquery">, scope: Scope): Value {
+  const { sql, columns } = translateQuery(query, scope);
+  const [column] = columns;
+  return column && columns.length === 1
+    ? { sql: `(${sql})`, type: column.type }
+    : unsupported("A subquery that stands for one value has several columns");
+}
+
+function translate(expr: Expr, scope: Scope): Value {
+  const operand = (index: number): Value => translateExpr(argumentAt(expr, index), scope);
+  switch (expr.kind) {
+    case "column":
+      return scope.column(expr);
+    case "literal":
+      return literal(expr);
+    case "variable":
+      return standInFor(expr.name, [], scope.translation.standIns);
+    case "keyword":
+      return scope.lambdaParameters.get(expr.word) ?? textLiteral(expr.word);
+    case "operator":
+      return translateOperator(expr, scope);
+    case "call":
+      return translateCall(expr, scope);
+    case "cast": {
+      const convert = (value: Value): Value => cast(value, typeOf(expr.type));
+      return expr.form === "TRY_CAST" ? attempt(operand(0), convert) : convert(operand(0));
+    }
+    case "case":
+      return caseExpression(expr, scope);
+    case "path": {
+      let next = 0;
+      return getSteps(
+        operand(0),
+        expr.steps.map((step) => (step === null ? operand(++next) : textLiteral(step))),
+      );
+    }
+    case "brackets":
+    case "named-argument":
+      return operand(0);
+    case "array":
+      return arrayOf(expr.args.map((_, index) => operand(index)));
+    case "object":
+      return objectOf(objectArguments(expr.args, scope), false);
+    case "subquery":
+      return scalarSubquery(expr, scope);
+    default:
+      return unsupported(`${slice(expr.text, expr).slice(0, 60)} cannot stand for a value here`);
+  }
+}
+
+export function translateExpr(expr: Expr, scope: Scope): Value {
+  const value = translate(expr, scope);
+  return value.sql.length > MAX_SQL_LENGTH ? unsupported("An expression is too large to run") : value;
+}
+
+export function translateCondition(expr: Expr, scope: Scope): string {
+  return asBoolean(translateExpr(expr, scope));
+}
+
+/** An item of ORDER BY. Snowflake's NULL is the highest value, which the engine is set to as well. */
+export function sortItem(sort: Expr, valueOfExpr: (expr: Expr) => Value): string {
+  const value = valueOfExpr(argumentAt(sort, 0));
+  const key = sortKey(cast(value, value.type));
+  return sort.kind === "sort"
+    ? `${key}${sort.descending ? " DESC" : ""}${sort.nulls ? ` NULLS ${sort.nulls}` : ""}`
+    : key;
+}

@@ -1,0 +1,110 @@
+/** WITH, set operations, VALUES, ORDER BY and LIMIT. */
+import { Cursor } from "../../../sql/cursor";
+import type { Range } from "../../../sql/tokens";
+import type { Cte, Query, QueryBody, SetOperation, Values } from "../../../sql/tree";
+import { unsupported } from "../errors";
+import { cast } from "../values/casts";
+import { commonType, unify } from "../values/coercion";
+import { NULL } from "../values/types";
+import { translateExpr } from "./expressions";
+import { Fields, fieldsOf, selectOf, type Heading, type Relation, type Scope } from "./scope";
+import { orderClause, translateSelect } from "./selects";
+import { renamed } from "./tables";
+
+/** The relation with exactly these columns, taken by position or by name. */
+function conformed(relation: Relation, columns: readonly Heading[], byName: boolean): string {
+  const own = new Fields(fieldsOf(relation.columns, "side"));
+  if (!byName && own.all.length !== columns.length) unsupported("The sides of a set operation differ in their columns");
+  const fields = columns.map(({ name, type }, i) => ({
+    ...cast((byName ? own.find(name) : own.all[i]) ?? NULL, type),
+    name,
+  }));
+  return `(${selectOf(fields).sql} FROM (${relation.sql}) AS side)`;
+}
+
+function setOperation({ operands, operators, byName }: SetOperation, scope: Scope): Relation {
+  const sides = operands.map((operand) => translateBody(operand, scope));
+  const fields = sides.map(({ columns }) => new Fields(fieldsOf(columns, "side")));
+  const names = byName
+    ? [...new Set(sides.flatMap(({ columns }) => columns.map(({ name }) => name)))]
+    : (sides[0]?.columns ?? []).map(({ name }) => name);
+  const columns = names.map((name, index) => ({
+    name,
+    type: commonType(fields.map((side) => (byName ? side.find(name) : side.all[index]) ?? NULL)),
+  }));
+  const parts = sides.map((side, i) => `${operators[i - 1] ?? ""} ${conformed(side, columns, byName)}`);
+  return { sql: parts.join(" "), columns };
+}
+
+function values({ rows }: Values, scope: Scope): Relation {
+  const width = rows[0]?.length ?? 0;
+  if (rows.some((row) => row.length !== width)) unsupported("The rows of VALUES differ in length");
+  const cells = rows.map((row) => row.map((expr) => translateExpr(expr, scope)));
+  const unified = Array.from({ length: width }, (_, index) => unify(cells.map((row) => row[index] ?? NULL)));
+  const list = rows.map((_, row) => `(${unified.map(({ sqls }) => sqls[row]).join(", ")})`).join(", ");
+  return {
+    sql: `SELECT * FROM (VALUES ${list}) AS listed(${unified.map((_, index) => `c${index}`).join(", ")})`,
+    columns: unified.map(({ type }, index) => ({ name: `COLUMN${index + 1}`, type })),
+  };
+}
+
+function translateBody(body: QueryBody, scope: Scope): Relation {
+  switch (body.kind) {
+    case "select":
+      return translateSelect(body, [], scope);
+    case "set":
+      return setOperation(body, scope);
+    case "values":
+      return values(body, scope);
+    case "query":
+      return translateQuery(body, scope);
+  }
+}
+
+function defineCte({ name, columns, query, recursive }: Cte, scope: Scope): string {
+  const alias = scope.translation.newName();
+  const names = columns.map(({ value }) => value);
+  const define = (relation: Relation): Relation => {
+    scope.ctes.set(name.value, { sql: alias, columns: renamed(relation.columns, names) });
+    return relation;
+  };
+  if (!recursive || query.body.kind !== "set") return `${alias} AS (${define(translateQuery(query, scope)).sql})`;
+  // The anchor decides the types.
+  const [anchor, ...steps] = query.body.operands;
+  const first = define(translateBody(anchor ?? query, scope));
+  const rest = steps.map((step) => conformed(translateBody(step, scope), first.columns, false));
+  return `${alias} AS ((${first.sql}) UNION ALL (${rest.join(" UNION ALL ")}))`;
+}
+
+function limitClause(range: Range, text: string): string {
+  const cursor = new Cursor(text, range);
+  let clause = "";
+  for (let word; (word = cursor.acceptAny("LIMIT", "FETCH", "OFFSET"));) {
+    cursor.acceptAny("FIRST", "NEXT");
+    const count = cursor.next();
+    if (count.kind === "number") clause += ` ${word === "OFFSET" ? word : "LIMIT"} ${count.text}`;
+    else if (count.key !== "NULL" && count.kind !== "string") unsupported(`Its ${word} is not a constant`);
+    cursor.acceptAny("ROW", "ROWS");
+    cursor.accept("ONLY");
+  }
+  return clause;
+}
+
+function ordered({ body, orderBy }: Query, outer: Scope): Relation {
+  if (body.kind === "select") return translateSelect(body, orderBy, outer);
+  const relation = translateBody(body, outer);
+  const scope = outer.inner();
+  const alias = scope.translation.newName();
+  scope.fields = new Fields(fieldsOf(relation.columns, alias));
+  const order = orderClause(orderBy, scope.fields.all, scope);
+  return { sql: `SELECT * FROM (${relation.sql}) AS ${alias}${order}`, columns: relation.columns };
+}
+
+export function translateQuery(query: Query, outer: Scope): Relation {
+  const scope = outer.inner();
+  const ctes = query.ctes.map((cte) => defineCte(cte, scope));
+  const keyword = query.ctes.some(({ recursive }) => recursive) ? "WITH RECURSIVE" : "WITH";
+  const { sql, columns } = ordered(query, scope);
+  const limit = query.limit ? limitClause(query.limit, scope.text) : "";
+  return { sql: `${ctes.length ? `${keyword} ${ctes.join(", ")} ` : ""}${sql}${limit}`, columns };
+}

@@ -1,0 +1,100 @@
+/** Names are resolved here, by Snowflake's rules. DuckDB sees only names of our own making. */
+import { idOf, lastPart, quoteIdentifier, type Name } from "../../../sql/names";
+import type { ExprOf } from "../../../sql/tree";
+import { unsupported } from "../errors";
+import { NOW } from "../values/timestamps";
+import { numberOf, type Type, type Value } from "../values/types";
+import type { Translation } from "./translation";
+
+export interface Heading {
+  readonly name: string;
+  readonly type: Type;
+}
+
+/** SQL for rows whose columns are named c0, c1 and so on. */
+export interface Relation {
+  readonly sql: string;
+  readonly columns: readonly Heading[];
+}
+
+export interface Field extends Value {
+  readonly name: string;
+  /** It holds an aggregate or a window function, so GROUP BY ALL leaves it out. */
+  readonly aggregated?: boolean;
+}
+
+export class Fields {
+  private readonly byName = new Map<string, Field | "ambiguous">();
+
+  constructor(readonly all: readonly Field[]) {
+    for (const field of all) this.byName.set(field.name, this.byName.has(field.name) ? "ambiguous" : field);
+  }
+
+  find(name: string): Field | undefined {
+    const found = this.byName.get(name);
+    if (found === "ambiguous") unsupported(`The column name ${quoteIdentifier(name)} is ambiguous`);
+    return found ?? (/^\$\d+$/.test(name) ? this.all[Number(name.slice(1)) - 1] : undefined);
+  }
+}
+
+export function fieldsOf(columns: readonly Heading[], alias: string): Field[] {
+  return columns.map(({ name, type }, index) => ({ name, type, sql: `${alias}.c${index}` }));
+}
+
+export class Scope {
+  /** What `*` and an unqualified name mean. */
+  fields = new Fields([]);
+  readonly sources: { readonly name: Name; readonly fields: Fields }[] = [];
+  /** The names that the SELECT list has given so far. A column of the same name comes first. */
+  readonly aliases = new Map<string, Field>();
+  readonly ctes = new Map<string, Relation>();
+  readonly lambdaParameters = new Map<string, Value>();
+  /** Counts the aggregates and window functions translated, so that a caller can tell whether an expression has one. */
+  aggregates = 0;
+
+  constructor(
+    readonly translation: Translation,
+    /** The text that the ranges of the tree refer to. */
+    readonly text: string,
+    readonly outer: Scope | null = null,
+  ) {}
+
+  inner(): Scope {
+    return new Scope(this.translation, this.text, this);
+  }
+
+  cte(name: string): Relation | undefined {
+    return this.ctes.get(name) ?? this.outer?.cte(name);
+  }
+
+  /** The fields of each source that the qualifier can mean. */
+  qualified(qualifier: Name): Fields[] {
+    const fits = (name: Name): boolean =>
+      qualifier.every((part, index) => (name.at(index - qualifier.length) ?? part).value === part.value);
+    return this.sources.filter(({ name }) => name.length && fits(name)).map(({ fields }) => fields);
+  }
+
+  column({ name, qualifier }: ExprOf<"column">): Value {
+    const found = this.find(name.value, qualifier);
+    if (found) return found;
+    if (name.value === "METADATA$ROW_LAST_COMMIT_TIME") return NOW;
+    if (qualifier.length && name.value === "NEXTVAL") return numberOf("nextval('next_value')");
+    const owner = qualifier.length ? ` in ${lastPart(qualifier).text}` : "";
+    return unsupported(`There is no column ${idOf([name])}${owner}`);
+  }
+
+  private find(name: string, qualifier: Name): Field | undefined {
+    const own = qualifier.length
+      ? this.qualified(qualifier).flatMap((fields) => fields.find(name) ?? [])[0]
+      : (this.fields.find(name) ?? this.aliases.get(name));
+    if (own?.aggregated) this.aggregates++;
+    return own ?? this.outer?.find(name, qualifier);
+  }
+}
+
+/** The start of a SELECT of the fields, up to FROM. */
+export function selectOf(fields: readonly Field[], distinct = false): Relation {
+  const items = fields.map(({ sql, type }, i) => `${type.kind === "null" ? "CAST(NULL AS VARCHAR)" : sql} AS c${i}`);
+  const columns = fields.map(({ name, type }) => ({ name, type }));
+  return { sql: `SELECT ${distinct ? "DISTINCT " : ""}${items.join(", ")}`, columns };
+}

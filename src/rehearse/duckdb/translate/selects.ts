@@ -1,0 +1,79 @@
+/** One SELECT, from its list to QUALIFY. */
+import { Cursor } from "../../../sql/cursor";
+import { slice } from "../../../sql/edits";
+import type { Expr, Select, SelectItem } from "../../../sql/tree";
+import { unsupported } from "../errors";
+import type { Value } from "../values/types";
+import { sortItem, translateCondition, translateExpr } from "./expressions";
+import { Fields, selectOf, type Field, type Relation, type Scope } from "./scope";
+import { translateFrom } from "./sources";
+import { expandStar } from "./stars";
+
+function selectItem({ expr, alias }: SelectItem, scope: Scope): readonly Field[] {
+  if (expr.kind === "star") return expandStar(expr, scope);
+  const before = scope.aggregates;
+  const { sql, type } = translateExpr(expr, scope);
+  const name = alias?.value ?? (expr.kind === "column" ? expr.name.value : slice(expr.text, expr).toUpperCase());
+  const field = { name, sql, type, aggregated: scope.aggregates > before };
+  if (!scope.aliases.has(name)) scope.aliases.set(name, field);
+  return [field];
+}
+
+function itemAt(expr: Expr, items: readonly Field[]): Field | undefined {
+  if (expr.kind !== "literal" || expr.type !== "number") return undefined;
+  return items[Number(expr.value) - 1] ?? unsupported(`The SELECT list has no item ${expr.value}`);
+}
+
+function groupingKey(expr: Expr, items: readonly Field[], scope: Scope): string {
+  const isSet = expr.kind === "call" && ["ROLLUP", "CUBE"].includes(expr.name);
+  if (isSet || expr.kind === "tuple") {
+    return `${isSet ? expr.name : ""}(${expr.args.map((arg) => groupingKey(arg, items, scope)).join(", ")})`;
+  }
+  if (expr.kind === "call" && expr.name === "GROUPING SETS") unsupported("GROUPING SETS is not emulated");
+  const { sql, type } = itemAt(expr, items) ?? translateExpr(expr, scope);
+  return type.kind === "null" ? "CAST(NULL AS VARCHAR)" : sql;
+}
+
+function groupClause({ groupBy }: Select, items: readonly Field[], scope: Scope): string {
+  const keys =
+    groupBy === "ALL"
+      ? items.filter(({ aggregated, type }) => !aggregated && type.kind !== "null").map(({ sql }) => sql)
+      : (groupBy ?? []).map((expr) => groupingKey(expr, items, scope));
+  return keys.length ? ` GROUP BY ${keys.join(", ")}` : "";
+}
+
+/** In ORDER BY, and only there, a name of the SELECT list comes before a column. */
+export function orderClause(sorts: readonly Expr[], items: readonly Field[], scope: Scope): string {
+  if (!sorts.length) return "";
+  const named = new Fields(items.filter((item, i) => items.findIndex(({ name }) => name === item.name) === i));
+  const value = (expr: Expr): Value =>
+    itemAt(expr, items) ??
+    (expr.kind === "column" && !expr.qualifier.length ? named.find(expr.name.value) : undefined) ??
+    translateExpr(expr, scope);
+  return ` ORDER BY ${sorts.map((sort) => sortItem(sort, value)).join(", ")}`;
+}
+
+function topClause(select: Select, text: string): string {
+  const cursor = new Cursor(text, select);
+  while (cursor.next().key !== "TOP");
+  return ` LIMIT ${cursor.next().text}`;
+}
+
+export function translateSelect(select: Select, orderBy: readonly Expr[], outer: Scope): Relation {
+  if (select.connectBy.length) unsupported("CONNECT BY is not emulated");
+  const scope = outer.inner();
+  const from = translateFrom(select.from, scope);
+  const items = select.items.flatMap((item) => selectItem(item, scope));
+  const clause = (keyword: string, expr: Expr | null): string =>
+    expr ? ` ${keyword} ${translateCondition(expr, scope)}` : "";
+  const { sql, columns } = selectOf(items, select.distinct);
+  const clauses = [
+    clause("WHERE", select.where),
+    groupClause(select, items, scope),
+    clause("HAVING", select.having),
+    clause("QUALIFY", select.qualify),
+    orderClause(orderBy, items, scope),
+    select.top ? topClause(select, scope.text) : "",
+  ];
+  return { sql: `${sql} FROM ${from}${clauses.join("")}`, columns };
+}

@@ -1,0 +1,114 @@
+/** The FROM clause. */
+import { slice } from "../../../sql/edits";
+import { lastPart, quoteIdentifier, type Name } from "../../../sql/names";
+import { tokenize } from "../../../sql/tokens";
+import type { FromItem, Source, TableSource } from "../../../sql/tree";
+import { unsupported } from "../errors";
+import { comparable, unify } from "../values/coercion";
+import { translateCondition } from "./expressions";
+import { pivoted } from "./pivots";
+import { translateQuery } from "./queries";
+import { Fields, fieldsOf, type Field, type Relation, type Scope } from "./scope";
+import { tableFunction } from "./table-functions";
+import { renamed, storedRelation } from "./tables";
+
+function namedRelation(source: TableSource, scope: Scope): Relation {
+  const { translation } = scope;
+  const cte = source.cte ? scope.cte(lastPart(source.name).value) : undefined;
+  if (cte) return cte;
+  const clause = source.modifiers.find(({ keyword }) => keyword === "CHANGES");
+  if (!clause) return storedRelation(translation.store.relation(source.name), translation);
+  const changes = translation.options.changes ?? unsupported("A CHANGES clause cannot be replayed here");
+  const appendOnly = tokenize(slice(scope.text, clause)).some(({ key }) => key === "APPEND_ONLY");
+  return storedRelation(translation.store.relation(changes(source.name, appendOnly)), translation);
+}
+
+/** Its `sql` can stand after FROM or JOIN. */
+function sourceRelation(source: Exclude<Source, { kind: "joins" }>, scope: Scope): Relation {
+  switch (source.kind) {
+    case "table":
+      return namedRelation(source, scope);
+    case "subquery": {
+      const { sql, columns } = translateQuery(source.query, source.lateral ? scope : (scope.outer ?? scope));
+      return { sql: `${source.lateral ? "LATERAL " : ""}(${sql})`, columns };
+    }
+    case "function":
+      return tableFunction(source.call, scope);
+    case "stage":
+      return unsupported("It reads a stage");
+    case "variable":
+      return unsupported("It reads a table whose name is known only at run time");
+  }
+}
+
+function modified(relation: Relation, source: Source, scope: Scope): Relation {
+  const readsChanges = source.modifiers.some(({ keyword }) => keyword === "CHANGES");
+  return source.modifiers.reduce((rows, modifier) => {
+    const { keyword } = modifier;
+    if (keyword === "PIVOT" || keyword === "UNPIVOT") return pivoted(rows, modifier, scope);
+    if (keyword === "SAMPLE" || keyword === "MATCH_RECOGNIZE") unsupported(`${keyword} is not emulated`);
+    return readsChanges ? rows : unsupported(`Time travel with ${keyword} is not emulated`);
+  }, relation);
+}
+
+export interface Joined {
+  readonly sql: string;
+  readonly fields: readonly Field[];
+}
+
+/** Gives the rows an alias, and makes their columns known to the scope under `name`. */
+export function addSource(relation: Relation, name: Name, scope: Scope): Joined & { readonly alias: string } {
+  const alias = scope.translation.newName();
+  const fields = fieldsOf(relation.columns, alias);
+  scope.sources.push({ name, fields: new Fields(fields) });
+  return { sql: `${relation.sql} AS ${alias}`, fields, alias };
+}
+
+function translateSource(source: Source, scope: Scope): Joined {
+  if (source.kind === "joins") {
+    const { sql, fields } = joinAll(source.items, scope);
+    if (source.alias) scope.sources.push({ name: [source.alias], fields: new Fields(fields) });
+    return { sql: source.items.length > 1 ? `(${sql})` : sql, fields };
+  }
+  const { sql, columns } = modified(sourceRelation(source, scope), source, scope);
+  const names = source.columnAliases.map(({ value }) => value);
+  const name = source.alias ? [source.alias] : source.kind === "table" ? source.name : [];
+  return addSource({ sql, columns: renamed(columns, names) }, name, scope);
+}
+
+/** The columns of USING or NATURAL appear once, before all others. */
+function joinOnNames(item: FromItem, left: Joined, right: Joined): { on: string[]; fields: Field[] } {
+  const sides = [new Fields(left.fields), new Fields(right.fields)];
+  const names = item.natural
+    ? left.fields.map(({ name }) => name).filter((name) => sides[1]?.find(name))
+    : item.using.map(({ value }) => value);
+  const on: string[] = [];
+  const shared = names.map((name): Field => {
+    const pair = sides.map((side) => side.find(name) ?? unsupported(`There is no column ${quoteIdentifier(name)}`));
+    on.push(comparable(pair).join(" = "));
+    const { sqls, type } = unify(pair);
+    const kept = item.join === "FULL" ? undefined : pair[item.join === "RIGHT" ? 1 : 0];
+    return kept ?? { name, type, sql: `coalesce(${sqls.join(", ")})` };
+  });
+  return { on, fields: [...shared, ...[...left.fields, ...right.fields].filter(({ name }) => !names.includes(name))] };
+}
+
+function joinAll(items: readonly FromItem[], scope: Scope): Joined {
+  let left: Joined = { sql: "", fields: [] };
+  for (const item of items) {
+    const right = translateSource(item.source, scope);
+    const { on, fields } = joinOnNames(item, left, right);
+    scope.fields = new Fields(fields);
+    if (item.join === "ASOF" && item.matchCondition) on.push(translateCondition(item.matchCondition, scope));
+    if (item.on) on.push(translateCondition(item.on, scope));
+    const join = item.join === "ASOF" ? "ASOF LEFT" : item.join === "," || item.join === "CROSS" ? "INNER" : item.join;
+    const sql = left.sql ? `${left.sql} ${join} JOIN ${right.sql} ON ${on.join(" AND ") || "true"}` : right.sql;
+    left = { sql, fields };
+  }
+  return left;
+}
+
+/** The SQL after FROM. The scope gains the sources' columns. */
+export function translateFrom(items: readonly FromItem[], scope: Scope): string {
+  return joinAll(items, scope).sql || "(SELECT 1)";
+}

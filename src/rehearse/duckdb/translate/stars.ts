@@ -1,0 +1,32 @@
+import { idOf, type Identifier } from "../../../sql/names";
+import type { ExprOf } from "../../../sql/tree";
+import { unsupported } from "../errors";
+import { translateExpr } from "./expressions";
+import type { Field, Scope } from "./scope";
+
+function ilikePattern(pattern: string): RegExp {
+  const source = pattern.replace(/\W|_/g, (char) => (char === "%" ? ".*" : char === "_" ? "." : `\\${char}`));
+  return new RegExp(`^${source}$`, "is");
+}
+
+/** The columns of `*` or `t.*`, after ILIKE, EXCLUDE, REPLACE and RENAME. */
+export function expandStar(star: ExprOf<"star">, scope: Scope): Field[] {
+  const { qualifier, exclude, replace, rename, ilike } = star;
+  const fields = qualifier.length
+    ? (scope.qualified(qualifier)[0] ?? unsupported(`There is no table ${idOf(qualifier)} in the FROM clause`))
+    : scope.fields;
+  const existing = (name: Identifier): string =>
+    fields.all.some((field) => field.name === name.value)
+      ? name.value
+      : unsupported(`There is no column ${idOf([name])}`);
+  const excluded = new Set(exclude.map(existing));
+  const replaced = new Map(replace.map((name, index) => [existing(name), star.args[index]]));
+  const renamed = new Map(rename.map(({ from, to }) => [existing(from), to.value]));
+  const pattern = ilike === null ? null : ilikePattern(ilike);
+  return fields.all
+    .filter(({ name }) => !excluded.has(name) && (pattern?.test(name) ?? true))
+    .map((field) => {
+      const expr = replaced.get(field.name);
+      return { ...(expr ? translateExpr(expr, scope) : field), name: renamed.get(field.name) ?? field.name };
+    });
+}

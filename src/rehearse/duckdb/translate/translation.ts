@@ -1,0 +1,37 @@
+import type { Name } from "../../../sql/names";
+import type { Store, StoredTable, StoredView } from "../store";
+import type { Relation } from "./scope";
+
+export interface PrepareOptions {
+  /** The table that stands for `table CHANGES(…)`. */
+  readonly changes?: (table: Name, appendOnly: boolean) => Name;
+  /** Snowflake's session parameter. True by default. */
+  readonly errorOnNondeterministicMerge?: boolean;
+}
+
+/** What the translation of one statement gathers on its way. */
+export class Translation {
+  /** The tables whose rows are the statement's parameters, in order. */
+  readonly parameters: StoredTable[] = [];
+  /** The CTE for each table and view that it reads. Null while a view is being translated. */
+  readonly hoisted = new Map<StoredTable | StoredView, Relation | null>();
+  readonly ctes: string[] = [];
+  private names = 0;
+
+  constructor(
+    readonly store: Store,
+    readonly standIns: Set<string>,
+    readonly options: PrepareOptions,
+  ) {}
+
+  newName(): string {
+    return `r${this.names++}`;
+  }
+
+  /** Defines the rows once for the whole statement, and gives their name. */
+  hoist(sql: string): string {
+    const name = this.newName();
+    this.ctes.push(`${name} AS (${sql})`);
+    return name;
+  }
+}

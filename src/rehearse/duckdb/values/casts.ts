@@ -1,0 +1,170 @@
+/** Snowflake's conversions between types. */
+import { unsupported } from "../errors";
+import { failure, share, trimZeros } from "./sql";
+import { fromEpoch, instantOf, NOW, offsetText, onWallClock, parseTemporal, temporal, wallClockOf } from "./timestamps";
+import {
+  carrierOf,
+  isJson,
+  isTimestamp,
+  MAX_DIGITS,
+  scaleOf,
+  valueOf,
+  type Kind,
+  type Type,
+  type Value,
+} from "./types";
+
+const TRUE_WORDS = "'true', 't', 'yes', 'y', 'on', '1'";
+const FALSE_WORDS = "'false', 'f', 'no', 'n', 'off', '0'";
+const TYPE_NAMES: Partial<Record<Kind, string>> = { ntz: "TIMESTAMP_NTZ", ltz: "TIMESTAMP_LTZ", tz: "TIMESTAMP_TZ" };
+
+function impossible(from: Type, to: Type): never {
+  const name = ({ kind }: Type): string => TYPE_NAMES[kind] ?? kind.toUpperCase();
+  return unsupported(`A value of type ${name(from)} cannot be converted to ${name(to)}`);
+}
+
+function toNumber(sql: string, to: Type): string {
+  const { precision = MAX_DIGITS } = to;
+  const checked = precision < MAX_DIGITS ? `CAST(${sql} AS DECIMAL(${precision},${scaleOf(to)}))` : sql;
+  return `CAST(${checked} AS ${carrierOf(to)})`;
+}
+
+function toText(value: Value): string {
+  const { sql, type } = value;
+  if (type.kind === "float") return trimZeros(sql);
+  if (type.kind === "binary") return `hex(${sql})`;
+  if (type.kind === "time") return `strftime(${wallClockOf(value)}, '%H:%M:%S')`;
+  if (isJson(type)) return `json_extract_string(${sql}, '$')`;
+  if (!isTimestamp(type)) return `CAST(${sql} AS VARCHAR)`;
+  return share([sql], (shared) => {
+    const own = { sql: shared, type };
+    const clock = `strftime(${wallClockOf(own)}, '%Y-%m-%d %H:%M:%S.%g')`;
+    return type.kind === "ntz" ? clock : `(${clock} || ' ' || replace(${offsetText(own)}, '+0000', 'Z'))`;
+  });
+}
+
+function toJson(value: Value): string {
+  const { sql, type } = value;
+  if (isJson(type)) return sql;
+  if (type.kind === "number" || type.kind === "float") return `CAST(${trimZeros(sql)} AS JSON)`;
+  if (type.kind === "untyped") return share([sql], (text) => `coalesce(TRY_CAST(${text} AS JSON), to_json(${text}))`);
+  return `to_json(${type.kind === "boolean" || type.kind === "stand-in" ? sql : toText(value)})`;
+}
+
+function toContainer(json: string, kind: "object" | "array"): string {
+  return share([json], (v) => {
+    const other =
+      kind === "array"
+        ? `json_array(${v})`
+        : failure(`'Failed to cast variant value ' || ${v} || ' to OBJECT'`, "JSON");
+    return `CASE WHEN json_type(${v}) = '${kind.toUpperCase()}' THEN ${v} WHEN json_type(${v}) <> 'NULL' THEN ${other} END`;
+  });
+}
+
+function fromText(sql: string, to: Type): string {
+  switch (to.kind) {
+    case "number":
+      return toNumber(sql, to);
+    case "float":
+      return `CAST(${sql} AS DOUBLE)`;
+    case "binary":
+      return `unhex(${sql})`;
+    case "boolean":
+      return share(
+        [`lower(trim(${sql}))`],
+        (word) =>
+          `CASE WHEN ${word} IN (${TRUE_WORDS}) THEN true WHEN ${word} IN (${FALSE_WORDS}) THEN false` +
+          ` WHEN ${word} IS NOT NULL THEN ${failure(`'Boolean value ''' || ${word} || ''' is not recognized'`, "BOOLEAN")} END`,
+      );
+    default:
+      return parseTemporal(sql, to.kind);
+  }
+}
+
+function fromJson(value: Value, to: Type): string {
+  if (to.kind !== "number" && to.kind !== "float") return fromText(toText(value), to);
+  return fromText(`replace(replace(${toText(value)}, 'true', '1'), 'false', '0')`, to);
+}
+
+/** Each type gets values that fit it, and that a typical condition tells apart. */
+function fromStandIn({ sql }: Value, to: Type): string {
+  switch (to.kind) {
+    case "number":
+      return toNumber(`(${sql} % ${10 ** Math.min((to.precision ?? MAX_DIGITS) - scaleOf(to), 9)})`, to);
+    case "float":
+      return `((${sql} % 17 - 8) / 8)`;
+    case "boolean":
+      return `(${sql} % 2 = 0)`;
+    case "binary":
+      return `encode(CAST(${sql} AS VARCHAR))`;
+    case "object":
+      return `json_object('value', ${sql})`;
+    case "array":
+      return `json_array(${sql})`;
+    default:
+      return temporal(to.kind, `(${NOW.sql} - to_seconds(${sql} % 864000))`);
+  }
+}
+
+function convert(value: Value, to: Type): string {
+  const { sql, type: from } = value;
+  if (from.kind === "null") return `CAST(NULL AS ${carrierOf(to)})`;
+  if (from.kind === to.kind && to.kind !== "number") return sql;
+  if (to.kind === "untyped") {
+    if (isTimestamp(from)) return `CAST(${instantOf(value)} AS VARCHAR)`;
+    return from.kind === "number" ? trimZeros(sql) : toText(value);
+  }
+  if (to.kind === "text") return toText(value);
+  if (to.kind === "variant") return toJson(value);
+  if (from.kind === "stand-in") return fromStandIn(value, to);
+  if (to.kind === "object" || to.kind === "array") return toContainer(toJson(value), to.kind);
+  if (isJson(from)) return fromJson(value, to);
+  if (from.kind === "text" || from.kind === "untyped") return fromText(sql, to);
+  if (from.kind === "number" || from.kind === "float" || from.kind === "boolean") {
+    const fits = from.kind === "number" && scaleOf(from) === scaleOf(to) && (to.precision ?? MAX_DIGITS) === MAX_DIGITS;
+    if (to.kind === "number") return fits ? sql : toNumber(sql, to);
+    if (to.kind === "float") return `CAST(${sql} AS DOUBLE)`;
+    if (to.kind === "boolean") return `(${sql} <> 0)`;
+    if (isTimestamp(to) && from.kind !== "boolean") return temporal(to.kind, fromEpoch(sql));
+  }
+  const isDated = (type: Type): boolean => isTimestamp(type) || type.kind === "date";
+  if (!isDated(from) || !(isDated(to) || to.kind === "time")) impossible(from, to);
+  return temporal(to.kind, instantOf(value), wallClockOf(value));
+}
+
+function withinLength(sql: string, length: number, cut: boolean): string {
+  if (cut) return `right(${sql}, ${length})`;
+  const tooLong = (text: string): string =>
+    failure(`'String ''' || ${text} || ''' is too long and would be truncated'`, "VARCHAR");
+  return share([sql], (text) => `CASE WHEN length(${text}) > ${length} THEN ${tooLong(text)} ELSE ${text} END`);
+}
+
+/** No generated value is this long, so a check for it would only cost time. */
+const LONGEST_CHECKED = 10_000;
+const MICROSECOND_DIGITS = 6;
+
+export function cast(value: Value, target: Type | Kind): Value {
+  const to = typeof target === "string" ? { kind: target } : target;
+  const type = { kind: to.kind, scale: to.kind === "number" ? scaleOf(to) : undefined };
+  const sql = convert(value, to);
+  if (to.kind === "text" && to.precision !== undefined && to.precision < LONGEST_CHECKED) {
+    return { sql: withinLength(sql, to.precision, value.type.kind === "stand-in"), type };
+  }
+  if ((isTimestamp(to) || to.kind === "time") && to.scale !== undefined && to.scale < MICROSECOND_DIGITS) {
+    const unit = 10 ** (MICROSECOND_DIGITS - to.scale);
+    return onWallClock({ sql, type }, (clock) => `(${clock} - to_microseconds(microsecond(${clock}) % ${unit}))`);
+  }
+  return sql === value.sql ? { ...value, type } : { sql, type };
+}
+
+/** The conversion, with NULL for each value that it fails on. */
+export function attempt(value: Value, conversion: (value: Value) => Value): Value {
+  // Bound by a lambda, the argument's own errors stay errors, and it may hold an aggregate or a subquery.
+  const { sql, type } = conversion({ sql: "tried", type: value.type });
+  return { sql: `list_extract(list_transform([${cast(value, value.type).sql}], lambda tried: try(${sql})), 1)`, type };
+}
+
+export const asText = (value: Value): string => cast(value, "text").sql;
+export const asBoolean = (value: Value): string => cast(value, "boolean").sql;
+export const asJson = (value: Value): string => cast(value, "variant").sql;
+export const booleanOf = (sql: string): Value => valueOf("boolean", `(${sql})`);
