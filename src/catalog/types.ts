@@ -15,6 +15,8 @@ export interface InputFile {
 export interface Script extends Snippet {
   readonly file: string;
   readonly container: "sql" | "export" | "program";
+  /** It restates a row of SHOW TASKS or SHOW STREAMS, and so adds to another definition instead of replacing it. */
+  readonly listing?: boolean;
   /** The offset in the file's decoded text of an offset in `text`. */
   fileOffset(offset: number): number;
 }
@@ -28,6 +30,8 @@ export interface Problem {
 /** Where a statement stands: a range of a script, with the closing semicolon if there is one. */
 export interface Origin extends Range {
   readonly script: Script;
+  /** It stands inside a top-level block or EXECUTE IMMEDIATE, perhaps within quotes. */
+  readonly nested?: boolean;
 }
 
 /** What an unqualified name means at some place. `file` decides which copy of a name is nearest. */
@@ -281,9 +285,10 @@ export interface Catalog {
   resolveFunction(name: Name, scope: Scope): UserFunction | null;
   /** A sentence, if `resolve` bound this literal name to a templated one. */
   bindingNote(name: Name, scope: Scope): string | null;
-  writersOf(relation: Relation): readonly Write[];
+  /** The copies of `asker` in other folders are left out, here and in `consumersOf`. */
+  writersOf(relation: Relation, asker?: Task): readonly Write[];
   /** The statements that move the stream's offset, directly or through views. */
-  consumersOf(stream: Stream): readonly Access[];
+  consumersOf(stream: Stream, asker?: Task): readonly Access[];
   streamsOn(relation: Relation): readonly Stream[];
   /** The views and dynamic tables that read it directly. */
   dependantsOf(relation: Relation): readonly (View | Table)[];

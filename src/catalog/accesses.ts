@@ -1,0 +1,78 @@
+/** Who writes each table, and who moves each stream's offset. */
+import type { Effects } from "./bodies/effects";
+import { append } from "./collections";
+import type { Estate, Use } from "./estate";
+import { keyOf, NameIndex } from "./names/name-index";
+import { folderOf } from "./names/places";
+import type { Resolver } from "./resolver";
+import type { Access, Relation, Task, Write } from "./types";
+
+/** Accesses by relation. A name that binds to nothing counts for everything that it could mean. */
+class Ledger<Entry extends Access> {
+  private readonly entries = new Map<Relation, Entry[]>();
+  private readonly unbound = new NameIndex<Set<Relation>>();
+  private readonly all = new NameIndex<Set<Relation>>();
+
+  add(relation: Relation, entry: Entry): void {
+    if (!this.entries.has(relation)) {
+      this.all.ensure(relation.name, () => new Set()).add(relation);
+      if (isUnbound(relation)) this.unbound.ensure(relation.name, () => new Set()).add(relation);
+    }
+    append(this.entries, relation, entry);
+  }
+
+  of(relation: Relation, asker?: Task): Entry[] {
+    const alike = (isUnbound(relation) ? this.all : this.unbound)
+      .fitting(relation.name)
+      .flatMap(({ value }) => [...value]);
+    const entries = [...new Set([relation, ...alike].flatMap((each) => this.entries.get(each) ?? []))];
+    const own = asker && keyOf(asker.name);
+    return entries.filter(({ by }) => !asker || by.kind !== "task" || by.task === asker || keyOf(by.task.name) !== own);
+  }
+}
+
+function isUnbound(relation: Relation): boolean {
+  return relation.kind === "undefined" && !relation.problem;
+}
+
+export class Accesses {
+  readonly writes = new Ledger<Write>();
+  readonly consumers = new Ledger<Access>();
+  /** The folders that hold a copy of some other folder's task, as `dev/` and `prod/` do. */
+  private readonly environments = new Set<string>();
+
+  constructor(
+    private readonly estate: Estate,
+    private readonly resolver: Resolver,
+  ) {
+    for (const { name, scope } of estate.tasks.values()) {
+      if (estate.tasks.copiesOf(name).size > 1) this.environments.add(folderOf(scope.file));
+    }
+  }
+
+  /** `isPrivate` tells the temporary tables of one run, which nobody else can see. */
+  record(access: Access, { writes, reads }: Effects, isPrivate: (use: Use) => boolean): void {
+    const { resolver } = this;
+    for (const write of writes) {
+      if (isPrivate(write)) continue;
+      const entry = { ...access, verbs: write.verbs, updated: write.updated };
+      const binding = resolver.bind(write);
+      const relations = binding ? this.reach(access, binding.value, binding.tied) : [resolver.undefinedAs(write)];
+      for (const relation of relations) this.writes.add(relation, entry);
+    }
+    for (const stream of new Set(reads.flatMap((use) => resolver.streamsUnder(use)))) {
+      for (const copy of this.reach(access, stream, [stream])) this.consumers.add(copy, access);
+    }
+  }
+
+  /**
+   * The copies of a definition that an access counts for. A full name is one object in the account, however many
+   * folders define it, unless those folders are environments.
+   */
+  private reach({ by, location }: Access, relation: Relation, tied: readonly Relation[]): Iterable<Relation> {
+    const isShared =
+      by.kind !== "script" && relation.name.length === 3 && !this.environments.has(folderOf(location.file));
+    const copies = isShared && by.kind === "task" ? this.estate.relations.copiesOf(relation.name) : null;
+    return copies?.size ? copies : tied;
+  }
+}

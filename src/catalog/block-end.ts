@@ -1,0 +1,51 @@
+/** Finds where an undelimited scripting block ends, without reading what it holds. */
+import { scan, type Token } from "../sql/tokens";
+import { words } from "./keywords";
+
+const AFTER_TRANSACTION_BEGIN = words("; TRANSACTION WORK NAME");
+const BEFORE_STATEMENT = words("; BEGIN DECLARE THEN ELSE DO LOOP REPEAT AS");
+const BEFORE_NAME = words(". : AS");
+const OTHER_ENDS = words("IF FOR LOOP WHILE REPEAT");
+const CREATE_TASK = /create\s+(?:or\s+\w+\s+)?task\b/iy;
+
+export function nextToken(text: string, from: number): Token {
+  let token = scan(text, from);
+  while (token.kind === "comment") token = scan(text, token.end);
+  return token;
+}
+
+export function startsBlock(text: string, token: Token): boolean {
+  if (token.key !== "BEGIN") return token.key === "DECLARE";
+  const next = nextToken(text, token.end);
+  // `BEGIN name := …` is a block.
+  if (next.key === "NAME") return nextToken(text, next.end).key === ":=";
+  return next.kind !== "end" && !AFTER_TRANSACTION_BEGIN.has(next.key);
+}
+
+function startsTask(text: string, token: Token): boolean {
+  CREATE_TASK.lastIndex = token.start;
+  return token.key === "CREATE" && text[token.start - 1] === "\n" && CREATE_TASK.test(text);
+}
+
+/**
+ * The end of the END that closes the block, or null. In a task's body, a CREATE TASK at the margin means that an END is
+ * missing.
+ */
+export function blockEnd(text: string, first: Token, inTask: boolean): number | null {
+  const open: string[] = [];
+  let previous = ";";
+  for (let token = first; token.kind !== "end"; token = nextToken(text, token.end)) {
+    const { key } = token;
+    if (inTask && startsTask(text, token)) return null;
+    if (key === "BEGIN" && BEFORE_STATEMENT.has(previous) && startsBlock(text, token)) open.push(key);
+    else if (key === "CASE" && previous !== "END" && !BEFORE_NAME.has(previous)) open.push(key);
+    else if (key === "END" && !BEFORE_NAME.has(previous)) {
+      const next = nextToken(text, token.end);
+      const closesStatement = BEFORE_STATEMENT.has(previous) || next.key === ";" || next.kind === "end";
+      const closes = open.at(-1) === "CASE" || closesStatement;
+      if (closes && !OTHER_ENDS.has(next.key) && open.pop() && !open.length) return token.end;
+    }
+    previous = key;
+  }
+  return null;
+}

@@ -1,0 +1,158 @@
+/** The step for one SQL statement that holds no other. */
+import { Cursor } from "../../sql/cursor";
+import type { Snippet } from "../../sql/location";
+import { idOf } from "../../sql/names";
+import { parseQuery, parseStatement } from "../../sql/parse";
+import type { Query } from "../../sql/tree";
+import { tablesRead } from "../../sql/walk";
+import { readOptions } from "../ddl/options";
+import { DDL_VERBS, DML_VERBS, FILE_VERBS, IDLE_VERBS, MODIFIERS } from "../keywords";
+import { keyOf } from "../names/name-index";
+import { enter, qualify } from "../names/scopes";
+import { attempt } from "../snippets";
+import { effectsOf, glance, withoutComments, type Effects } from "./effects";
+import { streamMeasuredBy } from "./guards";
+import type { Frame, Run } from "./run";
+import { effectfulCall, isCalledForEffect } from "./side-effects";
+
+const VERBS = {
+  merge: "MERGE INTO",
+  insert: "INSERT INTO",
+  update: "UPDATE",
+  delete: "DELETE FROM",
+  truncate: "TRUNCATE",
+};
+const COMPUTED_NAME = /\b(identifier|table)\s*\(\s*[:$?]/i;
+
+function addDml(run: Run, frame: Frame, sql: Snippet): void {
+  const { scope } = frame.session;
+  const { value: statement, problem } = attempt(sql, () => parseStatement(sql.text));
+  if (problem) {
+    const isDynamic = COMPUTED_NAME.test(sql.text) || sql.text.includes("->>");
+    run.addOpaque(frame, isDynamic ? { kind: "procedural" } : { kind: "unreadable", problem }, sql);
+  } else if (statement.kind === "query") addQuery(run, frame, sql, statement);
+  else {
+    const shape = {
+      kind: "dml",
+      statement,
+      snippet: sql,
+      scope,
+      transaction: run.transaction?.number ?? null,
+    } as const;
+    const summary =
+      statement.kind === "multi-insert"
+        ? `INSERT ${statement.first ? "FIRST" : "ALL"}`
+        : `${statement.kind === "create-table-as" ? "CREATE TABLE" : VERBS[statement.kind]} ${idOf(statement.target.name)}`;
+    run.add(frame, shape, summary, sql.locate(0), effectsOf(statement, scope));
+  }
+}
+
+function addQuery(run: Run, frame: Frame, sql: Snippet, query: Query): void {
+  const { world } = run;
+  const { scope } = frame.session;
+  const select = query.body.kind === "select" ? query.body : null;
+  const into = select?.into.map((name) => name.replace(":", "").toUpperCase()) ?? [];
+  const measures = into.length === 1 ? streamMeasuredBy(run, frame, sql.text.replace(/\binto\s+:?\w+/i, "")) : null;
+  for (const name of into)
+    frame.variables.set(name, { type: frame.variables.get(name)?.type ?? null, constant: null, measures });
+
+  const discarded = into.length ? [] : (select?.items ?? []).map(({ expr }) => expr);
+  const hasEffect =
+    effectfulCall(world, sql.text, scope) !== undefined ||
+    discarded.some((expr) => expr.kind === "call" && isCalledForEffect(world, expr.path, expr.args.length > 0, scope));
+  const reads = hasEffect ? tablesRead(query).map(({ name }) => world.resolve({ name, scope })) : [];
+  run.addStatement(frame, hasEffect ? { kind: "side-effect", reads } : { kind: "incidental" }, sql);
+}
+
+function addCopy(run: Run, frame: Frame, sql: Snippet, cursor: Cursor): void {
+  const { scope } = frame.session;
+  const effects = glance(withoutComments(sql.text), scope);
+  if (cursor.accept("INTO") && cursor.atIdentifier()) {
+    const [write] = effects.writes;
+    run.addStatement(
+      frame,
+      write ? { kind: "load", target: run.world.resolve(write) } : { kind: "procedural" },
+      sql,
+      effects,
+    );
+    return;
+  }
+  const inner = sql.text.indexOf("(");
+  const query =
+    inner < 0
+      ? null
+      : attempt(sql, () => parseQuery(sql.text, new Cursor(sql.text, { start: inner, end: sql.text.length }).skip()))
+          .value;
+  const reads = query ? tablesRead(query).map(({ name }) => ({ name, scope })) : effects.reads;
+  run.addStatement(frame, { kind: "side-effect", reads: reads.map((use) => run.world.resolve(use)) }, sql, {
+    writes: [],
+    reads,
+  });
+}
+
+function holdsQuery(cursor: Cursor): boolean {
+  while (!cursor.done && !cursor.at("AS")) cursor.skip();
+  return !cursor.done;
+}
+
+function addDdl(run: Run, frame: Frame, sql: Snippet, cursor: Cursor, verb: string): void {
+  const { scope } = frame.session;
+  // Snowflake commits the open transaction before any DDL.
+  run.transaction = null;
+  const modifiers = new Set<string>();
+  while (MODIFIERS.has(cursor.peek().key)) modifiers.add(cursor.next().key);
+  const isTable = cursor.accept("TABLE") && !modifiers.has("DYNAMIC") && !modifiers.has("EXTERNAL");
+  if (!cursor.accept("IF", "EXISTS")) cursor.accept("IF", "NOT", "EXISTS");
+  if (isTable && COMPUTED_NAME.test(sql.text)) return void run.addOpaque(frame, { kind: "procedural" }, sql);
+  if (isTable && verb === "DROP") {
+    const use = { name: cursor.name(), scope };
+    const effects: Effects = { writes: [{ ...use, verbs: ["replace"], updated: null }], reads: [] };
+    return void run.addStatement(frame, { kind: "drop", target: run.world.resolve(use) }, sql, effects);
+  }
+  if (isTable && verb === "CREATE") {
+    const name = qualify(cursor.name(), scope);
+    if (["TEMP", "TEMPORARY", "VOLATILE"].some((word) => modifiers.has(word))) run.temporary.add(keyOf(name));
+    if (holdsQuery(cursor)) return addDml(run, frame, sql);
+  }
+  if (isTable) run.addOpaque(frame, { kind: "housekeeping" }, sql);
+  else run.addStatement(frame, { kind: "housekeeping" }, sql);
+}
+
+function addTransactionMark(run: Run, frame: Frame, sql: Snippet, verb: string): void {
+  if (verb === "ROLLBACK") {
+    if (!frame.inHandler) run.addStatement(frame, { kind: "procedural" }, sql);
+  } else if (verb !== "COMMIT") run.transaction ??= { number: ++run.transactions, location: sql.locate(0) };
+  else if (!frame.inHandler && run.transaction) {
+    run.transaction = null;
+    run.commits++;
+  }
+}
+
+export function addCommand(run: Run, frame: Frame, sql: Snippet): void {
+  const cursor = new Cursor(sql.text);
+  const verb = cursor.peek().key;
+  if (DML_VERBS.has(verb) || verb === "SELECT" || verb === "WITH" || verb === "(") return addDml(run, frame, sql);
+  if (["BEGIN", "START", "COMMIT", "ROLLBACK"].includes(verb)) return addTransactionMark(run, frame, sql, verb);
+  if (cursor.accept("COPY")) return addCopy(run, frame, sql, cursor);
+  if (cursor.accept("ALTER", "SESSION")) {
+    const parameters = cursor.accept("SET") ? readOptions(cursor) : null;
+    if (parameters && !cursor.done) cursor.fail("a parameter");
+    return void run.addStatement(frame, parameters ? { kind: "session", parameters } : { kind: "incidental" }, sql);
+  }
+  if (DDL_VERBS.has(verb)) return addDdl(run, frame, sql, cursor, cursor.next().key);
+  if (cursor.accept("USE")) {
+    const kind = cursor.acceptAny("DATABASE", "SCHEMA", "ROLE", "WAREHOUSE", "SECONDARY") ?? "DATABASE";
+    if (COMPUTED_NAME.test(sql.text)) return void run.addStatement(frame, { kind: "procedural" }, sql);
+    if (kind === "DATABASE" || kind === "SCHEMA") frame.session.scope = enter(frame.session.scope, kind, cursor.name());
+  }
+  if (verb === "EXECUTE") run.addStatement(frame, { kind: "side-effect", reads: [] }, sql);
+  else if (FILE_VERBS.has(verb)) run.addStatement(frame, { kind: "housekeeping" }, sql);
+  else if (IDLE_VERBS.has(verb)) addExpression(run, frame, sql);
+  else cursor.fail("a statement");
+}
+
+/** The step for a statement that only works out a value. */
+export function addExpression(run: Run, frame: Frame, sql: Snippet): void {
+  const hasEffect = effectfulCall(run.world, sql.text, frame.session.scope) !== undefined;
+  run.addStatement(frame, hasEffect ? { kind: "side-effect", reads: [] } : { kind: "incidental" }, sql);
+}

@@ -1,0 +1,98 @@
+/** Values that are known before a body runs, and the SQL with them filled in. */
+import type { Cursor } from "../../sql/cursor";
+import type { DataType } from "../../sql/data-types";
+import { replace, type Edit } from "../../sql/edits";
+import type { Snippet } from "../../sql/location";
+import { identifierOf, RESERVED } from "../../sql/names";
+import { quoteString, stringValue } from "../../sql/strings";
+import { tokenize, type Token } from "../../sql/tokens";
+import { words } from "../keywords";
+import { editSnippet, joinSnippets, unquote } from "../snippets";
+
+export interface Constant {
+  readonly sql: string;
+  /** A string's value, located where it was written. */
+  readonly text: Snippet | null;
+}
+
+/** Gives a variable's value by its stored name. A session variable's name starts with `$`. */
+export type Lookup = (name: string) => Constant | null;
+
+const BEFORE_VALUE = words("LIMIT OFFSET TOP ESCAPE INTERVAL");
+const MAX_TEXT = 1_000_000;
+const MAX_BRACKETS = 50;
+
+function readTerm(cursor: Cursor, snippet: Snippet, lookup: Lookup, depth: number): Constant | null {
+  if (cursor.accept("(")) {
+    const inner = depth < MAX_BRACKETS ? readConstant(cursor, snippet, lookup, depth + 1) : null;
+    return cursor.accept(")") ? inner : null;
+  }
+  if (cursor.accept("-"))
+    return cursor.peek().kind === "number" ? { sql: `(-${cursor.next().text})`, text: null } : null;
+  cursor.accept(":");
+  const token = cursor.next();
+  if (token.kind === "string") {
+    const text = unquote(snippet, token);
+    return { sql: token.text.startsWith("$$") ? quoteString(text.text) : token.text, text };
+  }
+  if (token.kind === "number" || /^(TRUE|FALSE|NULL)$/.test(token.key)) return { sql: token.text, text: null };
+  if (token.kind === "variable") return lookup(token.text.toUpperCase());
+  return token.kind === "word" || token.kind === "quoted" ? lookup(identifierOf(token).value) : null;
+}
+
+/** The text that a constant gives under `||`. */
+function textOf({ sql, text }: Constant, around: Snippet, offset: number): Snippet | null {
+  if (text) return text;
+  const plain = /^'[^]*'$/.test(sql) ? stringValue(sql) : /^(0|[1-9]\d*)$/.test(sql) ? sql : null;
+  return plain === null ? null : { text: plain, locate: () => around.locate(offset) };
+}
+
+/** Reads literals and known variables joined by `||`. The caller checks that nothing more follows. */
+export function readConstant(cursor: Cursor, snippet: Snippet, lookup: Lookup, depth = 0): Constant | null {
+  const { start } = cursor.peek();
+  const first = readTerm(cursor, snippet, lookup, depth);
+  if (!first || !cursor.at("||")) return first;
+  let text = textOf(first, snippet, start);
+  while (text && cursor.accept("||")) {
+    const term = readTerm(cursor, snippet, lookup, depth);
+    const more = term && textOf(term, snippet, start);
+    text = more && text.text.length < MAX_TEXT ? joinSnippets(text, more) : null;
+  }
+  return text && { sql: quoteString(text.text), text };
+}
+
+/** The value that a variable of this type holds after it is given the constant. */
+export function asType(constant: Constant | null, type: DataType | null): Constant | null {
+  if (!constant || !type) return constant;
+  const { sql, text } = constant;
+  const fits =
+    (type.family === "text" && text !== null) ||
+    (type.family === "number" && type.scale === 0 && /^(\d+|\(-\d+\))$/.test(sql)) ||
+    (type.family === "boolean" && /^(true|false)$/i.test(sql));
+  return fits ? constant : { sql: `${sql}::${type.sql}`, text: null };
+}
+
+/** After a value, a colon starts a path into it. */
+function endsValue(token: Token | undefined): boolean {
+  if (!token) return false;
+  if (token.kind === "word") return !RESERVED.has(token.key) && !BEFORE_VALUE.has(token.key);
+  return token.kind !== "symbol" || token.key === ")" || token.key === "]";
+}
+
+/** Fills in each `:name` that has a constant value, and each `?` or `:1` that `binds` has one for. */
+export function fillVariables(sql: Snippet, lookup: Lookup, binds: readonly (Constant | null)[] = []): Snippet {
+  const tokens = tokenize(sql.text);
+  const edits: Edit[] = [];
+  let position = 0;
+  for (const [index, token] of tokens.entries()) {
+    const next = tokens[index + 1];
+    if (token.text === "?") {
+      const value = binds[position++];
+      if (value) edits.push(replace(token, value.sql));
+    } else if (token.key === ":" && next?.start === token.end && !endsValue(tokens[index - 1])) {
+      const value = next.kind === "number" ? binds[Number(next.text) - 1] : lookup(identifierOf(next).value);
+      if (value) edits.push({ start: token.start, end: next.end, text: value.sql });
+    }
+  }
+  return editSnippet(sql, edits);
+}

@@ -1,0 +1,151 @@
+/** Variables, branches, loops and handlers. Whatever decides whether or which DML runs is `procedural`. */
+import { Cursor } from "../../sql/cursor";
+import type { Snippet } from "../../sql/location";
+import { words } from "../keywords";
+import { sliceOf } from "../snippets";
+import type { Assignment, Block, Branch, Node } from "./blocks";
+import { addExpression } from "./commands";
+import { asType, readConstant } from "./constants";
+import { guardOf, idleWhenEmpty, isNeutral, streamMeasuredBy } from "./guards";
+import { makeProcedural, matters, type Action, type Frame, type Run } from "./run";
+import { effectfulCall } from "./side-effects";
+
+/** Follows one SQL statement. */
+export type Follow = (run: Run, frame: Frame, sql: Snippet) => void;
+
+const CURSOR_VERBS = words("OPEN FETCH CLOSE NULL AWAIT CANCEL BREAK CONTINUE EXIT ITERATE");
+/** A result set is the result of running one of these. */
+const RUNS = /^(\(\s*)(?=(?:execute|call|insert|merge|update|delete|truncate|create|copy|alter|drop)\s)/i;
+
+class Walk {
+  /** It stands in a branch that answers for any RETURN inside it. */
+  private branches = 0;
+
+  constructor(
+    private readonly run: Run,
+    private readonly sql: Snippet,
+    private readonly follow: Follow,
+  ) {}
+
+  block(frame: Frame, { body, handlers }: Block): void {
+    const before = new Map(frame.variables);
+    this.list(frame, body);
+    const { transaction } = this.run;
+    for (const handler of handlers) {
+      const inHandler = { ...frame, inHandler: true };
+      this.run.addStatement(inHandler, { kind: "incidental" }, sliceOf(this.sql, handler.header));
+      this.perhaps(inHandler, handler.body);
+    }
+    this.run.transaction = transaction;
+    // What the block declared ends with it. If a handler can cut it short, so does all that we knew of what it set.
+    const declared = new Set(body.flatMap((node) => (node.kind === "assignment" && node.declares ? [node.name] : [])));
+    for (const [name, old] of before) {
+      if (declared.has(name)) frame.variables.set(name, old);
+      else if (handlers.length && frame.variables.get(name) !== old) this.forget(frame, name);
+    }
+  }
+
+  private list(frame: Frame, nodes: readonly Node[]): void {
+    for (const node of nodes) {
+      if (node.kind === "block") this.block(frame, node);
+      else if (node.kind === "assignment") this.assign(frame, node);
+      else if (node.kind === "statement") this.statement(frame, sliceOf(this.sql, node.range));
+      else this.choice(frame, node.kind, node.branches);
+    }
+  }
+
+  private forget({ variables }: Frame, name: string): void {
+    variables.set(name, { type: variables.get(name)?.type ?? null, constant: null, measures: null });
+  }
+
+  /** Follows statements that may not run, so that what they assign is unknown afterwards. */
+  private perhaps(frame: Frame, nodes: readonly Node[]): Action[] {
+    const [from, inner] = [this.run.actions.length, { ...frame, variables: new Map(frame.variables) }];
+    this.branches++;
+    this.list(inner, nodes);
+    this.branches--;
+    for (const [name, value] of inner.variables) if (frame.variables.get(name) !== value) this.forget(frame, name);
+    return this.run.actions.slice(from);
+  }
+
+  /** Follows `(statement)` or `ASYNC (statement)`, and says whether the value was one. */
+  private runsStatement(frame: Frame, value: Snippet): boolean {
+    const lead = /^async\s*/i.exec(value.text)?.[0].length ?? 0;
+    const bracket = RUNS.exec(value.text.slice(lead))?.[1];
+    if (!bracket || !value.text.endsWith(")")) return false;
+    if (lead) this.run.addStatement(frame, { kind: "procedural" }, value);
+    this.follow(this.run, frame, sliceOf(value, { start: lead + bracket.length, end: value.text.length - 1 }));
+    return true;
+  }
+
+  private assign(frame: Frame, { name, range, value, ...node }: Assignment): void {
+    const type = node.declares ? node.type : (frame.variables.get(name)?.type ?? null);
+    const sql = value && sliceOf(this.sql, value);
+    let [constant, measures] = [null, null] as [ReturnType<typeof readConstant>, ReturnType<typeof streamMeasuredBy>];
+    if (sql && !this.runsStatement(frame, sql)) {
+      const cursor = new Cursor(sql.text);
+      const read = readConstant(cursor, sql, (other) => frame.variables.get(other)?.constant ?? null);
+      constant = cursor.done ? asType(read, type) : null;
+      measures = constant ? null : streamMeasuredBy(this.run, frame, sql.text);
+      if (!constant) addExpression(this.run, frame, sliceOf(this.sql, range));
+    }
+    frame.variables.set(name, { type, constant, measures });
+  }
+
+  private statement(frame: Frame, sql: Snippet): void {
+    const { run } = this;
+    const cursor = new Cursor(sql.text);
+    const verb = cursor.next().key;
+    if (verb === "RETURN") {
+      const value = sliceOf(sql, { start: cursor.peek().start, end: sql.text.length });
+      if (!this.runsStatement(frame, value)) addExpression(run, frame, sql);
+      const action = run.actions.at(-1);
+      if (frame.inHandler || !action) return;
+      run.returns++;
+      if (!this.branches) this.skipsRest(frame, action, (rest) => !rest.some(matters));
+    } else if (verb === "RAISE") run.addStatement(frame, { kind: frame.inHandler ? "incidental" : "procedural" }, sql);
+    else if (CURSOR_VERBS.has(verb)) {
+      if (verb === "FETCH") for (const [name] of sql.text.toUpperCase().matchAll(/\w+/g)) this.forget(frame, name);
+      run.addStatement(frame, { kind: "incidental" }, sql);
+    } else if (!this.runsStatement(frame, sql)) this.follow(run, frame, sql);
+  }
+
+  /** The action may leave early. It is procedural unless all that it would skip, a COMMIT included, is dispensable. */
+  private skipsRest(frame: Frame, action: Action, isDispensable: (rest: readonly Action[]) => boolean): void {
+    const { run } = this;
+    const [from, open] = [run.actions.length, run.transaction];
+    const hasWritten = open && run.actions.some(({ step }) => step.kind === "dml" && step.transaction === open.number);
+    frame.atEnd.push(() => {
+      const rest = run.actions.slice(from).filter(({ step }) => !step.inHandler);
+      if (!isDispensable(rest) || (hasWritten && run.transaction !== open)) makeProcedural(action);
+    });
+  }
+
+  private choice(frame: Frame, kind: "if" | "case" | "loop", branches: readonly Branch[]): void {
+    const { run } = this;
+    const headers = branches.map(({ header }) => sliceOf(this.sql, header));
+    const [header] = headers;
+    if (!header) return;
+    const isPlainIf = kind === "if" && headers.slice(1).every(({ text }) => /^else$/i.test(text));
+    const guard = isPlainIf ? guardOf(run, frame, header.text.slice("IF".length)) : null;
+    const action = run.addStatement(frame, { kind: "incidental" }, header);
+    const { commits } = run;
+    const outcomes = branches.map(({ body }) => {
+      const { returns } = run;
+      return { actions: this.perhaps(frame, body), returns: run.returns > returns };
+    });
+    const hasEffect = headers.some(({ text }) => effectfulCall(run.world, text, frame.session.scope));
+    const [filled, empty] = guard?.whenFilled ? outcomes : [outcomes[1], outcomes[0]];
+    const isHarmless = guard
+      ? idleWhenEmpty(run, filled?.actions ?? [], guard.stream) && (empty?.actions ?? []).every(isNeutral)
+      : run.commits === commits && !outcomes.some(({ actions }) => actions.some(matters));
+    if (hasEffect || !isHarmless) makeProcedural(action);
+    else if (guard && !filled?.returns) {
+      if (empty?.returns) this.skipsRest(frame, action, (rest) => idleWhenEmpty(run, rest, guard.stream));
+    } else if (outcomes.some(({ returns }) => returns)) this.skipsRest(frame, action, (rest) => !rest.some(matters));
+  }
+}
+
+export function followBlock(run: Run, frame: Frame, sql: Snippet, block: Block, follow: Follow): void {
+  new Walk(run, sql, follow).block(frame, block);
+}

@@ -1,0 +1,96 @@
+/** The state of following one body: its steps so far, and where the walk stands. */
+import type { DataType } from "../../sql/data-types";
+import type { Location, Snippet } from "../../sql/location";
+import type { Name } from "../../sql/names";
+import type { Estate, Procedure, Use } from "../estate";
+import type { Relation, Scope, Step, StepShape, UserFunction } from "../types";
+import type { Block } from "./blocks";
+import type { Constant } from "./constants";
+import { glance, NO_EFFECTS, withoutComments, type Effects } from "./effects";
+
+/** What a body needs to know about everything else. */
+export interface World {
+  readonly estate: Estate;
+  resolve(use: Use): Relation;
+  resolveFunction(use: Use): UserFunction | null;
+  /** The streams that reading this name reads, through views. */
+  streamsUnder(use: Use): readonly Relation[];
+  /** Some task reads the value that SYSTEM$SET_RETURN_VALUE leaves. */
+  readonly returnValuesAreRead: boolean;
+  readonly called: Set<Procedure>;
+  readonly blocks: Map<Snippet, Block>;
+}
+
+export interface Variable {
+  readonly type: DataType | null;
+  readonly constant: Constant | null;
+  /** It holds the number of rows in this stream, or whether there are any. */
+  readonly measures: Relation | null;
+}
+
+export interface Action {
+  step: Step;
+  readonly effects: Effects;
+}
+
+export interface Frame {
+  /** Shared with a caller's-rights procedure, whose USE outlasts it. */
+  readonly session: { scope: Scope };
+  readonly variables: Map<string, Variable>;
+  readonly procedures: readonly Procedure[];
+  readonly inHandler: boolean;
+  /** Checks that can be made only when the procedure or script ends, such as whether anything follows a RETURN. */
+  readonly atEnd: (() => void)[];
+  readonly depth: number;
+}
+
+export class Run {
+  readonly actions: Action[] = [];
+  /** The open transaction. */
+  transaction: { readonly number: number; readonly location: Location } | null = null;
+  transactions = 0;
+  commits = 0;
+  returns = 0;
+  /** Statements followed so far. Procedures that call each other can multiply them without end. */
+  visited = 0;
+  /** The keys of the temporary tables that it has made. */
+  readonly temporary = new Set<string>();
+
+  constructor(
+    readonly world: World,
+    readonly body: Snippet,
+    /** JavaScript costs a large library, so it is only read where a task runs it. */
+    readonly readsJavaScript: boolean,
+  ) {}
+
+  add(frame: Frame, shape: StepShape, summary: string, location: Location, effects = NO_EFFECTS): Action {
+    const within: Name[] = frame.procedures.map(({ name }) => name);
+    const action = { step: { ...shape, summary, location, within, inHandler: frame.inHandler }, effects };
+    this.actions.push(action);
+    return action;
+  }
+
+  /** Adds the step for a statement, summed up by its first words. */
+  addStatement(frame: Frame, shape: StepShape, sql: Snippet, effects?: Effects): Action {
+    return this.add(frame, shape, summaryOf(sql.text), sql.locate(0), effects);
+  }
+
+  /** Adds the step for text that cannot be followed, with whatever writes it shows. */
+  addOpaque(frame: Frame, shape: StepShape, sql: Snippet): Action {
+    return this.addStatement(frame, shape, sql, glance(withoutComments(sql.text), frame.session.scope));
+  }
+}
+
+export function summaryOf(sql: string): string {
+  const line = withoutComments(sql.slice(0, 300)).replace(/\s+/g, " ").trim();
+  return line.length > 60 ? `${line.slice(0, 59).replace(/\s+\S{0,20}$/, "")}…` : line;
+}
+
+export function makeProcedural(action: Action): void {
+  const { summary, location, within, inHandler } = action.step;
+  action.step = { kind: "procedural", summary, location, within, inHandler };
+}
+
+export function matters({ step }: Action): boolean {
+  return step.kind !== "incidental";
+}

@@ -1,0 +1,53 @@
+/** Function calls that do more than give a value. */
+import { idOf, lastPart, parseName, type Name } from "../../sql/names";
+import { tokenize } from "../../sql/tokens";
+import { words } from "../keywords";
+import type { Scope, UserFunction } from "../types";
+import type { World } from "./run";
+
+const HARMLESS_SYSTEM_CALL =
+  /^SYSTEM\$(STREAM_|GET_|LOG|CURRENT_|TASK_RUNTIME_INFO|TYPEOF|PIPE_STATUS|CLUSTERING_|LAST_CHANGE|WAIT|ADD_EVENT|SET_SPAN|PREDECESSORS|TASK_COMPLETION)/;
+
+/** Built-in functions that a status query is likely to call. */
+const EVERYDAY = words(`COUNT COUNT_IF SUM MIN MAX AVG CONCAT CONCAT_WS COALESCE IFF IFNULL NVL CAST TO_CHAR TO_VARCHAR
+  OBJECT_CONSTRUCT ARRAY_CONSTRUCT DATEADD DATEDIFF DATE_TRUNC UPPER LOWER ROUND LISTAGG PARSE_JSON TO_JSON`);
+
+/** Every name that a bracket follows. */
+function callsIn(sql: string): Name[] {
+  const tokens = tokenize(sql);
+  return tokens.flatMap((token, index) => {
+    if (token.key !== "(") return [];
+    let first = index - 1;
+    while (tokens[first - 1]?.key === "." && index - first < 5) first -= 2;
+    const name = parseName(sql.slice(tokens[first]?.start ?? token.start, token.start));
+    return name ? [name] : [];
+  });
+}
+
+export function isSystemEffect(world: World, name: Name): boolean {
+  const { value } = lastPart(name);
+  if (value === "SYSTEM$SET_RETURN_VALUE") return world.returnValuesAreRead;
+  return value.startsWith("SYSTEM$") && !HARMLESS_SYSTEM_CALL.test(value);
+}
+
+/** The first function in the SQL that reaches outside, directly or through a SQL function. */
+export function effectfulCall(
+  world: World,
+  sql: string,
+  scope: Scope,
+  seen = new Set<UserFunction>(),
+): Name | undefined {
+  if (!sql.includes("(")) return undefined;
+  return callsIn(sql).find((name) => {
+    const found = world.resolveFunction({ name, scope });
+    if (!found) return isSystemEffect(world, name);
+    if (found.external || found.reachesOut) return true;
+    return !seen.has(found) && effectfulCall(world, found.body ?? "", found.scope, seen.add(found)) !== undefined;
+  });
+}
+
+/** Nobody selects an unknown function and throws the result away, unless calling it does something. */
+export function isCalledForEffect(world: World, name: Name, hasArguments: boolean, scope: Scope): boolean {
+  if (world.resolveFunction({ name, scope }) || lastPart(name).value.startsWith("SYSTEM$")) return false;
+  return hasArguments ? !EVERYDAY.has(idOf(name)) : !/^(CURRENT_\w+|SYSDATE|GETDATE|LAST_\w+)$/.test(idOf(name));
+}

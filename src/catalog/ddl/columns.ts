@@ -1,0 +1,119 @@
+/** Column definitions and constraints. */
+import { readDataType } from "../../sql/data-types";
+import type { Identifier } from "../../sql/names";
+import { parseExpressionAt } from "../../sql/parse";
+import type { Draft } from "../collections";
+import type { TableDraft } from "../estate";
+import { words } from "../keywords";
+import type { Column, Key } from "../types";
+import { attach, readGovernance } from "./governance";
+import type { Reader } from "./reader";
+
+const NOT_TYPES = words("COMMENT WITH MASKING PROJECTION TAG NOT NULL AS DEFAULT PRIMARY UNIQUE");
+const CONSTRAINT_WORDS = words(`ENFORCED DEFERRABLE INITIALLY DEFERRED IMMEDIATE ENABLE DISABLE VALIDATE NOVALIDATE RELY
+  NORELY MATCH FULL SIMPLE PARTIAL CASCADE RESTRICT NO ACTION`);
+const IDENTITY_WORDS = words("START INCREMENT BY ORDER NOORDER = -");
+
+/** The names that CONSTRAINT gave, for a later DROP CONSTRAINT. */
+export const keyNames = new WeakMap<Key, string>();
+
+export function readColumnNames(reader: Reader): Identifier[] {
+  return reader.bracketed(() => reader.list(() => reader.identifier()));
+}
+
+export function readExpression(reader: Reader): string {
+  const { start, end } = parseExpressionAt(reader.text, reader.peek().start);
+  while (reader.peek().start < end) reader.next();
+  return reader.text.slice(start, end);
+}
+
+/** Reads a constraint's properties, and says whether RELY is among them. */
+export function readRely(reader: Reader): boolean {
+  let rely = false;
+  for (;;) {
+    if (reader.accept("REFERENCES")) {
+      reader.name();
+      if (reader.at("(")) reader.skip();
+    } else if (reader.accept("ON", "UPDATE") || reader.accept("ON", "DELETE")) {
+      if (reader.accept("SET")) reader.next();
+    } else if (CONSTRAINT_WORDS.has(reader.peek(Number(reader.at("NOT"))).key)) {
+      rely ||= reader.next().key === "RELY";
+    } else return rely;
+  }
+}
+
+export function acceptKeyKind(reader: Reader): Key["kind"] | undefined {
+  return (["PRIMARY KEY", "UNIQUE", "FOREIGN KEY"] as const).find((kind) => reader.accept(...kind.split(" ")));
+}
+
+/** Reads a constraint if one comes next: of the given column, or else one that lists its columns. */
+export function acceptConstraint(reader: Reader, table: TableDraft, column?: Identifier): boolean {
+  const name = reader.accept("CONSTRAINT") ? reader.identifier().value : null;
+  if (reader.accept("CHECK")) {
+    table.extras = [...table.extras, `CHECK (${reader.insideBracket()})`];
+    readRely(reader);
+    return true;
+  }
+  const kind = acceptKeyKind(reader) ?? (column && reader.at("REFERENCES") ? "FOREIGN KEY" : undefined);
+  if (!kind) return name !== null && !!column;
+  const columns = column && !reader.at("(") ? [column] : readColumnNames(reader);
+  const key = { kind, columns, rely: readRely(reader) };
+  if (!column && reader.accept("COMMENT")) reader.string();
+  if (name) keyNames.set(key, name);
+  table.keys = [...table.keys, key];
+  return true;
+}
+
+function skipIdentityOptions(reader: Reader): void {
+  if (reader.at("(")) reader.skip();
+  while (reader.accept("START", "WITH") || IDENTITY_WORDS.has(reader.peek().key) || reader.peek().kind === "number") {
+    reader.next();
+  }
+}
+
+function readProperty(reader: Reader, table: TableDraft, column: Draft<Column>): void {
+  if (reader.accept("NOT", "NULL")) column.notNull = true;
+  else if (reader.accept("COMMENT")) column.comment = (reader.accept("="), reader.string());
+  else if (reader.accept("COLLATE")) column.collation = reader.string();
+  else if (reader.accept("DEFAULT")) column.default = readExpression(reader);
+  else if (reader.acceptAny("AUTOINCREMENT", "IDENTITY")) {
+    column.identity = true;
+    skipIdentityOptions(reader);
+  } else if (reader.accept("AS") || reader.accept("GENERATED", "ALWAYS", "AS"))
+    column.computed = readExpression(reader);
+  else if (!reader.acceptAny("NULL", "VIRTUAL") && !acceptConstraint(reader, table, column.name)) {
+    column.governance = attach(
+      column.governance,
+      readGovernance(reader) ?? reader.fail("a comma or a column's option"),
+    );
+  }
+}
+
+export function readColumn(reader: Reader, table: TableDraft): Column {
+  const atEnd = (): boolean => reader.at(",") || reader.at(")") || reader.done;
+  const column: Draft<Column> = {
+    name: reader.identifier(),
+    type: atEnd() || NOT_TYPES.has(reader.peek().key) ? null : readDataType(reader),
+    notNull: false,
+    default: null,
+    identity: false,
+    computed: null,
+    collation: null,
+    comment: null,
+    governance: [],
+  };
+  while (!atEnd()) readProperty(reader, table, column);
+  return column;
+}
+
+/** Reads the bracket of CREATE TABLE. Its constraints go to the table. */
+export function readColumns(reader: Reader, table: TableDraft): Column[] {
+  const item = (): Column[] => {
+    if (reader.at("INDEX") && table.variety === "hybrid" && reader.peek(2).key === "(") {
+      while (!reader.at(",") && !reader.at(")")) reader.skip();
+      return [];
+    }
+    return acceptConstraint(reader, table) ? [] : [readColumn(reader, table)];
+  };
+  return reader.bracketed(() => reader.list(item)).flat();
+}

@@ -1,0 +1,58 @@
+/** In a migration a DROP is history. Anywhere else it is most often the teardown at the end of a worksheet. */
+import { readDataType } from "../../sql/data-types";
+import type { Name } from "../../sql/names";
+import type { Overloads, TaskDraft } from "../estate";
+import { agree } from "../names/name-index";
+import type { Namespace } from "../names/namespace";
+import { placeOf } from "../names/places";
+import type { Head, Reader } from "./reader";
+import { signatureKey } from "./routines";
+
+function drop<Value extends { name: Name }>(reader: Reader, namespace: Namespace<Value>, value: Value): void {
+  if (reader.session.migration) namespace.remove(value);
+  else reader.estate.tornDown.add(value);
+}
+
+function dropTask(reader: Reader, task: TaskDraft): void {
+  const location = reader.sql.locate(0);
+  drop(reader, reader.estate.tasks, task);
+  if (reader.session.migration) task.supersededAt = location;
+  else task.notes.push(`The DROP at ${placeOf(location)} was taken for a teardown, so the task counts as live.`);
+}
+
+function dropRoutine<Routine>(reader: Reader, namespace: Namespace<Overloads<Routine>>, name: Name): void {
+  const types = reader.bracketed(() => (reader.at(")") ? [] : reader.list(() => readDataType(reader))));
+  reader.change(namespace, name, (overloads) => {
+    if (reader.session.migration) overloads.variants.delete(signatureKey(types));
+    if (!reader.session.migration || !overloads.variants.size) drop(reader, namespace, overloads);
+  });
+}
+
+function dropContainer(reader: Reader, name: Name, depth: number): void {
+  const { estate, scope } = reader;
+  const container = depth === 1 && name.length === 1 && scope.database ? [scope.database, ...name] : name;
+  const inside = <Value extends { name: Name }>(namespace: Namespace<Value>): Value[] =>
+    namespace
+      .values()
+      .filter((value) => value.name.length > depth && agree(value.name.slice(0, -depth), container))
+      .filter((value) => namespace.rival(value.name, scope.file) === value);
+  for (const task of inside(estate.tasks)) dropTask(reader, task);
+  for (const relation of inside(estate.relations)) drop(reader, estate.relations, relation);
+  for (const pipe of inside(estate.pipes)) drop(reader, estate.pipes, pipe);
+  for (const procedure of inside(estate.procedures)) drop(reader, estate.procedures, procedure);
+}
+
+export function readDrop(reader: Reader, { kind }: Head): void {
+  const { estate, session } = reader;
+  const dropFrom = <Value extends { name: Name }>(namespace: Namespace<Value>): void =>
+    reader.change(namespace, reader.name(), (value) => drop(reader, namespace, value));
+  if (kind === "TABLE" || kind === "VIEW" || kind === "STREAM") dropFrom(estate.relations);
+  else if (kind === "TASK") reader.change(estate.tasks, reader.name(), (task) => dropTask(reader, task));
+  else if (kind === "TASK GRAPH") dropFrom(estate.graphs);
+  else if (kind === "PIPE") dropFrom(estate.pipes);
+  else if (kind === "ALERT") dropFrom(estate.alerts);
+  else if (kind === "PROCEDURE") dropRoutine(reader, estate.procedures, reader.name());
+  else if (kind === "FUNCTION") dropRoutine(reader, estate.functions, reader.name());
+  else if (session.migration && kind === "SCHEMA") dropContainer(reader, reader.name(), 1);
+  else if (session.migration && kind === "DATABASE") dropContainer(reader, reader.name(), 2);
+}

@@ -1,0 +1,69 @@
+/** A row of SHOW TASKS or SHOW STREAMS and a CREATE statement may describe one object. Each knows things that the other does not. */
+import type { Name } from "../../sql/names";
+import { tokenize } from "../../sql/tokens";
+import type { TaskDraft } from "../estate";
+import type { Namespace } from "../names/namespace";
+import { placeOf } from "../names/places";
+import { scopeInside } from "../names/scopes";
+import type { Defined } from "../types";
+import type { Reader } from "./reader";
+import { readStream } from "./streams";
+import { newTask } from "./tasks";
+
+function meaningOf(task: TaskDraft): string {
+  return tokenize(task.body?.text ?? "")
+    .map(({ key, text }) => (key === ";" ? "" : key || text))
+    .join(" ")
+    .trim();
+}
+
+function twinOf<Value extends { name: Name }>(namespace: Namespace<Value>, row: Defined): Value | undefined {
+  const binding = namespace.bind(row.name, row.scope);
+  return binding && binding.match !== "template" ? binding.value : undefined;
+}
+
+/** The row knows the full name and the owner. */
+function adopt<Value extends { name: Name }>(namespace: Namespace<Value>, twin: Value & Defined, row: Defined): void {
+  const { file } = twin.scope;
+  const name = row.name.length > twin.name.length ? row.name : twin.name;
+  namespace.remove(twin);
+  Object.assign(twin, { name, scope: scopeInside(name, twin.scope), owner: row.owner ?? twin.owner });
+  namespace.define(twin, file);
+}
+
+/** Says whether the row had a twin. Where the two differ the row wins, since it tells what the account runs. */
+export function mergeListedTask(reader: Reader): boolean {
+  const { tasks } = reader.estate;
+  const row = newTask(reader, false);
+  const twin = twinOf(tasks, row);
+  if (!twin) return false;
+  adopt(tasks, twin, row);
+  if (row.problem) return true;
+  const { WAREHOUSE, SCHEDULE } = row.options;
+  if (!WAREHOUSE) delete twin.options.WAREHOUSE;
+  if (!SCHEDULE) delete twin.options.SCHEDULE;
+  Object.assign(twin.options, row.options);
+  Object.assign(twin, { after: row.after, when: row.when, state: row.state ?? twin.state });
+  if (meaningOf(row) !== meaningOf(twin)) {
+    twin.body = row.body;
+    twin.notes.push(
+      `The account runs another body than this file gives. The one at ${placeOf(row.location)} was read.`,
+    );
+  }
+  return true;
+}
+
+export function mergeListedStream(reader: Reader): boolean {
+  const { relations, streamSources } = reader.estate;
+  const row = readStream(reader, reader.defined());
+  const twin = twinOf(relations, row);
+  const source = streamSources.get(row);
+  streamSources.delete(row);
+  if (twin?.kind !== "stream" || !source) return false;
+  adopt(relations, twin, row);
+  Object.assign(twin, { on: row.on, mode: row.mode, properties: { ...twin.properties, ...row.properties } });
+  streamSources.set(twin, {
+    uses: source.uses.map((use) => ({ ...use, scope: { ...use.scope, file: twin.scope.file } })),
+  });
+  return true;
+}

@@ -1,0 +1,48 @@
+/** What tables, views and streams have in common when they are defined. */
+import type { Snippet } from "../../sql/location";
+import { idOf, type Name } from "../../sql/names";
+import { parseQuery } from "../../sql/parse";
+import { once } from "../collections";
+import type { Estate, RelationDraft } from "../estate";
+import { attempt } from "../snippets";
+import type { Defined, Problem, StoredQuery } from "../types";
+import type { Head, Reader } from "./reader";
+
+/** Parsed on first use: most views have nothing to do with any task. */
+export function storedQuery(snippet: Snippet): StoredQuery {
+  const parsed = once(() => attempt(snippet, () => parseQuery(snippet.text)));
+  return {
+    snippet,
+    range: { start: 0, end: snippet.text.length },
+    get tree() {
+      return parsed().value;
+    },
+    get problem() {
+      return parsed().problem;
+    },
+  };
+}
+
+/** Puts the problem in the definition's place, so that nothing relies on half of it. */
+export function spoil(estate: Estate, name: Name, file: string, problem: Problem): void {
+  estate.problems.push(problem);
+  estate.relations.define({ kind: "undefined", name, problem }, file);
+}
+
+export function createRelation(reader: Reader, head: Head, read: (defined: Defined) => RelationDraft): void {
+  const { estate, scope } = reader;
+  const defined = reader.defined();
+  if (reader.keepsExisting(head, estate.relations, defined.name)) return;
+  const what = `Cannot read ${head.kind.toLowerCase()} ${idOf(defined.name)}`;
+  const { value, problem } = attempt(reader.sql, () => read(defined), what);
+  if (problem) return spoil(estate, defined.name, scope.file, problem);
+  const old = estate.relations.define(value, scope.file);
+  const keepsGrants = old && (head.modifiers.has("ALTER") || /\bcopy\s+grants\b/i.test(reader.text));
+  if (keepsGrants && "grants" in old && "grants" in value) value.grants = old.grants;
+}
+
+export function rename(estate: Estate, relation: RelationDraft, name: Name, file: string): void {
+  estate.relations.remove(relation);
+  relation.name = name;
+  estate.relations.define(relation, file);
+}

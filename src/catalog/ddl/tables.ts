@@ -1,0 +1,131 @@
+import type { Name } from "../../sql/names";
+import type { Estate, RelationDraft, TableDraft } from "../estate";
+import type { Defined } from "../types";
+import { readColumns } from "./columns";
+import { attach, readGovernance } from "./governance";
+import { atOption, readOptions, unquoted } from "./options";
+import type { Head, Reader } from "./reader";
+import { storedQuery } from "./relations";
+
+const VARIETIES = ["dynamic", "external", "hybrid", "event"] as const;
+const FLAGS = [
+  ["COPY", "GRANTS"],
+  ["COPY", "TAGS"],
+  ["REQUIRE", "USER"],
+  ["READ", "ONLY"],
+];
+
+/** Completes a table made LIKE one that came later in the input. */
+export function finishTable(estate: Estate, table: RelationDraft): void {
+  const steps = estate.unfinished.get(table);
+  estate.unfinished.delete(table);
+  for (const step of steps ?? []) step();
+}
+
+function copyShape(reader: Reader, table: TableDraft, name: Name, clone: boolean): void {
+  const { estate, scope } = reader;
+  const copy = (): void => {
+    const model = estate.relations.find(name, scope);
+    if (model?.kind !== "table" || model === table) return;
+    finishTable(estate, model);
+    table.columns ??= model.columns;
+    table.addedColumns = model.addedColumns;
+    table.query = model.query;
+    table.scope = model.query ? model.scope : table.scope;
+    table.keys = model.keys;
+    table.clusterBy ??= model.clusterBy;
+    table.governance = table.governance.reduce(attach, model.governance);
+    if (clone) table.properties = { ...model.properties, ...table.properties };
+  };
+  const model = estate.relations.find(name, scope);
+  const isReady = model && !estate.unfinished.has(model);
+  if (isReady && (reader.session.migration || estate.relations.rival(model.name, scope.file) === model)) copy();
+  else estate.unfinished.set(table, [copy]);
+}
+
+/** Reads a clause that both CREATE and ALTER take, if one comes next. */
+export function acceptTableClause(reader: Reader, table: TableDraft): boolean {
+  if (atOption(reader)) table.properties = { ...table.properties, ...readOptions(reader) };
+  else if (reader.accept("CLUSTER", "BY")) table.clusterBy = (reader.accept("LINEAR"), reader.insideBracket());
+  else if (reader.accept("FROZEN", "WHERE") || reader.accept("IMMUTABLE", "WHERE")) {
+    table.frozenWhere = reader.insideBracket();
+  } else {
+    const clause = readGovernance(reader);
+    if (clause) table.governance = attach(table.governance, clause);
+    return clause !== null;
+  }
+  return true;
+}
+
+/** Passes over a clause that says nothing about the rows or columns. */
+function skipClause(reader: Reader): void {
+  if (FLAGS.some((keys) => reader.accept(...keys))) return;
+  if (reader.at("WITH", "LOCATION")) reader.next();
+  else if (reader.acceptAny("AT", "BEFORE") || reader.accept("START", "AT")) reader.skip();
+  else if (reader.accept("USING", "TEMPLATE")) while (!reader.done && !atOption(reader)) reader.skip();
+  else if (reader.accept("EXECUTE", "AS", "USER")) {
+    reader.name();
+    if (reader.accept("USE", "SECONDARY", "ROLES")) reader.list(() => reader.next());
+  } else reader.fail("a table's option");
+}
+
+function readClauses(reader: Reader, table: TableDraft): void {
+  const setProperty = (name: string, value: string): void => {
+    table.properties = { ...table.properties, [name]: value };
+  };
+  while (!reader.done) {
+    const { start } = reader.peek();
+    if (reader.at("(") && !table.columns && !/^(SELECT|WITH)$/.test(reader.peek(1).key)) {
+      table.columns = readColumns(reader, table);
+    } else if (reader.accept("AS") || reader.at("SELECT") || reader.at("(")) {
+      table.query = storedQuery(reader.rest());
+      return;
+    } else if (reader.accept("REFRESH", "USING")) table.refreshUsing = reader.insideBracket();
+    else if (reader.acceptAny("LIKE", "CLONE")) {
+      const clone = reader.since(start).toUpperCase() === "CLONE";
+      copyShape(reader, table, reader.name(), clone);
+    } else if (reader.accept("PARTITION", "BY"))
+      table.extras = [...table.extras, `PARTITION BY (${reader.insideBracket()})`];
+    else if (reader.accept("BACKFILL", "FROM")) {
+      const from = reader.peek().start;
+      reader.name();
+      setProperty("BACKFILL_FROM", reader.since(from));
+    } else if (reader.at("COMMENT") && reader.peek(1).kind === "string")
+      setProperty(reader.next().key, reader.next().text);
+    else if (reader.at("WITH", "DATA", "METRIC", "FUNCTION")) {
+      while (!reader.accept("ON")) reader.skip();
+      reader.skip();
+      table.extras = [...table.extras, reader.since(start).replace(/^with\s+/i, "")];
+    } else if (!acceptTableClause(reader, table)) skipClause(reader);
+  }
+}
+
+export function readTable(reader: Reader, { modifiers }: Head, defined: Defined): TableDraft {
+  const variety = VARIETIES.find((word) => modifiers.has(word.toUpperCase())) ?? "plain";
+  const table: TableDraft = {
+    kind: "table",
+    ...defined,
+    // The query of a CTAS runs once, in the session that creates it.
+    scope: variety === "plain" && reader.scope.schema ? reader.scope : defined.scope,
+    variety,
+    transient: modifiers.has("TRANSIENT"),
+    temporary: ["TEMP", "TEMPORARY", "VOLATILE"].some((word) => modifiers.has(word)),
+    iceberg: null,
+    columns: null,
+    addedColumns: [],
+    query: null,
+    keys: [],
+    clusterBy: null,
+    governance: [],
+    properties: {},
+    frozenWhere: null,
+    refreshUsing: null,
+    grants: [],
+    extras: [],
+  };
+  if (reader.done && variety !== "event") reader.fail("the table's columns");
+  readClauses(reader, table);
+  const catalog = unquoted(table.properties.CATALOG ?? "SNOWFLAKE").toUpperCase();
+  if (modifiers.has("ICEBERG")) table.iceberg = catalog === "SNOWFLAKE" ? "managed" : "external";
+  return table;
+}

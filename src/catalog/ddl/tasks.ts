@@ -1,0 +1,145 @@
+/** CREATE and ALTER of tasks and task graphs. A task is kept however little of it can be read. */
+import { idOf, parseName, type Name } from "../../sql/names";
+import type { TaskDraft } from "../estate";
+import { words } from "../keywords";
+import { agree } from "../names/name-index";
+import type { Namespace } from "../names/namespace";
+import { placeOf } from "../names/places";
+import { attempt } from "../snippets";
+import { readGovernance } from "./governance";
+import { atOption, readOptions, without } from "./options";
+import type { Head, Reader } from "./reader";
+
+const AFTER_CONDITION = words("AS AFTER SCHEDULE WAREHOUSE COMMENT STARTED SUSPENDED");
+
+function readCondition(reader: Reader): string {
+  const { start } = reader.peek();
+  do reader.skip();
+  while (!reader.done && !AFTER_CONDITION.has(reader.peek().key) && !reader.at("EXECUTE", "AS"));
+  return reader.since(start);
+}
+
+function readTaskNames(reader: Reader): Name[] {
+  return reader.list(() =>
+    reader.peek().kind === "string" ? (parseName(reader.string()) ?? reader.fail("a task's name")) : reader.name(),
+  );
+}
+
+function readSettings(reader: Reader): Record<string, string> {
+  const options = readOptions(reader);
+  if (!reader.accept("EXECUTE", "AS", "USER")) return options;
+  options.EXECUTE_AS_USER = reader.next().text;
+  reader.accept(",");
+  return { ...options, ...readOptions(reader) };
+}
+
+function readClauses(reader: Reader, task: TaskDraft): void {
+  while (!reader.done && !reader.at("AS")) {
+    if (atOption(reader) || reader.at("EXECUTE", "AS", "USER")) Object.assign(task.options, readSettings(reader));
+    else if (reader.accept("AFTER")) task.after = readTaskNames(reader);
+    else if (reader.accept("WHEN")) task.when = readCondition(reader);
+    else if (reader.accept("STARTED")) task.state = "started";
+    else if (reader.accept("SUSPENDED")) task.state = "suspended";
+    else if (reader.accept("TASK_DEFAULTS"))
+      Object.assign(
+        task.defaults,
+        reader.bracketed(() => readSettings(reader)),
+      );
+    else if (!reader.accept("COPY", "GRANTS") && !reader.accept(",") && !readGovernance(reader)) {
+      reader.fail("a task's option, or AS");
+    }
+  }
+}
+
+function readTask(reader: Reader, task: TaskDraft): void {
+  if (reader.accept("CLONE")) {
+    const from = reader.index;
+    const model = reader.estate.tasks.find(reader.name(), reader.scope);
+    if (!model) return ((reader.index = from), reader.fail("a task that is defined earlier"));
+    Object.assign(task, { options: { ...model.options }, when: model.when, body: model.body, problem: model.problem });
+    return;
+  }
+  readClauses(reader, task);
+  reader.expect("AS");
+  task.body = reader.rest();
+}
+
+/** The body still tells which tables the task writes. */
+function salvageBody(reader: Reader, task: TaskDraft): void {
+  while (!reader.done && reader.next().key !== "AS");
+  if (reader.done) reader.index = 0;
+  task.body = reader.rest();
+}
+
+export function newTask(reader: Reader, isGraph: boolean): TaskDraft {
+  const task: TaskDraft = {
+    ...reader.defined(),
+    options: {},
+    defaults: {},
+    after: [],
+    when: null,
+    state: null,
+    body: null,
+    problem: null,
+    supersededAt: null,
+    notes: [],
+  };
+  task.problem = attempt(reader.sql, () => (isGraph ? readClauses : readTask)(reader, task)).problem ?? task.problem;
+  if (task.problem && !task.body) salvageBody(reader, task);
+  return task;
+}
+
+export function createTask(reader: Reader, head: Head): void {
+  const { estate, scope } = reader;
+  const isGraph = head.kind === "TASK GRAPH";
+  const task = newTask(reader, isGraph);
+  const namespace = isGraph ? estate.graphs : estate.tasks;
+  if (!isGraph) estate.allTasks.push(task);
+  else if (task.problem) estate.problems.push(task.problem);
+  const old = namespace.rival(task.name, scope.file);
+  if (old && reader.keepsExisting(head, namespace, task.name)) {
+    task.supersededAt = old.location;
+    return;
+  }
+  namespace.define(task, scope.file);
+  if (!old) return;
+  old.supersededAt = task.location;
+  if (head.modifiers.has("ALTER")) task.state ??= old.state;
+  if (!reader.session.migration) task.notes.push(`This definition replaces the one at ${placeOf(old.location)}.`);
+}
+
+function alter(reader: Reader, task: TaskDraft): void {
+  if (reader.accept("RESUME")) task.state = "started";
+  else if (reader.accept("SUSPEND")) task.state = "suspended";
+  else if (reader.accept("MODIFY", "AS")) task.body = reader.rest();
+  else if (reader.accept("MODIFY", "WHEN")) task.when = readCondition(reader);
+  else if (reader.accept("REMOVE", "WHEN")) task.when = null;
+  else if (reader.at("ADD", "AFTER") || reader.at("REMOVE", "AFTER")) {
+    const adds = reader.next().key === "ADD";
+    const names = (reader.next(), readTaskNames(reader));
+    task.after = [...task.after.filter((old) => !names.some((name) => agree(name, old))), ...(adds ? names : [])];
+  } else if (reader.accept("SET")) readClauses(reader, task);
+  else if (reader.accept("UNSET", "TASK_DEFAULTS")) {
+    const names = reader.at("(")
+      ? reader
+          .insideBracket()
+          .toUpperCase()
+          .split(/\s*,\s*/)
+      : Object.keys(task.defaults);
+    task.defaults = without(task.defaults, names);
+  } else if (reader.accept("UNSET", "EXECUTE", "AS", "USER")) delete task.options.EXECUTE_AS_USER;
+  else if (reader.accept("UNSET"))
+    task.options = without(
+      task.options,
+      reader.list(() => reader.next().key),
+    );
+  else if (!reader.acceptAny("COMMIT", "ROLLBACK", "DISCARD")) reader.fail("an action of ALTER TASK");
+}
+
+export function alterTask(reader: Reader, namespace: Namespace<TaskDraft>, name: Name): void {
+  reader.change(namespace, name, (task) => {
+    const what = `Cannot follow this change to ${idOf(task.name)}`;
+    const { problem } = attempt(reader.sql, () => alter(reader, task), what);
+    task.problem ??= problem;
+  });
+}

@@ -1,0 +1,31 @@
+import type { Identifier } from "../../sql/names";
+import { tokenize } from "../../sql/tokens";
+import type { Defined, View } from "../types";
+import type { Head, Reader } from "./reader";
+import { storedQuery } from "./relations";
+
+export function readView(reader: Reader, { modifiers }: Head, defined: Defined): View {
+  const columnName = (): Identifier => {
+    const name = reader.identifier();
+    while (!reader.at(",") && !reader.at(")")) reader.skip();
+    return name;
+  };
+  const { start } = reader.peek();
+  reader.accept("COPY", "GRANTS");
+  const columnNames = reader.at("(") ? reader.bracketed(() => reader.list(columnName)) : null;
+  while (!reader.accept("AS")) {
+    if (reader.done) reader.fail("AS");
+    reader.skip();
+  }
+  return {
+    kind: "view",
+    ...defined,
+    materialized: modifiers.has("MATERIALIZED"),
+    secure: modifiers.has("SECURE"),
+    governed: tokenize(reader.since(start)).some(
+      ({ key }, index, tokens) => key === "POLICY" && !/^[,(]$/.test(tokens[index - 1]?.key ?? ""),
+    ),
+    columnNames,
+    query: storedQuery(reader.rest()),
+  };
+}

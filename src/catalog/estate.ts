@@ -1,0 +1,108 @@
+/** What the statements have defined so far, before names are bound to objects. */
+import type { DataType } from "../sql/data-types";
+import type { Location, Snippet } from "../sql/location";
+import type { Identifier, Name } from "../sql/names";
+import type { Draft } from "./collections";
+import { NameIndex } from "./names/name-index";
+import { Namespace } from "./names/namespace";
+import type * as Catalog from "./types";
+
+/** A name as a statement wrote it, with the scope that gives it meaning. */
+export interface Use {
+  readonly name: Name;
+  readonly scope: Catalog.Scope;
+}
+
+export type TableDraft = Draft<Catalog.Table>;
+export type StreamDraft = Draft<Catalog.Stream>;
+export type RelationDraft = TableDraft | Draft<Catalog.View> | StreamDraft | Draft<Catalog.Undefined>;
+
+/** The clauses of CREATE TASK and CREATE TASK GRAPH. */
+export interface TaskDraft extends Draft<Catalog.Defined> {
+  options: Record<string, string>;
+  /** A graph's TASK_DEFAULTS. */
+  defaults: Record<string, string>;
+  after: Name[];
+  when: string | null;
+  state: Catalog.Task["state"];
+  body: Snippet | null;
+  /** Its clauses, or an ALTER of it, could not be read. */
+  problem: Catalog.Problem | null;
+  supersededAt: Location | null;
+  notes: string[];
+}
+
+export interface Parameter {
+  readonly name: Identifier;
+  readonly type: DataType;
+  /** The SQL of DEFAULT. */
+  readonly default: string | null;
+}
+
+export interface Procedure extends Catalog.Defined {
+  readonly parameters: readonly Parameter[];
+  readonly language: string;
+  readonly callersRights: boolean;
+  /** Null where the code is on a stage. */
+  readonly body: Snippet | null;
+  readonly problem: Catalog.Problem | null;
+}
+
+/** The routines of one name, by their parameters' types. */
+export interface Overloads<Routine> {
+  readonly name: Name;
+  readonly variants: Map<string, Routine>;
+}
+
+/** A pipe, an alert or a top-level statement, which may write a table. */
+export interface Actor {
+  readonly name: Name;
+  readonly kind: "pipe" | "procedure" | "script";
+  readonly label: string;
+  readonly sql: Snippet;
+  readonly scope: Catalog.Scope;
+}
+
+export interface StreamSource {
+  /** The readings of the source's name, most likely first. */
+  readonly uses: readonly Use[];
+  /** The source when the stream was made, and its name then: a stream stays with a table that is renamed. */
+  readonly original?: { readonly relation: RelationDraft; readonly name: Name };
+}
+
+export class Estate {
+  readonly relations: Namespace<RelationDraft>;
+  readonly tasks: Namespace<TaskDraft>;
+  readonly graphs: Namespace<TaskDraft>;
+  readonly procedures: Namespace<Overloads<Procedure>>;
+  readonly functions: Namespace<Overloads<Catalog.UserFunction>>;
+  readonly pipes: Namespace<Actor>;
+  readonly alerts: Namespace<Actor>;
+  /** Superseded ones included. */
+  readonly allTasks: TaskDraft[] = [];
+  readonly statements: Actor[] = [];
+  readonly mentions: Catalog.Mention[] = [];
+  readonly problems: Catalog.Problem[] = [];
+  readonly streamSources = new Map<StreamDraft, StreamSource>();
+  /** What remains to be done to a table made LIKE one that comes later in the input. */
+  readonly unfinished = new Map<RelationDraft, (() => void)[]>();
+  /** Objects that a DROP outside a migration names. They stay, since worksheets end by tearing down. */
+  readonly tornDown = new Set<object>();
+  /** Grants on ALL or FUTURE objects, by kind, then by the key of the database or schema. */
+  readonly bulkGrants = { TABLES: new Map<string, Catalog.Grant[]>(), TASKS: new Map<string, Catalog.Grant[]>() };
+  readonly linkedDatabases = new NameIndex<true>();
+
+  constructor(projects: ReadonlyMap<string, string>) {
+    this.relations = new Namespace(projects);
+    this.tasks = new Namespace(projects);
+    this.graphs = new Namespace(projects);
+    this.procedures = new Namespace(projects);
+    this.functions = new Namespace(projects);
+    this.pipes = new Namespace(projects);
+    this.alerts = new Namespace(projects);
+  }
+
+  isCatalogLinked(name: Name): boolean {
+    return name.length === 3 && this.linkedDatabases.get(name.slice(0, 1)) === true;
+  }
+}

@@ -1,0 +1,46 @@
+import { append, once } from "./collections";
+import { bulkGrantsOn } from "./ddl/grants";
+import { link } from "./link";
+import { replay } from "./replay";
+import type { Catalog, CatalogOptions, Problem, Relation, Script, Stream, Table, View } from "./types";
+
+/** Reads the scripts into one catalog. `problems` are those met while the files were opened. */
+export function buildCatalog(
+  scripts: readonly Script[],
+  options: CatalogOptions,
+  problems: readonly Problem[] = [],
+): Catalog {
+  const estate = replay(scripts, options);
+  const { tasks, resolver, accesses } = link(estate);
+  const relations = estate.relations.values().filter(({ kind }) => kind !== "undefined");
+
+  const streams = new Map<Relation, Stream[]>();
+  for (const relation of relations) {
+    if (relation.kind === "stream") append(streams, relation.source, relation);
+    if (relation.kind === "table" && estate.isCatalogLinked(relation.name)) relation.iceberg = "external";
+  }
+  const dependants = once(() => {
+    const readers = new Map<Relation, (View | Table)[]>();
+    for (const relation of relations) {
+      if (relation.kind !== "view" && (relation.kind !== "table" || relation.variety !== "dynamic")) continue;
+      for (const read of resolver.readBy(relation)) append(readers, read, relation);
+    }
+    return readers;
+  });
+
+  return {
+    tasks,
+    relations,
+    problems: [...problems, ...estate.problems],
+    mentions: estate.mentions,
+    resolve: (name, scope) => resolver.resolve({ name, scope }),
+    resolveFunction: (name, scope) => resolver.resolveFunction({ name, scope }),
+    bindingNote: (name, scope) => resolver.bindingNote({ name, scope }),
+    writersOf: (relation, asker) => accesses.writes.of(relation, asker),
+    consumersOf: (stream, asker) => accesses.consumers.of(stream, asker),
+    streamsOn: (relation) => streams.get(relation) ?? [],
+    dependantsOf: (relation) => dependants().get(relation) ?? [],
+    bulkGrantsOn: ({ name }) => bulkGrantsOn(estate, "TABLES", name),
+    isCatalogLinked: (name) => estate.isCatalogLinked(name),
+  };
+}

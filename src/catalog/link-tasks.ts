@@ -1,0 +1,160 @@
+/** Turns task drafts into tasks: their steps, their place in a graph, and the notes on how they were read. */
+import { idOf, parseName, type Name } from "../sql/names";
+import { stringValue } from "../sql/strings";
+import { tokenize } from "../sql/tokens";
+import { followBody } from "./bodies/follow";
+import type { Run, World } from "./bodies/run";
+import { append, type Draft } from "./collections";
+import { bulkGrantsOn, ownerIn } from "./ddl/grants";
+import { unquoted, without } from "./ddl/options";
+import type { Estate, TaskDraft, Use } from "./estate";
+import { placeOf } from "./names/places";
+import { qualify } from "./names/scopes";
+import type { Resolver } from "./resolver";
+import { scheduleOf } from "./schedules";
+import type { Step, Task } from "./types";
+
+export interface LinkedTask {
+  readonly task: Task;
+  readonly run: Run | null;
+}
+
+interface Membership {
+  readonly graph: TaskDraft;
+  readonly root: TaskDraft;
+  readonly isFinalizer: boolean;
+}
+
+const MAX_COPIES_NAMED = 3;
+
+function nameIn(option: string | undefined): Name | null {
+  return option === undefined ? null : parseName(unquoted(option.replace(/^\(\s*|\s*\)$/g, "")));
+}
+
+function membershipsOf(estate: Estate): Map<TaskDraft, Membership> {
+  const memberships = new Map<TaskDraft, Membership>();
+  const graphs = estate.graphs.values();
+  const children = new Map<TaskDraft | undefined, TaskDraft[]>();
+  for (const task of graphs.length ? estate.tasks.values() : []) {
+    for (const name of task.after) append(children, estate.tasks.find(name, task.scope), task);
+  }
+  for (const graph of graphs) {
+    const [root, finalizer] = [graph.options.ROOTS, graph.options.FINALIZER].map((option) => {
+      const name = nameIn(option);
+      return name && estate.tasks.find(name, graph.scope);
+    });
+    if (!root) continue;
+    const members = new Set([root]);
+    for (const member of members) for (const child of children.get(member) ?? []) members.add(child);
+    for (const member of members) memberships.set(member, { graph, root, isFinalizer: false });
+    if (finalizer) memberships.set(finalizer, { graph, root, isFinalizer: true });
+  }
+  return memberships;
+}
+
+/** The draft with what its TASK GRAPH gives it. */
+function inGraph(draft: TaskDraft, membership: Membership | undefined): TaskDraft {
+  if (!membership) return draft;
+  const { graph, root, isFinalizer } = membership;
+  const inherited = draft === root ? without(graph.options, ["ROOTS", "FINALIZER", "COMMENT"]) : {};
+  const defaults = without(graph.defaults, draft.options.USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE ? ["WAREHOUSE"] : []);
+  const shared = draft === root ? graph.when : null;
+  return {
+    ...draft,
+    options: { ...defaults, ...inherited, ...draft.options, ...(isFinalizer ? { FINALIZE: idOf(root.name) } : {}) },
+    when: shared && draft.when ? `(${shared}) AND (${draft.when})` : (shared ?? draft.when),
+    state: graph.state ?? draft.state,
+    problem: draft.problem ?? graph.problem,
+  };
+}
+
+function streamsTested({ when, scope }: TaskDraft): Use[] {
+  return tokenize(when ?? "").flatMap(({ key }, index, tokens) => {
+    const literal = key === "SYSTEM$STREAM_HAS_DATA" ? tokens[index + 2] : undefined;
+    const name = literal?.kind === "string" && parseName(stringValue(literal.text));
+    return name ? [{ name, scope }] : [];
+  });
+}
+
+function notesOn(estate: Estate, resolver: Resolver, draft: TaskDraft, run: Run | null): string[] {
+  const notes = [...draft.notes];
+  const copies = estate.tasks.copiesOf(draft.name);
+  if (copies.size > 1 && !draft.supersededAt) {
+    const places: string[] = [];
+    for (const copy of copies)
+      if (copy.location !== draft.location && places.push(placeOf(copy.location)) === MAX_COPIES_NAMED) break;
+    const more = copies.size - 1 - places.length;
+    notes.push(
+      `This task is also defined at ${places.join(", ")}${more ? ` and ${more} more` : ""}. Each copy was read with the definitions nearest to it.`,
+    );
+  }
+  for (const { effects } of run?.actions ?? []) {
+    for (const use of [...effects.writes, ...effects.reads]) {
+      const relation = resolver.resolve(use);
+      const source = relation.kind === "stream" ? estate.streamSources.get(relation)?.uses[0] : undefined;
+      for (const each of source ? [use, source] : [use])
+        notes.push(resolver.bindingNote(each) ?? resolver.tieNote(each) ?? "");
+    }
+  }
+  return [...new Set(notes)].filter(Boolean);
+}
+
+function linkTask(world: World, resolver: Resolver, draft: TaskDraft, graph: TaskDraft | undefined): LinkedTask {
+  const { name, scope, location, origin, options, body, problem, when, state, supersededAt } = draft;
+  const run = body && followBody(world, body, scope, !supersededAt);
+  const unreadable: Step[] = problem
+    ? [
+        {
+          kind: "unreadable",
+          problem,
+          summary: "the task's definition",
+          location: problem.location,
+          within: [],
+          inHandler: false,
+        },
+      ]
+    : [];
+  const task: Task = {
+    kind: "task",
+    name,
+    scope,
+    location,
+    origin,
+    owner: ownerIn(bulkGrantsOn(world.estate, "TASKS", name)) ?? draft.owner,
+    warehouse: options.WAREHOUSE === undefined ? null : unquoted(options.WAREHOUSE),
+    schedule: options.SCHEDULE === undefined ? null : scheduleOf(options.SCHEDULE),
+    after: [],
+    finalizes: null,
+    graphObject: graph?.name ?? null,
+    when,
+    whenStreams: [...new Set(streamsTested(draft).map((use) => resolver.resolve(use)))],
+    properties: without(options, ["WAREHOUSE", "SCHEDULE", "FINALIZE"]),
+    state,
+    body: body?.text ?? "",
+    steps: [...unreadable, ...(run?.actions.map(({ step }) => step) ?? [])],
+    supersededAt,
+    notes: notesOn(world.estate, resolver, draft, run),
+  };
+  return { task, run };
+}
+
+export function linkTasks(world: World, resolver: Resolver): LinkedTask[] {
+  const { estate } = world;
+  const memberships = membershipsOf(estate);
+  const linked = new Map<TaskDraft, LinkedTask & { readonly complete: TaskDraft }>();
+  for (const draft of estate.allTasks) {
+    const complete = inGraph(draft, memberships.get(draft));
+    linked.set(draft, { ...linkTask(world, resolver, complete, memberships.get(draft)?.graph), complete });
+  }
+  for (const { task, complete } of linked.values()) {
+    const reference = (name: Name): Task["after"][number] => {
+      const draft = estate.tasks.find(name, task.scope);
+      return { name: draft?.name ?? qualify(name, task.scope), task: (draft && linked.get(draft)?.task) ?? null };
+    };
+    const root = nameIn(complete.options.FINALIZE);
+    const open: Draft<Task> = task;
+    open.after = complete.after.map(reference);
+    open.finalizes = root && reference(root);
+  }
+  return [...linked.values()];
+}

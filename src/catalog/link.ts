@@ -1,0 +1,110 @@
+/** Binds every name in the estate, and finds who touches what. */
+import { idOf } from "../sql/names";
+import { Accesses } from "./accesses";
+import { glanceAtProcedure } from "./bodies/calls";
+import { glance, withoutComments, type Effects } from "./bodies/effects";
+import { followBody, followUncalled } from "./bodies/follow";
+import type { Run, World } from "./bodies/run";
+import type { Actor, Estate, StreamDraft, StreamSource } from "./estate";
+import { linkTasks } from "./link-tasks";
+import { keyOf } from "./names/name-index";
+import { qualify } from "./names/scopes";
+import { Resolver } from "./resolver";
+import type { Access, Relation, Task } from "./types";
+
+export interface Linked {
+  readonly tasks: readonly Task[];
+  readonly resolver: Resolver;
+  readonly accesses: Accesses;
+}
+
+/** A seed INSERT can be megabytes of values, which name no table. */
+const SEED = /^insert\s+into\s[^;']{1,4000}?\bvalues\s*\(/i;
+
+function linkStream(resolver: Resolver, stream: StreamDraft, { uses, original }: StreamSource): void {
+  const [likeliest] = uses;
+  if (!likeliest) return;
+  if (stream.on === "stage")
+    stream.source = { kind: "undefined", name: qualify(likeliest.name, likeliest.scope), problem: null };
+  else if (original && original.relation.name !== original.name) stream.source = original.relation;
+  else stream.source = resolver.resolve(uses.find((use) => resolver.bind(use)) ?? likeliest);
+  const { source } = stream;
+  if (source.kind === "view") stream.on = "view";
+  else if (source.kind === "table" && source.variety !== "plain" && source.variety !== "hybrid")
+    stream.on = `${source.variety} table`;
+}
+
+class Recorder {
+  constructor(
+    private readonly world: World,
+    private readonly accesses: Accesses,
+  ) {}
+
+  run(by: Access["by"], label: string, run: Run): void {
+    for (const { step, effects } of run.actions) {
+      const access = { by, label, location: step.location, step };
+      this.accesses.record(access, effects, (use) => run.temporary.has(keyOf(qualify(use.name, use.scope))));
+    }
+  }
+
+  actor({ kind, label, sql, scope }: Actor): void {
+    const seed = SEED.exec(sql.text)?.[0];
+    if (kind === "script" && !seed) return this.run({ kind }, label, followBody(this.world, sql, scope, false));
+    this.text(
+      { by: { kind }, label, location: sql.locate(0), step: null },
+      glance(withoutComments(seed ?? sql.text), scope),
+    );
+  }
+
+  uncalledProcedures(): void {
+    const { estate, called } = this.world;
+    for (const procedure of estate.procedures.values().flatMap(({ variants }) => [...variants.values()])) {
+      const { name, body, language, location, scope } = procedure;
+      if (called.has(procedure) || !body) continue;
+      const [by, label] = [{ kind: "procedure" } as const, `procedure ${idOf(name)}`];
+      if (language === "SQL") this.run(by, label, followUncalled(this.world, procedure, body));
+      else this.text({ by, label, location, step: null }, glanceAtProcedure(procedure, scope, []));
+    }
+  }
+
+  private text(access: Access, effects: Effects): void {
+    this.accesses.record(access, effects, () => false);
+  }
+}
+
+function linkOnce(estate: Estate, refused: ReadonlySet<Relation>): Linked {
+  const resolver = new Resolver(estate, refused);
+  const world: World = {
+    estate,
+    resolve: (use) => resolver.resolve(use),
+    resolveFunction: (use) => resolver.resolveFunction(use),
+    streamsUnder: (use) => resolver.streamsUnder(use),
+    returnValuesAreRead: [...new Set(estate.allTasks.map(({ origin }) => origin.script))].some(({ text }) =>
+      /SYSTEM\$GET_PREDECESSOR_RETURN_VALUE/i.test(text),
+    ),
+    called: new Set(),
+    blocks: new Map(),
+  };
+  for (const [stream, source] of estate.streamSources) {
+    if (estate.relations.fileOf(stream) !== undefined) linkStream(resolver, stream, source);
+  }
+  const linked = linkTasks(world, resolver);
+  const accesses = new Accesses(estate, resolver);
+  const recorder = new Recorder(world, accesses);
+  for (const { task, run } of linked) {
+    if (run && !task.supersededAt) recorder.run({ kind: "task", task }, `task ${idOf(task.name)}`, run);
+  }
+  resolver.stopClaims();
+  for (const actor of [...estate.pipes.values(), ...estate.alerts.values(), ...estate.statements])
+    recorder.actor(actor);
+  recorder.uncalledProcedures();
+  return { tasks: linked.map(({ task }) => task), resolver, accesses };
+}
+
+export function link(estate: Estate): Linked {
+  const first = linkOnce(estate, new Set());
+  // Only after seeing every use do we know which definitions two different names would both bind to.
+  const linked = first.resolver.contested.size ? linkOnce(estate, first.resolver.contested) : first;
+  linked.resolver.completeNames();
+  return linked;
+}

@@ -1,0 +1,100 @@
+/** Binds the names that statements use to the objects that the input defines. */
+import { idOf, type Name } from "../sql/names";
+import { tablesRead } from "../sql/walk";
+import { glance, withoutComments } from "./bodies/effects";
+import { ensure } from "./collections";
+import type { Estate, RelationDraft, Use } from "./estate";
+import { agree, keyOf } from "./names/name-index";
+import type { Binding } from "./names/namespace";
+import { placeOf } from "./names/places";
+import { qualify } from "./names/scopes";
+import type { Relation, Stream, Table, Undefined, UserFunction, View } from "./types";
+
+export class Resolver {
+  private readonly missing = new Map<string, Undefined>();
+  private readonly reads = new Map<Relation, readonly Relation[]>();
+  /** The fullest name under which each partly named or templated definition has been used. */
+  private readonly claims = new Map<RelationDraft, Name>();
+  /** Definitions that two different names fit. Binding either would be a guess. */
+  readonly contested = new Set<Relation>();
+  /** Claims are only taken while the catalog is built, so that no answer depends on earlier questions. */
+  private isOpen = true;
+
+  constructor(
+    private readonly estate: Estate,
+    private readonly refused: ReadonlySet<Relation>,
+  ) {}
+
+  bind({ name, scope }: Use): Binding<RelationDraft> | null {
+    const binding = this.estate.relations.bind(name, scope);
+    if (!binding || binding.match === "exact") return binding;
+    const { value, match } = binding;
+    const full = qualify(name, scope);
+    if (match === "partial" && full.length <= value.name.length) return binding;
+    if (this.refused.has(value)) return null;
+    const claim = this.claims.get(value);
+    if (claim && !agree(claim, full)) {
+      if (this.isOpen) this.contested.add(value);
+      return null;
+    }
+    if (this.isOpen && full.length > (claim?.length ?? 0)) this.claims.set(value, full);
+    return binding;
+  }
+
+  resolve(use: Use): Relation {
+    return this.bind(use)?.value ?? this.undefinedAs(use);
+  }
+
+  undefinedAs({ name, scope }: Use): Undefined {
+    const full = qualify(name, scope);
+    return ensure(this.missing, keyOf(full), () => ({ kind: "undefined", name: full, problem: null }));
+  }
+
+  /** Of several overloads, the one that a dynamic table would like least. */
+  resolveFunction({ name, scope }: Use): UserFunction | null {
+    const variants = [...(this.estate.functions.find(name, scope)?.variants.values() ?? [])];
+    const outward = variants.find(({ external, reachesOut }) => external || reachesOut);
+    return outward ?? variants.find(({ immutable }) => !immutable) ?? variants[0] ?? null;
+  }
+
+  bindingNote(use: Use): string | null {
+    const binding = this.bind(use);
+    if (binding?.match !== "template") return null;
+    return `${idOf(qualify(use.name, use.scope))} has no definition of its own, and was taken to be ${idOf(binding.value.name)}.`;
+  }
+
+  /** A sentence, if the name has several definitions and none is the nearest. */
+  tieNote(use: Use): string | null {
+    const { value, tied = [] } = this.bind(use) ?? {};
+    if (!value || tied.length < 2 || value.kind === "undefined") return null;
+    return `${idOf(value.name)} is defined in ${tied.length} folders, none of them nearer than the others. The definition at ${placeOf(value.location)} was read.`;
+  }
+
+  /** What a view's or a dynamic table's query reads directly. */
+  readBy(relation: View | Table): readonly Relation[] {
+    return ensure(this.reads, relation, () => {
+      const { query, scope } = relation;
+      const text = query?.snippet.text ?? (relation.kind === "table" ? relation.refreshUsing : null) ?? "";
+      const uses = query?.tree ? tablesRead(query.tree) : glance(`insert ${withoutComments(text)}`, scope).reads;
+      return [...new Set(uses.map(({ name }) => this.resolve({ name, scope })))];
+    });
+  }
+
+  streamsUnder(use: Use): (Stream | Undefined)[] {
+    const reached = new Set([this.resolve(use)]);
+    for (const relation of reached)
+      if (relation.kind === "view") for (const read of this.readBy(relation)) reached.add(read);
+    return [...reached].filter((relation) => relation.kind === "stream" || relation.kind === "undefined");
+  }
+
+  stopClaims(): void {
+    this.isOpen = false;
+  }
+
+  /** Gives each partly named definition the database and schema that its uses agree on. */
+  completeNames(): void {
+    for (const [relation, claim] of this.claims) {
+      if (agree(claim, relation.name)) relation.name = [...claim.slice(0, -relation.name.length), ...relation.name];
+    }
+  }
+}

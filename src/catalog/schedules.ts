@@ -1,0 +1,40 @@
+import { stringValue } from "../sql/strings";
+import type { Schedule } from "./types";
+
+const DAY = 86_400;
+const UNITS: Readonly<Record<string, number>> = { S: 1, M: 60, H: 3600 };
+const INTERVAL = /^(\d+)\s*(s|secs?|seconds?|m|mins?|minutes?|h|hours?)$/i;
+
+/** The values that a cron field selects, in order. Null if it is not a list of numbers, ranges and steps. */
+function fieldValues(field: string, count: number): number[] | null {
+  const values = new Set<number>();
+  for (const item of field.split(",")) {
+    const match = /^(?:\*|(\d+)(?:-(\d+))?)(?:\/(\d+))?$/.exec(item);
+    if (!match) return null;
+    const [, from, to, step] = match;
+    const last = Number(to ?? (from === undefined || step !== undefined ? count - 1 : from));
+    if (last >= count || Number(step) === 0) return null;
+    for (let value = Number(from ?? 0); value <= last; value += Number(step ?? 1)) values.add(value);
+  }
+  return [...values].sort((a, b) => a - b);
+}
+
+function cronPeriod([minute = "", hour = "", ...days]: readonly string[]): number | null {
+  const [minutes, hours] = [fieldValues(minute, 60), fieldValues(hour, 24)];
+  const everyDay = days.slice(0, 3).every((field) => /^(\*(\/1)?|0-6|SUN-SAT)$/i.test(field));
+  if (!minutes || !hours || !everyDay) return null;
+  const times = hours.flatMap((h) => minutes.map((m) => h * 3600 + m * 60));
+  const period = DAY / times.length;
+  return times.length > 1 && times.every((time, index) => time - (times[0] ?? 0) === index * period) ? period : null;
+}
+
+/** Reads the SQL value of SCHEDULE. */
+export function scheduleOf(sql: string): Schedule {
+  if (!/^('|\$\$)/.test(sql)) return { kind: "unknown", text: sql };
+  const text = stringValue(sql).trim();
+  const [, amount, unit = ""] = INTERVAL.exec(text) ?? [];
+  const seconds = Number(amount) * (UNITS[unit.charAt(0).toUpperCase()] ?? 0);
+  if (seconds > 0) return { kind: "interval", text, seconds };
+  const fields = /^USING\s+CRON\s+(.*)$/is.exec(text)?.[1]?.split(/\s+/) ?? [];
+  return fields.length >= 5 ? { kind: "cron", text, seconds: cronPeriod(fields) } : { kind: "unknown", text };
+}

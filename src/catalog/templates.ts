@@ -1,0 +1,22 @@
+import { splitTemplates, hasTemplate } from "../sql/tokens";
+import type { Edit } from "../sql/edits";
+import { editScript } from "./snippets";
+import type { Script } from "./types";
+
+/** What stands inside a template, whichever tool's marks it has. Snowflake's clients ignore a variable's case. */
+export function variableOf(template: string): string {
+  return template.replace(/^(\{\{-?|<%|[&$]\{|&)\s*|\s*(-?\}\}|%>|\})$/g, "").toUpperCase();
+}
+
+/** The script with each template that has a value filled in. */
+export function fillTemplates(script: Script, values: ReadonlyMap<string, string>): Script {
+  if (!values.size || !hasTemplate(script.text)) return script;
+  const edits: Edit[] = [];
+  let start = 0;
+  for (const [index, part] of splitTemplates(script.text).entries()) {
+    const text = index % 2 ? values.get(variableOf(part)) : undefined;
+    if (text !== undefined) edits.push({ start, end: start + part.length, text });
+    start += part.length;
+  }
+  return editScript(script, edits);
+}
