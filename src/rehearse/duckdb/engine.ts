@@ -44,8 +44,10 @@ export async function openEngine(limits: Limits): Promise<Engine> {
     threads: "1",
   });
   const connection = await instance.connect();
+  // The expression rewriter evaluates constants, and fails on a CASE branch that no row would take.
   await connection.run(`
     CREATE SEQUENCE next_value;
+    SET disabled_optimizers = 'expression_rewriter';
     SET TimeZone = 'UTC';
     SET Calendar = 'gregorian';
     SET default_null_order = 'nulls_last_on_asc_first_on_desc';
