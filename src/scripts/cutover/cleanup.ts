@@ -1,0 +1,89 @@
+import type { Pipeline } from "../../plan/types";
+import { listOf } from "../../snowflake/wording";
+import { idOf, sqlOf, withSuffix, type Name } from "../../sql/names";
+import { executeImmediate, haltIf, ifThen } from "../blocks";
+import { remark, scriptFile } from "../file";
+import { probeGate } from "../gates";
+import { Ledger, stepIs } from "./ledger";
+import { asOwner, finish, ifTableExists, requireFree, runEach, section } from "./phrases";
+import { finalName, switchOf, type Pair, type Switch } from "./switch";
+import { cloneTable, driftsApart, refresh, spareName } from "./tables";
+
+const historyName = ({ target }: Pair): Name => withSuffix(target, "_HISTORY");
+
+/** What the old table holds that the sources cannot give again, if anything. */
+function irreplaceable({ table, comparison }: Pair): string | null {
+  const columns = comparison.columns.filter(({ leftOut }) => leftOut).map(({ name }) => name.value);
+  if (comparison.port || table.definition.backfillFrom) return "rows that cannot be computed again";
+  if (Object.keys(comparison.accepted).length) return "the differences that were accepted";
+  return columns.length ? `the only copy of the old values of ${listOf(columns)}` : null;
+}
+
+/** Whether an Iceberg table can be cloned depends on its catalog, so one with history is left as it is. */
+const isCloned = (pair: Pair): boolean => irreplaceable(pair) !== null && !pair.table.definition.iceberg;
+
+function dropOldTable(pair: Pair): string[] {
+  const { table, aside } = pair;
+  const holds = irreplaceable(pair);
+  if (!holds) return [`DROP TABLE IF EXISTS ${sqlOf(aside)};`];
+  if (!isCloned(pair)) return [remark(`${sqlOf(aside)} is kept: it holds ${holds}.`)];
+  return [
+    remark(`${sqlOf(aside)} holds ${holds}, so a clone is kept.`),
+    ...ifTableExists(aside, [cloneTable(table, historyName(pair), aside), `DROP TABLE ${sqlOf(aside)};`]),
+  ];
+}
+
+function dropSpares({ pipeline }: Switch, ledger: Ledger): string[] {
+  const drops = pipeline.tables
+    .filter(driftsApart)
+    .map((table) => `DROP DYNAMIC TABLE IF EXISTS ${sqlOf(spareName(table))};`);
+  const earlier = runEach(`SELECT 'DROP DYNAMIC TABLE IF EXISTS ' || value AS command\n${ledger.rows("spare")}`);
+  return drops.length ? [...drops, earlier] : [];
+}
+
+function statements(change: Switch, ledger: Ledger): string[] {
+  const { pipeline, pairs, graphs } = change;
+  const { tables, tasks, streams } = pipeline;
+  const kept = pairs.filter(irreplaceable).map((pair) => idOf(isCloned(pair) ? historyName(pair) : pair.aside));
+  return [
+    ...ledger.open(),
+    ifThen(stepIs("cleaned"), [finish("Cleanup is already done.")]),
+    haltIf(
+      `step IS NULL OR NOT ${stepIs("done", "cleaning")}`,
+      "The cutover has not finished, so the old objects are still needed. Nothing was dropped.",
+    ),
+    ...section("The dynamic tables must still refresh, and their assumptions still hold.", [
+      ifThen(stepIs("done"), [
+        ...refresh(tables, finalName),
+        ...tables.flatMap((table) => probeGate(table) ?? []),
+        ...pairs
+          .filter(isCloned)
+          .flatMap((pair) => requireFree(historyName(pair), `the history of ${idOf(pair.target)}`)),
+        ...ledger.advance("cleaning"),
+      ]),
+    ]),
+    ...section("Drop the retired tasks and their streams.", [
+      ...graphs
+        .filter(({ kind, retires }) => kind === "TASK GRAPH" && retires)
+        .map(({ name }) => `DROP TASK GRAPH IF EXISTS ${sqlOf(name)};`),
+      ...tasks.filter(({ fate }) => fate === "retires").map(({ name }) => `DROP TASK IF EXISTS ${sqlOf(name)};`),
+      ...streams.filter(({ fate }) => fate === "retires").map(({ name }) => `DROP STREAM IF EXISTS ${sqlOf(name)};`),
+    ]),
+    ...section("Drop the old tables.", [...pairs.flatMap(dropOldTable), ...dropSpares(change, ledger)]),
+    "",
+    ...ledger.advance("cleaned"),
+    finish(`Cleanup is done.${kept.length ? ` The old rows are kept in ${listOf(kept)}.` : ""}`),
+  ];
+}
+
+export function cleanupScript(pipeline: Pipeline): string {
+  const change = switchOf(pipeline);
+  const ledger = new Ledger(change);
+  const about = [
+    "Drops the old tables, the retired tasks and their streams. After it, rollback.sql no longer works: " +
+      "run it when the dynamic tables have served for a full business cycle.",
+    "It drops nothing unless the cutover has finished, the tables refresh, and the probes pass. It can be run again.",
+  ];
+  const script = executeImmediate({ declare: ledger.declarations, body: statements(change, ledger) });
+  return scriptFile(pipeline, "5_cleanup.sql", about, [...asOwner(pipeline), script]);
+}

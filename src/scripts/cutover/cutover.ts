@@ -1,0 +1,164 @@
+import { LAST_RESULT } from "../../findings/probes/lookups";
+import type { Pipeline } from "../../plan/types";
+import { listOf } from "../../snowflake/wording";
+import { idOf, sqlOf } from "../../sql/names";
+import { quoteString } from "../../sql/strings";
+import { executeImmediate, halt, haltIf, ifThen } from "../blocks";
+import { remark, scriptFile } from "../file";
+import { parityGate } from "../gates";
+import { copyReaders } from "./grants";
+import { commitGraphs, pause, recordState, requireEditable, restoreState } from "./graphs";
+import { Ledger, stepIs } from "./ledger";
+import { asOwner, findTable, finish, requireFree, section } from "./phrases";
+import { moveForward, requireAtRest, requireNoOtherStreams } from "./streams";
+import { finalName, switchOf, type Pair, type Switch } from "./switch";
+import {
+  backfillAfresh,
+  driftsApart,
+  finalDefinition,
+  firstName,
+  readsShadow,
+  refresh,
+  restate,
+  setScheduling,
+  swapIn,
+} from "./tables";
+import { giveFate, recordTask } from "./tasks";
+
+const FILE = "4_cutover.sql";
+
+function about({ pipeline, pairs, moves, downstream }: Switch, ledger: Ledger): string[] {
+  const names = (items: readonly { name: Pair["target"] }[]): string => listOf(items.map(({ name }) => idOf(name)));
+  const readers = pipeline.dependants.filter(({ kind }) => kind === "dynamic table");
+  const rebuilt = downstream.filter(({ strategy }) => strategy === "declarative");
+  const callsModel = rebuilt.some(({ comparison }) => comparison?.columns.some(({ leftOut }) => leftOut === "ai"));
+  return [
+    `Puts a dynamic table in the place of ${listOf(pairs.map(({ target }) => idOf(target)))}. It drops nothing: ` +
+      "each old table is kept, with _PRE_CUTOVER after its name. A name is absent for the moment between two renames.",
+    "If a check fails, the tasks resume and no name has changed. After any later error the tasks stay paused: " +
+      `run this again to finish, or run rollback.sql. Its progress is in ${ledger.table}.`,
+    moves.length > 0 &&
+      `Pause the loads first. ${names(moves.map(({ stream }) => stream))} can move only while no change is on its way.`,
+    rebuilt.length > 0 &&
+      `The new names make Snowflake compute ${listOf(rebuilt.map((table) => idOf(finalName(table))))} again in full.` +
+        (callsModel ? " That calls the AI model again for each row that is not frozen." : ""),
+    readers.length > 0 && `${names(readers)} will read a dynamic table. Expect a reinitialization, and check the lag.`,
+  ].filter((paragraph) => paragraph !== false);
+}
+
+function requireReady({ target, shadow, aside }: Pair): string[] {
+  const [show, found] = findTable(shadow);
+  return [
+    show,
+    haltIf(`NOT ${found}`, `${idOf(shadow)} does not exist. Run 2_create.sql first.`),
+    ...requireFree(aside, `the old ${idOf(target)}`),
+  ];
+}
+
+function checks(change: Switch, ledger: Ledger): string[] {
+  const { pipeline, pairs, moves, downstream } = change;
+  const drifted = pipeline.tables.filter(driftsApart);
+  const freezing = setScheduling("SUSPEND", moves.length || downstream.length ? pipeline.tables : [], firstName);
+  return [
+    ...drifted.flatMap((table) => backfillAfresh(ledger, table)),
+    ...(freezing.length ? [remark("No refresh may start by itself until the switch is over."), ...freezing] : []),
+    ...refresh(drifted, firstName),
+    ...pipeline.tables.flatMap((table) => (driftsApart(table) ? [] : (parityGate(table) ?? []))),
+    ...moves.flatMap(requireAtRest),
+    ...section(
+      "Whoever can read an old table can read its replacement. Grants on TABLE do not cover a dynamic table.",
+      pairs.flatMap(({ target, shadow }) =>
+        copyReaders(`TABLE ${sqlOf(target)}`, `DYNAMIC TABLE ${sqlOf(shadow)}`, true),
+      ),
+    ),
+    ...ledger.advance("switching"),
+  ];
+}
+
+/** Says until when rollback is possible. */
+function report({ pipeline }: Switch): string[] {
+  const streams = pipeline.streams.filter(({ fate }) => fate === "retires");
+  if (!streams.length) return [finish("Cutover is done. rollback.sql can undo it until 5_cleanup.sql has run.")];
+  const deadline = `"stale_after"::TIMESTAMP_LTZ`;
+  return [
+    ...streams.flatMap(({ name }, i) => [
+      `DESCRIBE STREAM ${sqlOf(name)};`,
+      `${i ? "" : "LET "}deadline ${i ? "" : "TIMESTAMP_LTZ "}:= (SELECT ${i ? `LEAST(:deadline, ${deadline})` : deadline} FROM ${LAST_RESULT});`,
+    ]),
+    `RETURN 'Cutover is done. rollback.sql can undo it until an old stream goes stale'
+  || COALESCE(', which may be from ' || TO_CHAR(deadline), '') || ${quoteString(".")};`,
+  ];
+}
+
+function statements(change: Switch, ledger: Ledger): string[] {
+  const { pipeline, pairs, moves, graphs, downstream } = change;
+  const { tables, tasks } = pipeline;
+  return [
+    ...ledger.open(),
+    ifThen(stepIs("done", "cleaning", "cleaned"), [...ledger.unlock(), finish("Cutover is already done.")]),
+    haltIf(stepIs("undoing", "waiting"), "A rollback is under way. Run rollback.sql until it has finished."),
+    ifThen("step IS NULL", [
+      ...pairs.flatMap(requireReady),
+      ...requireNoOtherStreams(change),
+      ...requireEditable(change),
+      ...ledger.forget(),
+    ]),
+    ...section("Claim the task graphs, and record once what must be put back.", [
+      ...ledger.lock(),
+      ifThen("step IS NULL", [
+        ...graphs.flatMap((graph) => recordState(ledger, graph)),
+        ...tasks.flatMap((task) => recordTask(ledger, task)),
+        ...ledger.advance("checking"),
+      ]),
+    ]),
+    ...section("Pause the tasks, and wait for a run in progress.", pause(change)),
+    ...section("Check the new tables, as 3_parity.sql does.", [ifThen(stepIs("checking"), checks(change, ledger))]),
+    ...section("Change the names.", pairs.flatMap(swapIn)),
+    ...section("A definition binds by name, so each table downstream is stated again.", [
+      ...tables.filter(readsShadow).map((table) => restate(finalDefinition(table))),
+      ...refresh(downstream, finalName),
+    ]),
+    ...section(
+      "Move the streams. Each starts empty on its dynamic table, so its consumer must have seen all that the table holds.",
+      moves.flatMap((move) => moveForward(ledger, move)),
+    ),
+    "",
+    ...tasks.toReversed().flatMap(giveFate),
+    ...commitGraphs(change),
+    ...section("Resume the dynamic tables, and the tasks that stay and were running.", [
+      ...setScheduling("RESUME", tables, finalName),
+      ...graphs.filter(({ retires }) => !retires).map((graph) => restoreState(ledger, graph)),
+      ...ledger.unlock(),
+      ...ledger.advance("done"),
+    ]),
+    ...report(change),
+  ];
+}
+
+function cutoverBlock(change: Switch, ledger: Ledger): string {
+  const { tables } = change.pipeline;
+  const fixed = tables.find((table) => readsShadow(table) && table.definition.iceberg === "external");
+  if (fixed) {
+    const message =
+      `${idOf(finalName(fixed))} is externally managed, so its definition cannot follow the renaming of a table that it reads. ` +
+      "Convert the tasks one at a time with --task, upstream first.";
+    return executeImmediate({ body: [halt(message)] });
+  }
+  const handBack = [
+    remark("No name has changed yet, so the old tasks go back to work."),
+    ...change.graphs.map((graph) => restoreState(ledger, graph)),
+    ...setScheduling("RESUME", tables, firstName),
+    ...ledger.forget(),
+  ];
+  return executeImmediate({
+    declare: ledger.declarations,
+    body: statements(change, ledger),
+    onError: [ifThen(stepIs("checking"), handBack), "RAISE;"],
+  });
+}
+
+export function cutoverScript(pipeline: Pipeline): string {
+  const change = switchOf(pipeline);
+  const ledger = new Ledger(change);
+  return scriptFile(pipeline, FILE, about(change, ledger), [...asOwner(pipeline), cutoverBlock(change, ledger)]);
+}

@@ -1,0 +1,108 @@
+/** The small table in which a cutover notes how far it has come, and what it must put back. */
+import { idOf, plainIdentifier, sqlOf, type Name } from "../../sql/names";
+import { quoteString } from "../../sql/strings";
+import { halt, ifThen } from "../blocks";
+import { distinctBy, type Switch } from "./switch";
+
+/**
+ * Cutover goes from no step through `checking` and `switching` to `done`, and cleanup on through `cleaning` to
+ * `cleaned`. Rollback goes through `undoing` back to no step, and rests at `waiting` while a stream cannot move back.
+ */
+export type Step = "checking" | "switching" | "done" | "undoing" | "waiting" | "cleaning" | "cleaned";
+
+type Fact = "step" | "lock" | "state" | "body" | "grant" | "spare" | "recovery";
+
+const LEDGER_NAME = "TASK2DT_CUTOVER";
+
+/** A graph's tasks share a schema, so two pipelines that share a root meet in one table. */
+const tableBeside = (name: Name): Name => [...name.slice(0, -1), plainIdentifier(LEDGER_NAME)];
+
+const quoted = (name: Name): string => quoteString(idOf(name));
+
+export function stepIs(...steps: Step[]): string {
+  return steps.length > 1 ? `step IN (${steps.map(quoteString).join(", ")})` : `step = ${quoteString(steps.join())}`;
+}
+
+/** Statements for a block that has `declarations`. */
+export class Ledger {
+  /** As SQL. */
+  readonly table: string;
+  readonly declarations: readonly string[];
+  /** Each table, with the roots that are locked in it. */
+  private readonly locks: readonly { readonly table: string; readonly roots: readonly string[] }[];
+
+  constructor({ pipeline, pairs, graphs }: Switch) {
+    const [task] = pipeline.tasks;
+    const [pair] = pairs;
+    if (!task || !pair) throw new Error("A pipeline has a task and a target");
+    const tables = distinctBy(
+      [task, ...graphs].map(({ name }) => tableBeside(name)),
+      idOf,
+    );
+    this.locks = tables.map((table) => ({
+      table: sqlOf(table),
+      roots: graphs.filter(({ name }) => idOf(tableBeside(name)) === idOf(table)).map(({ name }) => quoted(name)),
+    }));
+    this.table = this.locks[0]?.table ?? LEDGER_NAME;
+    // A target names the pipeline, since its folder's name can differ from one plan to the next.
+    this.declarations = [`me VARCHAR DEFAULT ${quoted(pair.target)};`, "step VARCHAR;"];
+  }
+
+  /** FROM and WHERE for this pipeline's rows. */
+  rows(fact: Fact, subject?: Name): string {
+    return `FROM ${this.table} WHERE pipeline = :me AND fact = '${fact}'${subject ? ` AND subject = ${quoted(subject)}` : ""}`;
+  }
+
+  /** `value` is SQL, and may go on with a FROM. */
+  note(fact: Fact, subject: Name | null, value: string): string {
+    return `INSERT INTO ${this.table} SELECT :me, '${fact}', ${subject ? quoted(subject) : "NULL"}, ${value};`;
+  }
+
+  erase(fact: Fact, subject?: Name): string {
+    return `DELETE ${this.rows(fact, subject)};`;
+  }
+
+  open(): string[] {
+    const columns = "(pipeline VARCHAR, fact VARCHAR, subject VARCHAR, value VARCHAR)";
+    return [
+      ...this.locks.map(({ table }) => `CREATE TABLE IF NOT EXISTS ${table} ${columns};`),
+      `step := (SELECT MAX(value) ${this.rows("step")});`,
+    ];
+  }
+
+  /** The variable follows the row, so that a handler never believes in a step that was not saved. */
+  advance(step: Step): string[] {
+    const save =
+      step === "checking"
+        ? this.note("step", null, "'checking'")
+        : `UPDATE ${this.table} SET value = '${step}' WHERE pipeline = :me AND fact = 'step';`;
+    return [save, `step := '${step}';`];
+  }
+
+  /** It writes first and looks second, so of two sessions that start together at least one gives way. */
+  lock(): string[] {
+    return this.locks
+      .filter(({ roots }) => roots.length)
+      .flatMap(({ table, roots }) => [
+        `INSERT INTO ${table} VALUES ${roots.map((root) => `(:me, 'lock', ${root}, NULL)`).join(",\n  ")};`,
+        ifThen(
+          `EXISTS (SELECT 1 FROM ${table}\n  WHERE pipeline <> :me AND fact = 'lock' AND subject IN (${roots.join(", ")}))`,
+          [
+            ...this.unlock(),
+            halt(
+              `Another pipeline has paused the same tasks. Finish its cutover or rollback first: ${table} names it.`,
+            ),
+          ],
+        ),
+      ]);
+  }
+
+  unlock(): string[] {
+    return this.locks.map(({ table }) => `DELETE FROM ${table} WHERE pipeline = :me AND fact = 'lock';`);
+  }
+
+  /** Back to no step. Spare tables stay on record until cleanup drops them. */
+  forget(): string[] {
+    return this.locks.map(({ table }) => `DELETE FROM ${table} WHERE pipeline = :me AND fact <> 'spare';`);
+  }
+}

@@ -1,0 +1,53 @@
+/** The turns of phrase that the four scripts share. */
+import { LAST_RESULT, lookUp, storedName } from "../../findings/probes/lookups";
+import type { Pipeline } from "../../plan/types";
+import { indent } from "../../sql/layout";
+import { idOf, lastPart, type Name } from "../../sql/names";
+import { quoteString } from "../../sql/strings";
+import { block, haltIf, ifThen } from "../blocks";
+import { remark } from "../file";
+
+/** A heading, set off by a blank line, over its statements. Nothing if there are none. */
+export function section(heading: string, statements: readonly string[]): string[] {
+  return statements.length ? [`\n${remark(heading)}`, ...statements] : [];
+}
+
+export const finish = (message: string): string => `RETURN ${quoteString(message)};`;
+
+/** A condition on the result of the SHOW or DESCRIBE just before. */
+export const shows = (condition: string): string => `EXISTS (SELECT 1 FROM ${LAST_RESULT} WHERE ${condition})`;
+
+/** A SHOW, and the condition that it found the table. A catalog-linked database may store its name in lower case. */
+export function findTable(name: Name, also = ""): [show: string, found: string] {
+  const stored = storedName(lastPart(name));
+  const upper = /^'[^a-z]*'$|^UPPER/.test(stored) ? stored : `UPPER(${stored})`;
+  return [`${lookUp("OBJECTS", name).show};`, shows(`UPPER("name") = ${upper}${also && ` AND ${also}`}`)];
+}
+
+export function ifTableExists(name: Name, statements: readonly string[]): string[] {
+  const [show, found] = findTable(name);
+  return [show, ifThen(found, statements)];
+}
+
+export function requireFree(name: Name, purpose: string): string[] {
+  const [show, found] = findTable(name);
+  return [show, haltIf(found, `${idOf(name)} exists already, and that name is needed for ${purpose}. Rename it.`)];
+}
+
+/** Runs each statement that a query gives in its column COMMAND. */
+export function runEach(query: string): string {
+  return block({
+    body: [
+      `LET commands RESULTSET := (\n${indent(query)});`,
+      "FOR item IN commands DO EXECUTE IMMEDIATE item.command; END FOR;",
+    ],
+  });
+}
+
+/** Only its owner may change a task. Where there are several, the user's other roles must cover the rest. */
+export function asOwner({ tasks, neighbours }: Pipeline): string[] {
+  const owner = tasks.find((task) => task.owner)?.owner;
+  if (!owner) return [];
+  const shared = [...tasks, ...neighbours].some((task) => task.owner && task.owner !== owner);
+  return [`USE ROLE ${owner};${shared ? "\nUSE SECONDARY ROLES ALL;" : ""}`];
+}

@@ -1,0 +1,128 @@
+/** A port's rows cannot be computed again, so one that can no longer refresh is rebuilt from a clone of itself. */
+import { renderDefinition } from "../../emit/definition";
+import { lookUp } from "../../findings/probes/lookups";
+import type { Pipeline } from "../../plan/types";
+import { listOf } from "../../snowflake/wording";
+import { idOf, sqlOf, withSuffix, type Name } from "../../sql/names";
+import { quoteString } from "../../sql/strings";
+import { block, executeImmediate, haltIf, ifThen } from "../blocks";
+import { remark, scriptFile } from "../file";
+import { copyReaders, regrant, replaceStream } from "./grants";
+import { Ledger, stepIs } from "./ledger";
+import { asOwner, requireFree, section } from "./phrases";
+import { holdsRows, rowsDiffer } from "./streams";
+import { finalName, switchOf, type Pair, type Switch } from "./switch";
+import { cloneTable, finalDefinition, refresh, restate, setScheduling } from "./tables";
+
+function namesOf({ target }: Pair) {
+  return {
+    rows: withSuffix(target, "_RECOVERY_ROWS"),
+    start: withSuffix(target, "_RECOVERY_START"),
+    /** The new table before the swap, and the broken one after it. */
+    other: withSuffix(target, "_RECOVERY"),
+  };
+}
+
+/** START AT takes a stream's offset, which can be that of the last good refresh or the present. */
+function markStart({ pipeline }: Switch, { table, target }: Pair, start: Name, ledger: Ledger): string[] {
+  const { startAtStream } = table.definition;
+  const stream = pipeline.streams.find(({ name }) => startAtStream && idOf(name) === idOf(startAtStream));
+  if (!stream) throw new Error("A port starts at one of its pipeline's streams");
+  const isView = table.sources.some(({ name, kind }) => kind === "view" && idOf(name) === idOf(stream.source));
+  const create = `CREATE STREAM IF NOT EXISTS ${sqlOf(start)} ON ${isView ? "VIEW" : "TABLE"} ${sqlOf(stream.source)}`;
+  return [
+    ifThen(
+      "skip_missed_changes",
+      [`${create};`],
+      [
+        `LET last_refresh TIMESTAMP_LTZ := (SELECT MAX(value)::TIMESTAMP_LTZ\n  ${ledger.rows("recovery", target)});`,
+        remark("This fails if the source's changes since then are gone. Then set skip_missed_changes above."),
+        `${create} AT (TIMESTAMP => :last_refresh);`,
+      ],
+    ),
+  ];
+}
+
+function rebuild(change: Switch, ledger: Ledger, pair: Pair): string[] {
+  const { table, target } = pair;
+  const { rows, start, other } = namesOf(pair);
+  const streams = change.moves.filter((move) => move.pair === pair).map(({ stream }) => stream.name);
+  const { show, rows: shown } = lookUp("DYNAMIC TABLES", target);
+  const definition = { ...finalDefinition(table), name: other, backfillFrom: rows, startAtStream: start };
+  return [
+    ...streams.map((name) => haltIf(holdsRows(name), `Let the consumer of ${idOf(name)} read it, and run this again.`)),
+    ...setScheduling("SUSPEND", [table], finalName),
+    ifThen(`NOT EXISTS (SELECT 1 ${ledger.rows("recovery", target)})`, [
+      ...[rows, other].flatMap((name) => requireFree(name, "this recovery")),
+      `${show};`,
+      ledger.note("recovery", target, `TO_CHAR("data_timestamp", 'YYYY-MM-DD HH24:MI:SS.FF9 TZHTZM')\n  ${shown}`),
+    ]),
+    cloneTable(table, rows, target),
+    ...markStart(change, pair, start, ledger),
+    remark("It gets its schedule once it has taken the broken table's place."),
+    renderDefinition({ ...definition, targetLag: null }, "CREATE IF NOT EXISTS"),
+    ...copyReaders(`DYNAMIC TABLE ${sqlOf(target)}`, `DYNAMIC TABLE ${sqlOf(other)}`, true),
+    ...streams.flatMap((name) => [
+      haltIf(
+        rowsDiffer(pair, rows, other),
+        `${idOf(other)} already holds changes that the consumer of ${idOf(name)} has not seen. ${idOf(target)} was left in place.`,
+      ),
+      ...regrant(ledger),
+      ...replaceStream(ledger, name, `DYNAMIC TABLE ${sqlOf(other)}`),
+      ...regrant(ledger),
+    ]),
+    `ALTER DYNAMIC TABLE ${sqlOf(target)} SWAP WITH ${sqlOf(other)};`,
+    ...refresh([table], finalName),
+  ];
+}
+
+function recover(change: Switch, ledger: Ledger, pair: Pair): string[] {
+  const { table, target } = pair;
+  const { rows, start, other } = namesOf(pair);
+  const done = ` ${idOf(target)} is rebuilt. Drop ${idOf(other)} and ${idOf(rows)} when you have checked it.`;
+  return section(`${sqlOf(target)} is rebuilt only if it fails to refresh.`, [
+    "broken := FALSE;",
+    block({ body: refresh([table], finalName), onError: ["broken := TRUE;"] }),
+    ifThen("broken", rebuild(change, ledger, pair)),
+    ifThen(`EXISTS (SELECT 1 ${ledger.rows("recovery", target)})`, [
+      ...(table.definition.targetLag === null ? [] : [restate(finalDefinition(table))]),
+      `DROP STREAM IF EXISTS ${sqlOf(start)};`,
+      `report := report || ${quoteString(done)};`,
+    ]),
+    ...setScheduling("RESUME", [table], finalName),
+    ledger.erase("recovery", target),
+  ]);
+}
+
+/** Null for a pipeline with no port. */
+export function recoverScript(pipeline: Pipeline): string | null {
+  const change = switchOf(pipeline);
+  const ports = change.pairs.filter(({ comparison }) => comparison.port);
+  if (!ports.length) return null;
+  const ledger = new Ledger(change);
+  const about = [
+    `For the day when ${listOf(ports.map(({ target }) => idOf(target)))} can no longer refresh, because a source was ` +
+      "replaced or its change history has expired. CREATE OR REPLACE would lose rows that cannot be computed again.",
+    "This builds a new table from a clone of the broken one, swaps the two, and keeps both. It leaves alone a table " +
+      "that refreshes, and can be run again. Any dynamic table downstream reinitializes.",
+  ];
+  const script = executeImmediate({
+    declare: [
+      remark("TRUE starts from the present. The source's changes since the last good refresh never reach the table."),
+      "skip_missed_changes BOOLEAN DEFAULT FALSE;",
+      ...ledger.declarations,
+      "broken BOOLEAN;",
+      "report VARCHAR DEFAULT 'Each table refreshes.';",
+    ],
+    body: [
+      ...ledger.open(),
+      haltIf(
+        `step IS NULL OR NOT ${stepIs("done", "cleaning", "cleaned")}`,
+        "This is for after the cutover. Until then the old table has every row: drop the new one and run 2_create.sql again.",
+      ),
+      ...ports.flatMap((pair) => recover(change, ledger, pair)),
+      "RETURN report;",
+    ],
+  });
+  return scriptFile(pipeline, "recover.sql", about, [...asOwner(pipeline), script]);
+}

@@ -1,0 +1,167 @@
+import type { Pipeline } from "../../plan/types";
+import { listOf } from "../../snowflake/wording";
+import { idOf, sqlOf } from "../../sql/names";
+import { block, executeImmediate, haltIf, ifThen } from "../blocks";
+import { remark, scriptFile } from "../file";
+import { copyReaders, regrant, replaceStream } from "./grants";
+import { commitGraphs, pause, recordState, requireEditable, restoreState } from "./graphs";
+import { Ledger, stepIs } from "./ledger";
+import { asOwner, finish, section } from "./phrases";
+import { holdsRows, inFlight, ON_DYNAMIC_TABLE, requireFresh, rowsDiffer } from "./streams";
+import { finalName, switchOf, type Move, type Switch } from "./switch";
+import { driftsApart, firstName, readsShadow, refresh, restate, setScheduling, spareName, swapBack } from "./tables";
+import { undoFate } from "./tasks";
+
+/**
+ * While the old tasks catch up, a moved stream stays on its dynamic table, which goes on feeding the consumer. A table
+ * downstream cannot: under its first name it would reinitialize and send every row again. It waits, frozen.
+ */
+function waitsFrozen({ moves, downstream }: Switch): boolean {
+  const tables = new Set(downstream);
+  return moves.some(({ pair }) => tables.has(pair.table));
+}
+
+function about(change: Switch): string[] {
+  const streams = listOf(change.moves.map(({ stream }) => idOf(stream.name)));
+  return [
+    "Undoes 4_cutover.sql, finished or not. The old tables get their names back, and the old tasks catch up from " +
+      "their streams. The dynamic tables go on under their first names. It drops nothing, and can be run again.",
+    "It works until 5_cleanup.sql has run or an old stream goes stale, by default 14 days after the cutover.",
+    ...(streams
+      ? [
+          `The consumer of ${streams} has seen changes that the old table is about to get. So the stream moves back ` +
+            "only when the old tasks have caught up, and until then this script ends with an error that says so. " +
+            `Pause the loads ${waitsFrozen(change) ? "BEFORE the first run" : "for that"}, and run it again until it has finished.`,
+        ]
+      : []),
+  ];
+}
+
+/** The frozen table is the consumer's last word, so it must be up to date and read before the names change. */
+function requireLastWord({ pipeline }: Switch, { stream }: Move): string[] {
+  return [
+    `DESCRIBE STREAM ${sqlOf(stream.name)};`,
+    ifThen(`NOT accept_gap AND ${ON_DYNAMIC_TABLE}`, [
+      remark("If the table can no longer refresh, set accept_gap above."),
+      ...refresh(pipeline.tables, finalName),
+      haltIf(
+        `${stepIs("done")} AND ${holdsRows(stream.name)}`,
+        `Changes still reach ${idOf(stream.name)}. Pause the loads, let its consumer read them, and run this again. Nothing was changed.`,
+      ),
+    ]),
+  ];
+}
+
+function moveBack(change: Switch, ledger: Ledger, { stream, pair }: Move, frozen: boolean): string[] {
+  const [name, target, shadow] = [stream.name, pair.target, pair.shadow].map(idOf);
+  const waiting = inFlight(pair);
+  const notYet = (reason: string): string =>
+    `The old tables and tasks are back, but ${name} still reads ${shadow}, since ${reason}. ` +
+    "With the loads paused, let the tasks run, and then run this again.";
+  const gap =
+    `The old tables and tasks are back, but ${target} differs from ${shadow}, which the consumer of ${name} has seen. ` +
+    "If the tasks have caught up, give the consumer the rows that differ, set accept_gap in this script, and run it again.";
+  return [
+    `DESCRIBE STREAM ${sqlOf(stream.name)};`,
+    ifThen(ON_DYNAMIC_TABLE, [
+      ifThen(rowsDiffer(pair, pair.target, pair.shadow), [
+        ...(frozen
+          ? []
+          : [
+              remark("If the table can no longer refresh, set accept_gap above."),
+              ifThen("NOT accept_gap", refresh(change.pipeline.tables, firstName)),
+            ]),
+        ...(waiting ? [haltIf(waiting, notYet("the old tasks have not caught up"))] : []),
+        ...(frozen || !waiting ? [haltIf("NOT accept_gap", gap)] : []),
+      ]),
+      haltIf(holdsRows(stream.name), notYet("its consumer has changes left to read")),
+      ...replaceStream(ledger, stream.name, `TABLE ${sqlOf(pair.target)}`),
+    ]),
+    ...regrant(ledger),
+  ];
+}
+
+function preconditions(change: Switch, ledger: Ledger): string[] {
+  const lastWords = waitsFrozen(change) ? change.moves.flatMap((move) => requireLastWord(change, move)) : [];
+  const switched = [...requireFresh(change), ...lastWords];
+  const editable = requireEditable(change);
+  return [
+    ifThen("step IS NULL", [...ledger.forget(), finish("There is no cutover to undo.")]),
+    haltIf(stepIs("cleaning", "cleaned"), "5_cleanup.sql has run, so there is nothing to go back to."),
+    ...(switched.length ? [ifThen(stepIs("switching", "done"), switched)] : []),
+    ...(editable.length ? [ifThen(stepIs("done", "waiting"), editable)] : []),
+  ];
+}
+
+function claim({ graphs, pairs }: Switch, ledger: Ledger): string[] {
+  const staying = graphs.filter(({ retires }) => !retires);
+  const states = staying.flatMap((graph) => [ledger.erase("state", graph.name), ...recordState(ledger, graph)]);
+  const readers = pairs.flatMap(({ target, aside }) =>
+    copyReaders(`DYNAMIC TABLE ${sqlOf(target)}`, `TABLE ${sqlOf(aside)}`, false),
+  );
+  return [
+    ...ledger.lock(),
+    ...(states.length
+      ? [
+          ifThen(stepIs("done", "waiting"), [
+            remark("The tasks that stayed may be in another state by now."),
+            ...states,
+          ]),
+        ]
+      : []),
+    ifThen(stepIs("done"), [remark("Readers who came after the cutover keep their access."), ...readers]),
+    ...ledger.advance("undoing"),
+  ];
+}
+
+function statements(change: Switch, ledger: Ledger): string[] {
+  const { pipeline, pairs, moves, graphs, downstream } = change;
+  const { tables, tasks } = pipeline;
+  const frozen = waitsFrozen(change);
+  const resumeTasks = graphs.map((graph) => restoreState(ledger, graph));
+  const restartTables = section("The dynamic tables go on beside the old ones.", [
+    ...tables
+      .filter((table) => readsShadow(table) && table.definition.iceberg !== "external")
+      .map(({ definition }) => restate(definition)),
+    ...setScheduling("RESUME", tables, firstName),
+    ...setScheduling("SUSPEND", tables.filter(driftsApart), spareName),
+  ]);
+  const moveStreams = block({
+    body: [...regrant(ledger), ...moves.flatMap((move) => moveBack(change, ledger, move, frozen))],
+    onError: [...resumeTasks, ...ledger.unlock(), ...ledger.advance("waiting"), "RAISE;"],
+  });
+  return [
+    ...ledger.open(),
+    ...preconditions(change, ledger),
+    ...section("Claim the task graphs.", claim(change, ledger)),
+    ...section("Pause the tasks, and wait for a run in progress.", pause(change)),
+    ...section(
+      "Give the names back.",
+      pairs.toReversed().flatMap((pair) => swapBack(pair, downstream.length > 0)),
+    ),
+    ...section("Put the tasks back as they were.", [
+      ...tasks.flatMap((task) => undoFate(ledger, task)),
+      ...commitGraphs(change),
+    ]),
+    ...(frozen ? [] : restartTables),
+    ...section(
+      "Move each stream back once its consumer has seen just what the old table holds.",
+      moves.length ? [moveStreams] : [],
+    ),
+    ...(frozen ? restartTables : []),
+    ...section("Resume the tasks that were running.", [...resumeTasks, ...ledger.forget()]),
+    finish("Rollback is done. The old tasks catch up at their next run."),
+  ];
+}
+
+export function rollbackScript(pipeline: Pipeline): string {
+  const change = switchOf(pipeline);
+  const ledger = new Ledger(change);
+  const acceptGap = [
+    remark("TRUE moves the streams back although their consumers have seen other rows than the old table holds."),
+    "accept_gap BOOLEAN DEFAULT FALSE;",
+  ];
+  const declare = [...(change.moves.length ? acceptGap : []), ...ledger.declarations];
+  const script = executeImmediate({ declare, body: statements(change, ledger) });
+  return scriptFile(pipeline, "rollback.sql", about(change), [...asOwner(pipeline), script]);
+}

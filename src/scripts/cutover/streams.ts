@@ -1,0 +1,94 @@
+/**
+ * Moving the streams on a target. A new stream starts empty, so it may start only when its consumer has seen exactly
+ * the rows that its new table holds. Any sooner and changes are lost or come twice.
+ */
+import { idOf, lastPart, sqlOf, type Name } from "../../sql/names";
+import { quoteString } from "../../sql/strings";
+import { haltIf, ifThen } from "../blocks";
+import { regrant, replaceStream } from "./grants";
+import type { Ledger } from "./ledger";
+import { shows } from "./phrases";
+import { distinctBy, type Move, type Pair, type Switch } from "./switch";
+
+export const ON_DYNAMIC_TABLE = shows(`"source_type" = 'Dynamic Table'`);
+
+export const holdsRows = (stream: Name): string => `EXISTS (SELECT 1 FROM ${sqlOf(stream)})`;
+
+/** The condition that the old tasks have changes left to apply. Null for a table that is rebuilt from no stream. */
+export function inFlight({ comparison }: Pair): string | null {
+  const streams = distinctBy([...comparison.streams, ...comparison.upstreamStreams], idOf);
+  return streams.map((name) => `SYSTEM$STREAM_HAS_DATA(${quoteString(sqlOf(name))})`).join("\n  OR ") || null;
+}
+
+/** HASH_AGG ignores order, counts duplicates, and takes no geospatial value. */
+export function rowsDiffer({ comparison }: Pair, one: Name, other: Name): string {
+  const compared = comparison.columns.filter(({ leftOut, type }) => !leftOut && type?.family !== "geospatial");
+  const hash = `HASH_AGG(${compared.map(({ name }) => name.text).join(", ") || "1"})`;
+  return [one, other].map((table) => `(SELECT ${hash} FROM ${sqlOf(table)})`).join("\n  <> ");
+}
+
+/** A stream follows its table through a rename, so one that the input did not show would fall silent. */
+export function requireNoOtherStreams({ pipeline, pairs }: Switch): string[] {
+  const known = new Map<string, Name[]>();
+  for (const { source, name } of pipeline.streams) known.set(idOf(source), [...(known.get(idOf(source)) ?? []), name]);
+  const plain = (name: Name): string =>
+    `UPPER(${quoteString(name.map(({ value }) => value.replaceAll('"', "")).join("."))})`;
+  return pairs.flatMap(({ target }) => {
+    const names = (known.get(idOf(target)) ?? []).map((name) => plain([lastPart(name)]));
+    const others = names.length ? `\n  AND UPPER(REPLACE("name", '"')) NOT IN (${names.join(", ")})` : "";
+    const onTarget = `ENDSWITH('.' || UPPER(REPLACE("table_name", '"')), '.' || ${plain(target)})`;
+    return [
+      `SHOW STREAMS IN ${target.length > 1 ? `DATABASE ${sqlOf(target.slice(0, -2))}`.trimEnd() : "SCHEMA"};`,
+      haltIf(
+        shows(`\n  ${onTarget}${others}`),
+        `A stream that the input lacks reads ${idOf(target)}, and would fall silent. Export it too, and run task2dt again.`,
+      ),
+    ];
+  });
+}
+
+/** For the moment after the last refresh, while the old tasks can still be resumed. */
+export function requireAtRest({ stream, pair }: Move): string[] {
+  const name = idOf(stream.name);
+  const waiting = inFlight(pair);
+  const advice = "Pause the loads, let the tasks catch up, and run this again.";
+  return [
+    haltIf(
+      holdsRows(stream.name),
+      `${name} cannot move while it holds changes that its consumer has not read. ${advice}`,
+    ),
+    ...(waiting
+      ? [haltIf(waiting, `${name} cannot move while changes are on their way to ${idOf(pair.target)}. ${advice}`)]
+      : []),
+  ];
+}
+
+export function moveForward(ledger: Ledger, { stream, pair }: Move): string[] {
+  const waiting = inFlight(pair);
+  const differ = rowsDiffer(pair, pair.aside, pair.target);
+  return [
+    `DESCRIBE STREAM ${sqlOf(stream.name)};`,
+    ifThen(`NOT ${ON_DYNAMIC_TABLE}`, [
+      haltIf(
+        `${holdsRows(stream.name)}\n  OR ${waiting ? `(${waiting})\n  AND ` : ""}${differ}`,
+        `Changes arrived during the switch, and the consumer of ${idOf(stream.name)} would miss them. ` +
+          "The tasks are still paused. Run rollback.sql, pause the loads, and start again.",
+      ),
+      ...replaceStream(ledger, stream.name, `DYNAMIC TABLE ${sqlOf(pair.target)}`),
+    ]),
+    ...regrant(ledger),
+  ];
+}
+
+/** The old tasks catch up from the streams that they left, which nothing has read since. */
+export function requireFresh({ pipeline }: Switch): string[] {
+  return pipeline.streams
+    .filter(({ fate }) => fate !== "moves")
+    .flatMap(({ name }) => [
+      `DESCRIBE STREAM ${sqlOf(name)};`,
+      haltIf(
+        shows('"stale"::BOOLEAN'),
+        `${idOf(name)} is stale, so the old tasks can no longer catch up. It is too late to roll back. Nothing was changed.`,
+      ),
+    ]);
+}

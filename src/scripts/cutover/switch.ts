@@ -1,0 +1,82 @@
+/** What a cutover switches, worked out once for the scripts that make, undo and finish it. */
+import type { Comparison } from "../../emit/types";
+import type { Pipeline, StreamPlan, TablePlan, TaskPlan } from "../../plan/types";
+import { idOf, withSuffix, type Name } from "../../sql/names";
+import { rootOf, type Root } from "../runs";
+
+/** An old table and its replacement. The dynamic table goes from `shadow` to `target`, the old one to `aside`. */
+export interface Pair {
+  readonly table: TablePlan;
+  readonly comparison: Comparison;
+  readonly target: Name;
+  readonly shadow: Name;
+  readonly aside: Name;
+}
+
+export interface Move {
+  readonly stream: StreamPlan;
+  readonly pair: Pair;
+}
+
+export interface Graph extends Root {
+  /** Its root retires, and with it all that follows. */
+  readonly retires: boolean;
+}
+
+export interface Switch {
+  readonly pipeline: Pipeline;
+  readonly pairs: readonly Pair[];
+  readonly moves: readonly Move[];
+  /** Those of the converted tasks, and of the consumers of streams that move. */
+  readonly graphs: readonly Graph[];
+  /** The tasks whose root the input lacks. */
+  readonly rootless: readonly TaskPlan[];
+  /** The tables that read a target, at any remove. New names make them reinitialize. */
+  readonly downstream: readonly TablePlan[];
+}
+
+export function distinctBy<Item>(items: readonly Item[], key: (item: Item) => string): Item[] {
+  return [...new Map(items.map((item) => [key(item), item])).values()];
+}
+
+export const finalName = ({ target, definition }: TablePlan): Name => target ?? definition.name;
+
+function downstreamOf({ tables, dependants }: Pipeline): TablePlan[] {
+  const rebound = new Set(
+    [...tables.flatMap(({ target }) => (target ? [target] : [])), ...dependants.map(({ name }) => name)].map(idOf),
+  );
+  return tables.filter((table) => {
+    const reads = table.sources.some(({ name, shadow }) => shadow !== null || rebound.has(idOf(name)));
+    if (reads) rebound.add(idOf(table.definition.name));
+    return reads;
+  });
+}
+
+export function switchOf(pipeline: Pipeline): Switch {
+  const { tables, tasks, neighbours, streams } = pipeline;
+  const pairs = tables.flatMap((table): Pair[] => {
+    const { target, comparison, definition } = table;
+    if (!target || !comparison) return [];
+    return [{ table, comparison, target, shadow: definition.name, aside: withSuffix(target, "_PRE_CUTOVER") }];
+  });
+  const byTarget = new Map(pairs.map((pair) => [idOf(pair.target), pair]));
+  const moves = streams.flatMap((stream) => {
+    const pair = stream.fate === "moves" ? byTarget.get(idOf(stream.source)) : undefined;
+    return pair ? [{ stream, pair }] : [];
+  });
+  const consumers = new Set(moves.flatMap(({ stream }) => stream.consumers.map(idOf)));
+  const paused = [...tasks, ...neighbours.filter(({ name }) => consumers.has(idOf(name)))];
+  const retired = new Set(tasks.filter(({ fate }) => fate === "retires").map(({ name }) => idOf(name)));
+  const graphs = paused.flatMap((task): Graph[] => {
+    const root = rootOf(task);
+    return root ? [{ ...root, retires: task.root !== null && retired.has(idOf(task.root)) }] : [];
+  });
+  return {
+    pipeline,
+    pairs,
+    moves,
+    graphs: distinctBy(graphs, ({ kind, name }) => `${kind} ${idOf(name)}`),
+    rootless: paused.filter((task) => !rootOf(task)),
+    downstream: downstreamOf(pipeline),
+  };
+}

@@ -1,0 +1,99 @@
+/** Giving each task its fate, and taking it back. The graph is paused, and each statement can be run again. */
+import { LAST_RESULT } from "../../findings/probes/lookups";
+import type { TaskPlan } from "../../plan/types";
+import { sqlOf } from "../../sql/names";
+import { quoteString } from "../../sql/strings";
+import { ifThen } from "../blocks";
+import { remark } from "../file";
+import { recordState, restoreState } from "./graphs";
+import type { Ledger } from "./ledger";
+import { runEach, shows } from "./phrases";
+import { finalName } from "./switch";
+
+const isRoot = ({ after, finalizes }: TaskPlan): boolean => !after.length && !finalizes;
+
+/** A root's state is its graph's, and the members of a graph object have none of their own. */
+const hasOwnState = (task: TaskPlan): boolean => !isRoot(task) && !task.graphObject;
+
+/** What holds the task's SCHEDULE and WHEN. */
+function timer(task: TaskPlan): string {
+  return task.graphObject && isRoot(task) ? `TASK GRAPH ${sqlOf(task.graphObject)}` : `TASK ${sqlOf(task.name)}`;
+}
+
+/** How a task hangs in its graph. Neither ALTER is documented as safe to repeat, so `attached` is tested first. */
+function linkOf({ name, after, finalizes, graphObject }: TaskPlan) {
+  const task = `ALTER TASK ${sqlOf(name)}`;
+  if (!finalizes) {
+    const parents = after.map(sqlOf).join(", ");
+    const attached = 'ARRAY_SIZE(PARSE_JSON("predecessors")) > 0';
+    return { attached, detach: `${task} REMOVE AFTER ${parents};`, attach: `${task} ADD AFTER ${parents};` };
+  }
+  const attached = `PARSE_JSON("task_relations"):${graphObject ? "FinalizedGraph" : "FinalizedRootTask"}::VARCHAR <> ''`;
+  if (!graphObject) {
+    return { attached, detach: `${task} UNSET FINALIZE;`, attach: `${task} SET FINALIZE = ${sqlOf(finalizes)};` };
+  }
+  const graph = `ALTER TASK GRAPH ${sqlOf(graphObject)}`;
+  return { attached, detach: `${graph} UNSET FINALIZER;`, attach: `${graph} SET FINALIZER = ${sqlOf(name)};` };
+}
+
+/** The semicolon gets a line of its own if the condition may end in a comment. */
+function modifyWhen(task: TaskPlan, condition: string): string {
+  return `ALTER ${timer(task)} MODIFY WHEN ${condition}${/--|\/\//.test(condition) ? "\n" : ""};`;
+}
+
+export function recordTask(ledger: Ledger, task: TaskPlan): string[] {
+  const { name, fate } = task;
+  if (fate === "retires") return hasOwnState(task) ? recordState(ledger, { kind: "TASK", name }) : [];
+  return [`DESCRIBE TASK ${sqlOf(name)};`, ledger.note("body", name, `"definition"\n  FROM ${LAST_RESULT}`)];
+}
+
+function retire(task: TaskPlan): string[] {
+  const name = sqlOf(task.name);
+  if (isRoot(task)) return [remark(`${name} retires: it stays suspended.`)];
+  const { attached, detach } = linkOf(task);
+  return [
+    remark(`${name} retires. It leaves the graph, or SYSTEM$TASK_DEPENDENTS_ENABLE would revive it.`),
+    ...(hasOwnState(task) ? [`ALTER TASK ${name} SUSPEND;`] : []),
+    `DESCRIBE TASK ${name};`,
+    ifThen(shows(attached), [detach]),
+  ];
+}
+
+function changeWhen(task: TaskPlan): string[] {
+  if (task.whenAfter === task.when) return [];
+  if (task.whenAfter !== null) return [modifyWhen(task, task.whenAfter)];
+  return [`DESCRIBE ${timer(task)};`, ifThen(shows(`"condition" <> ''`), [`ALTER ${timer(task)} REMOVE WHEN;`])];
+}
+
+export function giveFate(task: TaskPlan): string[] {
+  if (task.fate === "retires") return retire(task);
+  const name = sqlOf(task.name);
+  const tables = task.tables.map((table) => sqlOf(finalName(table))).join(", ");
+  return [
+    remark(
+      tables ? `${name} keeps its place, and starts the refresh.` : `${name} keeps its place for what follows it.`,
+    ),
+    `ALTER TASK ${name} MODIFY AS ${tables ? `ALTER DYNAMIC TABLE ${tables} REFRESH` : "SELECT 1"};`,
+    ...(task.scheduleAfter ? [`ALTER ${timer(task)} SET SCHEDULE = ${quoteString(task.scheduleAfter)};`] : []),
+    ...changeWhen(task),
+  ];
+}
+
+export function undoFate(ledger: Ledger, task: TaskPlan): string[] {
+  const { name, fate, when } = task;
+  if (fate !== "retires") {
+    const modify = quoteString(`ALTER TASK ${sqlOf(name)} MODIFY AS `);
+    return [
+      runEach(`SELECT ${modify} || value AS command\n${ledger.rows("body", name)}`),
+      ...(when !== null && when !== task.whenAfter ? [modifyWhen(task, when)] : []),
+      ...(task.scheduleAfter ? [`ALTER ${timer(task)} UNSET SCHEDULE;`] : []),
+    ];
+  }
+  if (isRoot(task)) return [];
+  const { attached, attach } = linkOf(task);
+  return [
+    `DESCRIBE TASK ${sqlOf(name)};`,
+    ifThen(`NOT ${shows(attached)}`, [attach]),
+    ...(hasOwnState(task) ? [restoreState(ledger, { kind: "TASK", name })] : []),
+  ];
+}
