@@ -1,8 +1,10 @@
 /** Turns the text and binds of an executed statement into SQL that knows where it stood. */
 import type { ts } from "ts-morph";
+import type { Edit } from "../../sql/edits";
 import { quoteString } from "../../sql/strings";
 import { tokenize, type Range, type Token } from "../../sql/tokens";
 import { joinPieces, type Piece } from "../input/pieces";
+import { editSnippet } from "../snippets";
 import type { Run } from "./run";
 import { summaryOf } from "./syntax";
 import { constantOf, isHole, textOf, UNKNOWN, type Hole, type Text, type Value } from "./values";
@@ -10,7 +12,6 @@ import { constantOf, isHole, textOf, UNKNOWN, type Hole, type Text, type Value }
 const MOST_VARIANTS = 8;
 const BEFORE_VALUE = new Set([",", "(", "=", "<", ">", "<=", ">=", "<>", "!=", "=>", "+", "-", "*", "/", "||"]);
 
-type Replacement = Range & { readonly text: string };
 type Gap = Range & { readonly hole: Hole };
 
 export function execute(run: Run, node: ts.Node, statement: Value): Value {
@@ -63,8 +64,9 @@ function record(
       record(run, node, { kind: "text", parts }, binds, variants);
     }
   } else if (visible || gaps.length === 0) {
-    const sql = replaced(written.text, [...bound.replacements, ...(variables ?? [])]);
-    run.sql({ text: sql.text, locate: (offset) => run.body.locate(written.sourceOffset(sql.sourceOffset(offset))) });
+    const edits = [...bound.edits, ...(variables ?? [])].sort((a, b) => a.start - b.start);
+    const locate = (offset: number) => run.body.locate(written.sourceOffset(offset));
+    run.sql(editSnippet({ text: written.text, locate }, edits));
   }
 }
 
@@ -72,22 +74,9 @@ function variableOf(value: Value): string {
   return (value.kind === "unknown" ? value : UNKNOWN).name.replace(/\W/g, "_");
 }
 
-function replaced(text: string, replacements: readonly Replacement[]) {
-  const pieces: Piece[] = [];
-  let from = 0;
-  for (const { start, end, text: value } of replacements.toSorted((a, b) => a.start - b.start)) {
-    pieces.push(
-      { text: text.slice(from, start), at: from, verbatim: true },
-      { text: value, at: start, verbatim: false },
-    );
-    from = end;
-  }
-  return joinPieces([...pieces, { text: text.slice(from), at: from, verbatim: true }]);
-}
-
 /** Fills `?` and `:1`. */
 function bindValues(tokens: readonly Token[], binds: readonly Value[]) {
-  const replacements: Replacement[] = [];
+  const edits: Edit[] = [];
   const unknown: string[] = [];
   let next = 0;
   tokens.forEach((token, index) => {
@@ -98,9 +87,9 @@ function bindValues(tokens: readonly Token[], binds: readonly Value[]) {
     const literal = literalOf(value);
     if (literal === null) unknown.push(variableOf(value));
     const end = numbered ? following.end : token.end;
-    replacements.push({ start: token.start, end, text: literal ?? ` :${variableOf(value)}` });
+    edits.push({ start: token.start, end, text: literal ?? ` :${variableOf(value)}` });
   });
-  return { replacements, unknown };
+  return { edits, unknown };
 }
 
 function literalOf(bound: Value): string | null {
@@ -119,9 +108,9 @@ function readsNoTable(tokens: readonly Token[]): boolean {
 }
 
 /** The edits that make each gap a variable, or null if one stands where more than a value could go. */
-function asVariables(tokens: readonly Token[], gaps: readonly Gap[]): Replacement[] | null {
+function asVariables(tokens: readonly Token[], gaps: readonly Gap[]): Edit[] | null {
   const values = tokens.find((token) => ["VALUES", "SET", "SELECT", "CALL"].includes(token.key))?.end ?? Infinity;
-  const replacements: Replacement[] = [];
+  const edits: Edit[] = [];
   let index = 0;
   for (const { start, end, hole } of gaps) {
     while ((tokens[index]?.end ?? Infinity) <= start) index++;
@@ -130,10 +119,9 @@ function asVariables(tokens: readonly Token[], gaps: readonly Gap[]): Replacemen
     const variable = `:${variableOf(hole)}`;
     const alone = token.start === start && token.end === end && !/^[.(]$/.test(tokens[index + 1]?.key ?? "");
     if (start < values) return null;
-    if (token.text.startsWith("'")) replacements.push({ start, end, text: `' || ${variable} || '` });
-    else if (alone && BEFORE_VALUE.has(tokens[index - 1]?.key ?? ""))
-      replacements.push({ start, end, text: ` ${variable}` });
+    if (token.text.startsWith("'")) edits.push({ start, end, text: `' || ${variable} || '` });
+    else if (alone && BEFORE_VALUE.has(tokens[index - 1]?.key ?? "")) edits.push({ start, end, text: ` ${variable}` });
     else return null;
   }
-  return replacements;
+  return edits;
 }

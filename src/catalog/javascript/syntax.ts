@@ -9,11 +9,12 @@ export function parseProgram(path: string, text: string): { file: ts.SourceFile;
   return { file, error: (file as { parseDiagnostics?: ts.Diagnostic[] }).parseDiagnostics?.[0] };
 }
 
-/** The value of a string literal, or of one literal part of a template. */
-export function piecesOf(node: ts.StringLiteral | ts.TemplateLiteralToken): Piece[] {
+/** The value of a string literal, or of one literal part of a template. `String.raw` leaves escapes as they are. */
+export function piecesOf(node: ts.StringLiteral | ts.TemplateLiteralToken, raw = false): Piece[] {
   const start = node.getStart() + 1;
   const closer = ts.isTemplateHead(node) || ts.isTemplateMiddle(node) ? "${".length : 1;
-  return literalPieces(node.getSourceFile().text.slice(start, node.end - closer), start);
+  const text = node.getSourceFile().text.slice(start, node.end - closer);
+  return raw ? [{ text, at: start, verbatim: true }] : literalPieces(text, start);
 }
 
 /** The operands of `a + b + c`, in order. Generated code has chains too long for recursion. */

@@ -1,0 +1,2 @@
+#!/usr/bin/env node
+require("../dist/src/cli/main").main(process.argv.slice(2));

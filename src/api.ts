@@ -1,0 +1,64 @@
+/** The library. It does the work of the commands, and returns what they would print or write. */
+import { checkEstate } from "./api/checking";
+import { readEstate, type Estate } from "./api/estate";
+import { migrationFiles, type OutputFile } from "./api/migration";
+import { planOf, rehearsedPlanOf, type RehearsalSettings } from "./api/planning";
+import { withConfig } from "./config";
+import { describeFault, faultsIn } from "./config/schema";
+import type { Options as Settings } from "./plan/types";
+import { checkJson } from "./report/check";
+import { planJson, type PlanJson } from "./report/json";
+import { UsageError } from "./sql/errors";
+
+export { UsageError, type OutputFile, type PlanJson };
+
+export type CheckJson = ReturnType<typeof checkJson>;
+
+/** The path of a file or folder, or a file's text with the name that reports give it. */
+export type Input = string | { readonly path: string; readonly text: string };
+
+/** The settings of task2dt.config.json, and those of a rehearsal. */
+export interface Options extends Settings, RehearsalSettings {
+  /** The path of a config file, whose general settings give way to these. None is looked for. */
+  readonly config?: string;
+  /** `false` makes `migrate` skip the rehearsal. */
+  readonly rehearse?: boolean;
+}
+
+function isInput(value: unknown): value is Input {
+  const { path, text } = Object(value) as Record<string, unknown>;
+  return typeof value === "string" || (typeof path === "string" && typeof text === "string");
+}
+
+async function estateOf(input: Input | readonly Input[], options: Options, generated = false): Promise<Estate> {
+  const inputs = [input].flat();
+  if (!inputs.every(isInput)) throw new UsageError("An input is a path, or an object with a path and a text.");
+  const faults = faultsIn(options, "library");
+  if (faults.length > 0) throw new UsageError(faults.map(describeFault).join("\n"));
+  return readEstate(inputs, await withConfig(options, options.config), { generated });
+}
+
+/** What `plan --format json` prints. */
+export async function plan(input: Input | readonly Input[], options: Options = {}): Promise<PlanJson> {
+  return planJson(planOf(await estateOf(input, options)));
+}
+
+/** The plan with each table's rehearsal, and without the conversions that one contradicted. */
+export async function rehearse(input: Input | readonly Input[], options: Options = {}): Promise<PlanJson> {
+  return planJson(await rehearsedPlanOf(await estateOf(input, options), options));
+}
+
+/** The files that `migrate` would write. Nothing is written. */
+export async function migrate(
+  input: Input | readonly Input[],
+  options: Options = {},
+): Promise<{ readonly plan: PlanJson; readonly files: readonly OutputFile[] }> {
+  const estate = await estateOf(input, options);
+  const result = options.rehearse === false ? planOf(estate) : await rehearsedPlanOf(estate, options);
+  return { plan: planJson(result), files: [...migrationFiles(result)] };
+}
+
+/** What `check --format json` prints. */
+export async function check(input: Input | readonly Input[], options: Options = {}): Promise<CheckJson> {
+  return checkJson(checkEstate(await estateOf(input, options, true)));
+}

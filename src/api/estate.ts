@@ -1,0 +1,62 @@
+/** From paths to a catalog. */
+import { buildCatalog } from "../catalog";
+import { describeProblem, readSources, type SourceFile } from "../catalog/input/files";
+import { scriptsOf } from "../catalog/input/scripts";
+import type { Catalog, InputFile, Problem } from "../catalog/types";
+import type { Options } from "../plan/types";
+import { UsageError } from "../sql/errors";
+
+const MOST_LISTED = 10;
+
+export interface Estate {
+  readonly files: readonly SourceFile[];
+  /** What a .gitignore kept out. */
+  readonly ignored: readonly string[];
+  readonly catalog: Catalog;
+  readonly options: Options;
+}
+
+function nothingIn({ path }: SourceFile): Problem {
+  const message =
+    "No DDL was found in this file. It is not a result of GET_DDL, SHOW TASKS or SHOW STREAMS, nor a program that holds SQL.";
+  return { message, location: { file: path, line: 1, column: 1, excerpt: "" } };
+}
+
+export function readEstate(
+  inputs: readonly (string | InputFile)[],
+  options: Options,
+  { generated = false } = {},
+): Estate {
+  const { files, problems, ignored } = readSources(inputs, { generated });
+  const scripts = files.flatMap((file) => {
+    const read = scriptsOf(file);
+    for (const problem of read.problems) problems.push(problem);
+    if (file.named && read.scripts.length + read.problems.length === 0) problems.push(nothingIn(file));
+    return read.scripts;
+  });
+  return { files, ignored, options, catalog: buildCatalog(scripts, options, problems) };
+}
+
+/** The first few lines, indented, for a message. */
+export function someOf(lines: readonly string[]): string[] {
+  const more = lines.length - MOST_LISTED;
+  return [...lines.slice(0, MOST_LISTED), ...(more > 0 ? [`and ${more} more`] : [])].map((line) => `  ${line}`);
+}
+
+/** The error for input that lacks what a command works on, with all that may explain why. */
+export function lacking(object: string, { files, ignored, catalog }: Estate): UsageError {
+  const [only] = files;
+  const where = only && files.length === 1 ? only.path : `the ${files.length} files that were read`;
+  return new UsageError(
+    [
+      only
+        ? `No ${object} is defined in ${where}.`
+        : `No ${object} was found: the input holds no SQL file and no export.`,
+      ...someOf(catalog.problems.map(describeProblem)),
+      ...(ignored.length > 0
+        ? ["A .gitignore leaves these out. Name them to have them read:", ...someOf(ignored)]
+        : []),
+      "`task2dt export-script DATABASE` prints the SQL that exports a database's definitions.",
+    ].join("\n"),
+  );
+}

@@ -1,0 +1,21 @@
+import type { Plan } from "../plan/types";
+import { htmlReport } from "../report/html";
+import { planJson } from "../report/json";
+import { markdownReport } from "../report/markdown";
+import { pipelineFiles } from "../scripts";
+
+export interface OutputFile {
+  /** Relative to the output folder, with forward slashes. */
+  readonly path: string;
+  readonly text: string;
+}
+
+/** All that `migrate` writes. Files are made one at a time, so that a large estate need not fit in memory at once. */
+export function* migrationFiles(plan: Plan): Generator<OutputFile> {
+  for (const pipeline of plan.pipelines) {
+    for (const { name, text } of pipelineFiles(pipeline)) yield { path: `${pipeline.name}/${name}`, text };
+  }
+  yield { path: "report.md", text: markdownReport(plan) };
+  yield { path: "report.html", text: htmlReport(plan) };
+  yield { path: "plan.json", text: `${JSON.stringify(planJson(plan), null, 2)}\n` };
+}

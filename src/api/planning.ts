@@ -1,0 +1,47 @@
+import { buildPlan } from "../plan";
+import type { Plan, Rehearsal, TablePlan } from "../plan/types";
+import { lacking, type Estate } from "./estate";
+
+export interface RehearsalSettings {
+  /** The same seed gives the same histories. */
+  readonly seed?: number;
+  /** How many histories must match for each table. */
+  readonly histories?: number;
+  /** Called after each table. `total` grows if a withheld table changes others. */
+  readonly onProgress?: (done: number, total: number) => void;
+}
+
+export function planOf(estate: Estate): Plan {
+  if (estate.catalog.tasks.length === 0) throw lacking("task", estate);
+  return buildPlan(estate.catalog, estate.options);
+}
+
+/** What a rehearsal's result depends on, of all that can change between two plans of one input. */
+const rehearsedForm = ({ definition, assumptions, replay }: TablePlan): string =>
+  JSON.stringify([definition.query, assumptions.map(({ id, expressions }) => [id, expressions]), replay?.statements]);
+
+/**
+ * Plans, rehearses, and plans again without the tables that differ. That can change the tables downstream, or let
+ * another convert, so those are rehearsed in turn.
+ */
+export async function rehearsedPlanOf(
+  estate: Estate,
+  { seed, histories, onProgress }: RehearsalSettings,
+): Promise<Plan> {
+  let plan = planOf(estate);
+  const { rehearseTables } = await import("../rehearse/index.js");
+  const forms = new Map<string, string>();
+  const results = new Map<string, Rehearsal>();
+  for (let before = 0; ;) {
+    const tables = plan.tasks.flatMap((task) => task.tables);
+    const pending = tables.filter((table) => table.replay && forms.get(table.id) !== rehearsedForm(table));
+    if (pending.length === 0) return plan;
+    const progress = (done: number, total: number) => onProgress?.(before + done, before + total);
+    for (const [id, result] of await rehearseTables(pending, { seed, histories, onProgress: progress })) {
+      results.set(id, result);
+    }
+    for (const table of pending) forms.set(table.id, rehearsedForm(table));
+    before += pending.length;
+    plan = buildPlan(estate.catalog, estate.options, results);
+  }
+}

@@ -1,0 +1,94 @@
+import { CsvError, parse } from "csv-parse/sync";
+import { unescapedPieces } from "../pieces";
+import { columnName, isDdlColumn, isListing, type Cell, type Fault, type Results, type Row } from "./rows";
+
+const SEPARATORS = [",", "\t", ";", "|"];
+const NULL = /^(?:|NULL|null|None|\\N)$/;
+const UNCUT_COLUMNS = ["definition", "condition", "text", "mode"];
+
+/** That of the first SHOW header, or else of the line that names a DDL column. */
+function separatorOf(text: string): string {
+  const header = /^.*database[_ ]name.*$/im.exec(text) ?? /^.*ddl.*$/im.exec(text);
+  const line = (header?.[0] ?? "").replace(/\(.*\)/, "");
+  const [commonest = ","] = SEPARATORS.toSorted((a, b) => line.split(b).length - line.split(a).length);
+  return commonest;
+}
+
+/** The parser does not say where a field stood, so each is found again after the one before it. */
+function cellFinder(text: string): (value: string) => Cell {
+  let cursor = 0;
+  return (value) => {
+    const [opening = ""] = value.slice(0, 200).split('"', 1);
+    const at = Math.max(cursor, text.indexOf(opening || value.charAt(0), cursor));
+    const raw = text.startsWith(value, at) ? value : value.replaceAll('"', '""');
+    cursor = at + raw.length;
+    const pieces = () =>
+      raw === value ? [{ text: value, at, verbatim: true }] : unescapedPieces(raw, at, /""/g, () => '"');
+    return { text: value, at, pieces };
+  };
+}
+
+function recordsOf(text: string): { records: Cell[][]; fault: Fault | null } {
+  const records: Cell[][] = [];
+  const find = cellFinder(text);
+  try {
+    parse(text, {
+      delimiter: separatorOf(text),
+      record_delimiter: ["\r\n", "\n", "\r"],
+      relax_column_count: true,
+      relax_quotes: true,
+      on_record: (values: string[]) => void records.push(values.map(find)),
+    });
+    return { records, fault: null };
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    const at = Math.max(0, text.indexOf('"', find("").at + 1));
+    return {
+      records,
+      fault: { message: "A quoted value is never closed, so the file is cut short. Export it again.", at },
+    };
+  }
+}
+
+function headerOf(record: readonly Cell[]): string[] | null {
+  const names = record.map((cell) => columnName(cell.text.length < 1000 ? cell.text : ""));
+  const [first = ""] = names;
+  // An unquoted GET_DDL call falls apart at its commas.
+  if (/^get_ddl\([^)]*$/i.test(first)) return [record.map((cell) => cell.text).join(",")];
+  const isName = (name: string) => /^(?:\w{0,40}|get_ddl\(.*\))$/i.test(name);
+  const namesDdl = names.some(isDdlColumn) && names.every(isName);
+  return namesDdl || isListing((name) => names.includes(name)) ? names : null;
+}
+
+/** A row may lack empty values at its end, but not stop at a value that a line break could have cut. */
+function fits(record: readonly Cell[], header: readonly string[]): boolean {
+  if (record.length >= header.length)
+    return !header.length || record.slice(header.length).every((cell) => !cell.text.trim());
+  return !header.slice(record.length - 1).some((name) => UNCUT_COLUMNS.includes(name) || isDdlColumn(name));
+}
+
+/** Results may follow one another, each under its own header. Titles before a header and lone footers are passed over. */
+export function csvRows(text: string): Results {
+  const { records, fault } = recordsOf(text);
+  const rows: Row[] = [];
+  const faults = fault ? [fault] : [];
+  let header: string[] = [];
+  for (const record of records) {
+    const filled = record.filter((cell) => cell.text.trim() !== "");
+    const [first] = filled;
+    if (!first) continue;
+    const next = headerOf(record);
+    if (next) header = next;
+    else if (filled.length === 1) {
+      const name = header[record.indexOf(first)] ?? "";
+      rows.push({ at: first.at, cells: new Map([[isDdlColumn(name) ? name : "", first]]) });
+    } else if (!fits(record, header)) {
+      const message = `This row has ${record.length} values under ${header.length} headers, and was not read. Export it again, with values in double quotes.`;
+      faults.push({ message, at: first.at });
+    } else {
+      const cellAt = (index: number, cell = record[index]) => (cell && !NULL.test(cell.text.trim()) ? cell : null);
+      rows.push({ at: first.at, cells: new Map(header.map((name, index) => [name, cellAt(index)])) });
+    }
+  }
+  return { rows, faults };
+}

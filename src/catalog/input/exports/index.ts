@@ -1,0 +1,91 @@
+/** Reads the saved results of GET_DDL, SHOW TASKS and SHOW STREAMS. */
+import { parseName, sqlOf } from "../../../sql/names";
+import type { InputFile } from "../../types";
+import { CREATE, isBoxed } from "../formats";
+import { Reading } from "../reading";
+import { csvRows } from "./csv-rows";
+import { jsonRows } from "./json-rows";
+import { isDdlColumn, isListing, type Cell, type Row } from "./rows";
+import { RowError, schemaOf, streamStatement, taskStatements, valueIn, type Statement } from "./statements";
+
+const STARTS_WITH_DDL = new RegExp(String.raw`^\s*(?:${CREATE}|create\s+or\s+replace\b)`, "i");
+const JSON_START = /^[ \t]*(?:\[\s*[[{\]]|\{\s*")/m;
+const SPREADSHEET_CELL_LIMIT = 32_767;
+const HOW_TO_EXPORT =
+  "Save the result as CSV or JSON: `snow sql --format json`, `snowsql -o output_format=csv`, or Download in Snowsight.";
+
+/** GET_DDL leaves names unqualified by default. The header of its column still tells where they belong. */
+function contextOf(column: string, row: Row): string {
+  if (valueIn(row, "database_name") && valueIn(row, "schema_name")) return `USE SCHEMA ${schemaOf(row)};\n`;
+  const [, kind = "", argument = ""] = /get_ddl\(\s*'([^']*)'\s*,\s*'([^'(]*)/i.exec(column) ?? [];
+  const container = parseName(argument)?.slice(0, -1) ?? [];
+  if (container.length === 0) return "";
+  return `USE ${kind.toUpperCase() === "SCHEMA" ? "DATABASE" : "SCHEMA"} ${sqlOf(container)};\n`;
+}
+
+function uncut(cell: Cell | null | undefined): void {
+  if (cell?.text.length === SPREADSHEET_CELL_LIMIT && !cell.text.trimEnd().endsWith(";")) {
+    throw new RowError("its SQL ends at the 32,767 characters that a spreadsheet keeps of a cell");
+  }
+}
+
+function statementsOf(row: Row): { statements: Statement[]; listing: boolean } {
+  const has = (column: string) => row.cells.has(column);
+  row.cells.forEach(uncut);
+  const ddl = [...row.cells].flatMap(([column, cell]) => {
+    const holdsDdl = isDdlColumn(column) || row.cells.size === 1 || (column === "text" && isListing(has));
+    return holdsDdl && cell && STARTS_WITH_DDL.test(cell.text) ? [[contextOf(column, row), cell]] : [];
+  });
+  return ddl.length > 0 ? { statements: ddl, listing: false } : { statements: restated(row, has), listing: true };
+}
+
+function restated(row: Row, has: (column: string) => boolean): Statement[] {
+  if (!has("name")) return [];
+  if (has("predecessors") || (has("schedule") && isListing(has))) return taskStatements(row);
+  if (has("tableon") || (has("table_name") && (has("mode") || has("stale")))) return [streamStatement(row)];
+  return [];
+}
+
+/** Where DDL starts that a client printed as it is, under a header at most. */
+function plainDdlStart(text: string): number {
+  const start = text.search(new RegExp(String.raw`^${CREATE}`, "im"));
+  const before = text.slice(0, start);
+  return start >= 0 && before.split('"').length % 2 === 1 && !/database_name|create\s/i.test(before) ? start : -1;
+}
+
+export function readExport(file: InputFile): Reading {
+  const reading = new Reading(file, "export");
+  const { text } = file;
+  if (isBoxed(text)) {
+    return reading.problem(
+      `This result is drawn as a table, which wraps and cuts SQL, so it was not read. ${HOW_TO_EXPORT}`,
+      0,
+    );
+  }
+  const json = text.search(JSON_START);
+  const isJson = /\.(?:nd)?jsonl?$/i.test(file.path) ? json >= 0 : json >= 0 && !/[",]/.test(text.slice(0, json));
+  const plain = isJson ? -1 : plainDdlStart(text);
+  if (plain >= 0) return reading.script([{ text: text.slice(plain), at: plain, verbatim: true }]);
+
+  const { rows, faults } = isJson ? jsonRows(text) : csvRows(text);
+  for (const row of rows) {
+    try {
+      const { statements, listing } = statementsOf(row);
+      for (const statement of statements) {
+        const pieces = statement.flatMap((part) =>
+          typeof part === "string" ? { text: part, at: row.at, verbatim: false } : part.pieces(),
+        );
+        reading.script(pieces, listing);
+      }
+    } catch (error) {
+      if (!(error instanceof RowError)) throw error;
+      const subject = valueIn(row, "name") ? `The row for ${valueIn(row, "name")}` : "This row";
+      reading.problem(
+        `${subject} was not read: ${error.message}. Save the whole result, unedited and without TERSE.`,
+        row.at,
+      );
+    }
+  }
+  for (const { message, at } of faults) reading.problem(message, at);
+  return reading;
+}

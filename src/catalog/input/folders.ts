@@ -1,0 +1,67 @@
+import { readdirSync, realpathSync, statSync, type Dirent } from "node:fs";
+import { join, sep } from "node:path";
+import { formatByName } from "./formats";
+import { inheritedRules, isIgnored, withRulesOf, type Rules } from "./gitignore";
+import { MANIFEST, readManifest } from "./manifest";
+import { systemReason } from "./system-errors";
+
+export type Entry =
+  /** `real` is the absolute path with links resolved. */
+  | { readonly kind: "file"; readonly path: string; readonly real: string }
+  | { readonly kind: "ignored"; readonly path: string }
+  | { readonly kind: "unreadable"; readonly path: string; readonly reason: string };
+
+/** The last two are what macOS adds to archives and foreign disks. */
+const NEVER_READ = /^(?:\.git|node_modules|__MACOSX|\._.*)$/;
+
+/** The same on every system and in every locale, with `2_b` before `10_a`. */
+function inOrder(entries: readonly Dirent[]): Dirent[] {
+  const keyOf = (name: string) =>
+    `${name.toLowerCase().replace(/\d+/g, (digits) => digits.padStart(20, "0"))}\0${name}`;
+  const keyed = entries.map((entry) => ({ entry, key: keyOf(entry.name) }));
+  return keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ entry }) => entry);
+}
+
+const contains = (folder: string, path: string): boolean => (path + sep).startsWith(join(folder, sep));
+
+/** The files under a folder that have a known extension. Those that `migrate` wrote count only if `generated` is set. */
+export function walk(root: string, generated: boolean): Entry[] {
+  const found: Entry[] = [];
+  const top = realpathSync(root);
+  const visited = new Set<string>();
+  const written = new Set<string>();
+
+  function visitFolder(path: string, real: string, outer: Rules): void {
+    if (visited.has(real)) return;
+    visited.add(real);
+    const entries = readdirSync(real, { withFileTypes: true });
+    const rules = withRulesOf(real, outer);
+    if (!generated && entries.some(({ name }) => name === MANIFEST)) {
+      for (const file of readManifest(real).keys()) written.add(join(real, file));
+    }
+    for (const entry of inOrder(entries)) {
+      const inner = join(path, entry.name);
+      try {
+        if (!NEVER_READ.test(entry.name)) visitEntry(entry, inner, join(real, entry.name), rules);
+      } catch (error) {
+        const reason = systemReason(error);
+        if (entry.isDirectory() || formatByName(entry.name)) found.push({ kind: "unreadable", path: inner, reason });
+      }
+    }
+  }
+
+  function visitEntry(entry: Dirent, path: string, absolute: string, rules: Rules): void {
+    const isLink = entry.isSymbolicLink();
+    if (written.has(absolute) || (entry.isFile() && !formatByName(entry.name))) return;
+    if (isIgnored(rules, absolute, entry.isDirectory())) return void found.push({ kind: "ignored", path });
+    const real = isLink ? realpathSync(absolute) : absolute;
+    const type = isLink ? statSync(real) : entry;
+    if (type.isFile() && formatByName(entry.name)) found.push({ kind: "file", path, real });
+    // A link to a folder inside the walk adds nothing, and one to a folder around it would lead out of it.
+    if (!type.isDirectory() || (isLink && (contains(top, real) || contains(real, top)))) return;
+    visitFolder(path, real, isLink ? [] : rules);
+  }
+
+  visitFolder(root, top, inheritedRules(top));
+  return found;
+}

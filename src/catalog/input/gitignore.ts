@@ -1,0 +1,34 @@
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import type ignore from "ignore";
+
+/** The .gitignore files that govern a folder, innermost first. */
+export type Rules = readonly { readonly folder: string; readonly patterns: ignore.Ignore }[];
+
+export function withRulesOf(folder: string, outer: Rules): Rules {
+  const path = join(folder, ".gitignore");
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return outer;
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- most runs never need it
+  const create = require("ignore") as typeof ignore;
+  const patterns = create({ ignorecase: false, allowRelativePaths: true }).add(readFileSync(path, "utf8"));
+  return [{ folder, patterns }, ...outer];
+}
+
+export function isIgnored(rules: Rules, path: string, isFolder: boolean): boolean {
+  for (const { folder, patterns } of rules) {
+    const { ignored, unignored } = patterns.test(relative(folder, path).replaceAll(sep, "/") + (isFolder ? "/" : ""));
+    if (ignored || unignored) return ignored;
+  }
+  return false;
+}
+
+/** The rules from the repository's root down to the folder's parent. Naming an ignored folder overrides them. */
+export function inheritedRules(folder: string): Rules {
+  const ancestors: string[] = [];
+  for (let at = folder; !existsSync(join(at, ".git")); at = dirname(at)) {
+    if (dirname(at) === at) return [];
+    ancestors.unshift(dirname(at));
+  }
+  const rules = ancestors.reduce((outer: Rules, ancestor) => withRulesOf(ancestor, outer), []);
+  return isIgnored(rules, folder, true) ? [] : rules;
+}

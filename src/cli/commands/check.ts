@@ -1,0 +1,14 @@
+import { checkEstate } from "../../api/checking";
+import { checkJson, checkText } from "../../report/check";
+import { EXIT } from "../exit-codes";
+import type { Flags } from "../flags";
+import { readRequest } from "../request";
+import { print, printJson, terminalOptions } from "../terminal";
+
+export async function run(paths: string[], flags: Flags): Promise<number> {
+  const { estate } = await readRequest(paths, flags, { generated: true });
+  const result = checkEstate(estate);
+  if (flags.format === "json") printJson(checkJson(result));
+  else print(checkText(result, terminalOptions()));
+  return result.findings.some((finding) => finding.severity === "error") ? EXIT.found : EXIT.done;
+}

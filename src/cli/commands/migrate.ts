@@ -1,0 +1,34 @@
+import { join } from "node:path";
+import { migrationFiles } from "../../api/migration";
+import type { Plan } from "../../plan/types";
+import { visibleLines } from "../../report/render/visible";
+import { summaryReport } from "../../report/text";
+import type { Flags } from "../flags";
+import { refuseUnusable, writeOutput } from "../output-folder";
+import { exitCodeFor, readRequest, rehearsedPlan } from "../request";
+import { complain, print, terminalOptions } from "../terminal";
+
+interface MigrateFlags extends Flags {
+  readonly out: string;
+  readonly force?: boolean;
+}
+
+function nextSteps({ pipelines }: Plan, out: string): string {
+  const [first] = pipelines;
+  const report = join(out, "report.html");
+  if (!first) return `No task converts, so there are no scripts. ${report} says why.`;
+  const folders =
+    pipelines.length === 1 ? join(out, first.name) : `${pipelines.length} folders under ${out}, one per pipeline`;
+  return `Wrote the scripts to ${folders}.\nRead ${report}, then run the numbered scripts in order.`;
+}
+
+export async function run(paths: string[], flags: MigrateFlags): Promise<number> {
+  refuseUnusable(flags.out);
+  const request = await readRequest(paths, flags);
+  const plan = await rehearsedPlan(request, flags);
+  const kept = await writeOutput(flags.out, migrationFiles(plan), flags.force === true);
+  print(`${summaryReport(plan, terminalOptions())}\n${visibleLines(nextSteps(plan, flags.out))}\n`);
+  for (const path of kept)
+    complain(`warning: ${path} is no longer part of the plan. It was edited, so it was not removed.`);
+  return exitCodeFor(plan, request);
+}

@@ -1,0 +1,120 @@
+/** The commands and their help. Each command's own code loads only when it runs. */
+import { readFileSync } from "node:fs";
+import { Command } from "commander";
+import { checkIdentifier } from "../config/values";
+import { visibleLines } from "../report/render/visible";
+import { checked, formatFlag, withChoices, withInput, withRehearsal } from "./flags";
+
+const OVERVIEW = `
+It works offline and never changes an account: it writes SQL for you to review and run.
+
+Start here:
+  task2dt export-script SHOP > export.sql
+  snow sql -f export.sql --format json > shop.json
+  task2dt plan shop.json
+  task2dt migrate shop.json --out migration
+
+Exit codes:
+  0  done, even if tasks are blocked
+  1  --fail-on matched, a rehearsal differed, or check found an error
+  2  bad usage, nothing to work on, or a file that cannot be read or written
+  3  a bug in task2dt`;
+
+const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  task2dt ${line}`).join("\n")}`;
+
+/** Commander passes the arguments and then the flags, as they were declared. `run` gives the exit code. */
+function lazily<Argument, Values>(
+  load: () => Promise<{ run(argument: Argument, flags: Values, command: Command): number | Promise<number> }>,
+) {
+  return async (argument: Argument, flags: Values, command: Command): Promise<void> => {
+    process.exitCode = await (await load()).run(argument, flags, command);
+  };
+}
+
+function version(): string {
+  return (JSON.parse(readFileSync(require.resolve("task2dt/package.json"), "utf8")) as { version: string }).version;
+}
+
+function addPlan(program: Command): void {
+  const command = program
+    .command("plan", { isDefault: true })
+    .summary("show what each task would become, and write nothing (the default)")
+    .description("Shows what each task would become, and under which conditions. It writes and rehearses nothing.")
+    .addOption(formatFlag("text", "json", "markdown", "html"))
+    .addHelpText(
+      "after",
+      examples(
+        "plan ddl/",
+        "plan shop.json --task 'LOAD_*' --assume source-insert-only",
+        "plan ddl/ --format json --fail-on unreadable",
+      ),
+    )
+    .action(lazily(() => import("./commands/plan.js")));
+  withChoices(withInput(command));
+}
+
+function addMigrate(program: Command): void {
+  const command = program
+    .command("migrate")
+    .summary("write the scripts that create, check and switch the new tables")
+    .description("Rehearses each conversion, then writes a folder of scripts per pipeline, and the reports.")
+    .requiredOption("-o, --out <dir>", "the folder to write to")
+    .option("--force", "overwrite files that task2dt did not write, or that were edited since")
+    .addHelpText(
+      "after",
+      examples("migrate ddl/ --out migration", "migrate shop.json --out migration --warehouse ETL_WH --no-rehearse"),
+    )
+    .action(lazily(() => import("./commands/migrate.js")));
+  withRehearsal(withChoices(withInput(command))).option("--no-rehearse", "write the scripts without rehearsing");
+}
+
+function addRehearse(program: Command): void {
+  const command = program
+    .command("rehearse")
+    .summary("run old and new side by side, and show the rows that break each assumption")
+    .description("Runs each task and its new query side by side on generated rows, in embedded DuckDB.")
+    .addOption(formatFlag("text", "json"))
+    .addHelpText("after", examples("rehearse ddl/", "rehearse ddl/ --task LOAD_ORDERS --histories 500 --seed 7"))
+    .action(lazily(() => import("./commands/rehearse.js")));
+  withRehearsal(withChoices(withInput(command)));
+}
+
+function addCheck(program: Command): void {
+  const command = program
+    .command("check")
+    .summary("hold dynamic table DDL, anyone's, against Snowflake's rules")
+    .description("Predicts each dynamic table's refresh mode, and reports what Snowflake would refuse or do badly.")
+    .addOption(formatFlag("text", "json"))
+    .addHelpText("after", examples("check ddl/", "check ddl/ migration/ --format json"))
+    .action(lazily(() => import("./commands/check.js")));
+  withInput(command);
+}
+
+function addReference(program: Command): void {
+  program
+    .command("explain")
+    .description("print the page of a blocker, assumption, transform or rule")
+    .argument("[id]", "leave it out to list them all")
+    .addHelpText("after", examples("explain", "explain append-only-stream"))
+    .action(lazily(() => import("./commands/explain.js")));
+  program
+    .command("export-script")
+    .description("print the read-only SQL that exports this tool's input")
+    .argument("<database...>", "in double quotes if its name is case-sensitive", (name, earlier: string[] = []) => [
+      ...earlier,
+      checked(checkIdentifier)(name),
+    ])
+    .addHelpText("after", examples("export-script SHOP FINANCE > export.sql"))
+    .action(lazily(() => import("./commands/export-script.js")));
+}
+
+export function buildProgram(): Command {
+  const program = new Command("task2dt")
+    .description("Turns Snowflake streams-and-tasks pipelines into dynamic tables.")
+    .version(version())
+    .exitOverride()
+    .configureOutput({ outputError: (message, write) => write(visibleLines(message)) })
+    .addHelpText("after", OVERVIEW);
+  for (const add of [addPlan, addMigrate, addRehearse, addCheck, addReference]) add(program);
+  return program;
+}

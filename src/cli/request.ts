@@ -1,0 +1,74 @@
+/** What the commands that read input have in common: from arguments to a plan, and from the plan to an exit code. */
+import { existsSync } from "node:fs";
+import { InvalidArgumentError } from "commander";
+import { readEstate, type Estate } from "../api/estate";
+import { planOf, rehearsedPlanOf } from "../api/planning";
+import { CONFIG_FILE, withConfig } from "../config";
+import { VERDICTS, type Plan } from "../plan/types";
+import { nearest } from "../report/spelling";
+import { UsageError } from "../sql/errors";
+import { EXIT } from "./exit-codes";
+import { oneOf, type Flags } from "./flags";
+import { complain, withProgress } from "./terminal";
+
+export interface Request {
+  readonly estate: Estate;
+  readonly failOn: readonly string[];
+}
+
+/** `--fail-on` takes several words, and so also those paths that follow it. */
+function splitFailOn(words: readonly string[]): { failOn: string[]; paths: string[] } {
+  const split = { failOn: [] as string[], paths: [] as string[] };
+  for (const [index, word] of words.entries()) {
+    try {
+      split.failOn.push(...word.split(",").map(oneOf(VERDICTS)));
+    } catch (error) {
+      if (!(error instanceof InvalidArgumentError)) throw error;
+      if (index > 0 && (word === "-" || existsSync(word))) split.paths.push(word);
+      else throw new UsageError(`--fail-on ${word} is not a verdict. ${error.message}`);
+    }
+  }
+  return split;
+}
+
+/** A misspelt command arrives here as the first path of the default command. */
+export function refuseMisspeltCommand([first = ""]: readonly string[], commands: readonly string[]): void {
+  const [meant] = /^[a-z-]{3,}$/.test(first) && !existsSync(first) ? nearest(first, commands) : [];
+  if (meant) throw new UsageError(`There is no command, file or folder named ${first}. Did you mean ${meant}?`);
+}
+
+export async function readRequest(
+  named: readonly string[],
+  flags: Flags,
+  { generated = false } = {},
+): Promise<Request> {
+  const { failOn, paths: trailing } = splitFailOn(flags.failOn ?? []);
+  const paths = [...named, ...trailing];
+  if (paths.length === 0) throw new UsageError("Name a file or a folder, or - for standard input.");
+
+  const { strategy, assume, orderBy, clock, dropLogging, database, schema, task: tasks, var: vars } = flags;
+  const { targetLag, warehouse, refreshMode, frozenWhere, iceberg, suffix } = flags;
+  const conversion = { strategy, assume, orderBy, clock, dropLogging, database, schema, tasks, vars };
+  const tables = { targetLag, warehouse, refreshMode, frozenWhere, iceberg, suffix };
+  const config = flags.config ?? (existsSync(CONFIG_FILE) && CONFIG_FILE);
+  const options = await withConfig({ ...conversion, ...tables }, config === false ? undefined : config);
+  return { estate: readEstate(paths, options, { generated }), failOn };
+}
+
+/** Rehearses unless the flags say `--no-rehearse`. */
+export async function rehearsedPlan({ estate }: Request, { rehearse, seed, histories }: Flags): Promise<Plan> {
+  if (rehearse === false) return planOf(estate);
+  return withProgress("Rehearsing", (onProgress) => rehearsedPlanOf(estate, { seed, histories, onProgress }));
+}
+
+/** Says on stderr why it is not 0, since stdout may have gone to a file. */
+export function exitCodeFor({ tasks }: Plan, { failOn }: Request): number {
+  const reasons = [...new Set(failOn)].flatMap((verdict) => {
+    const count = tasks.filter((task) => task.verdict === verdict).length;
+    return count > 0 ? [`--fail-on ${verdict}: ${count} of ${tasks.length} tasks.`] : [];
+  });
+  if (tasks.some((task) => task.withheld.length > 0))
+    reasons.push("A rehearsal differed, and its conversion was withheld.");
+  reasons.forEach(complain);
+  return reasons.length > 0 ? EXIT.found : EXIT.done;
+}

@@ -1,0 +1,120 @@
+/** Changes a set of files all together or not at all. */
+import { chmodSync, lstatSync, mkdirSync, renameSync, rmdirSync, unlinkSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { systemReason } from "../catalog/input/system-errors";
+import { UsageError } from "../sql/errors";
+
+export interface FileChange {
+  /** A symbolic link here is replaced, not followed. */
+  readonly path: string;
+  /** Null deletes the file. */
+  readonly contents: string | Buffer | null;
+}
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+/** Signal handlers run only between turns of the event loop. */
+const FILES_PER_TURN = 50;
+
+export const statsOf = (path: string) => lstatSync(path, { throwIfNoEntry: false });
+
+/** Whether the step succeeded. One step of tidying up that fails must not stop the others. */
+export function attempted(step: () => void): boolean {
+  try {
+    step();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+class Transaction {
+  /** The file being worked on, for a message. */
+  current = "";
+  private readonly undo: (() => void)[] = [];
+  private readonly staged: { readonly path: string; readonly draft: string | null }[] = [];
+  private names = 0;
+
+  /** Writes the new contents beside the file, where all that can run out or be forbidden shows. */
+  stage({ path, contents }: FileChange): void {
+    this.current = path;
+    const stats = statsOf(path);
+    if (stats?.isDirectory()) throw new UsageError(`Cannot write ${path}: it is a folder. No file was changed.`);
+    const draft = contents === null ? null : this.nameBeside(path);
+    this.staged.push({ path, draft });
+    if (draft === null || contents === null) return;
+    this.makeFolder(dirname(resolve(path)));
+    this.undo.push(() => unlinkSync(draft));
+    writeFileSync(draft, contents, { flag: "wx" });
+    if (stats?.isFile()) chmodSync(draft, stats.mode);
+  }
+
+  commit(): void {
+    const replaced: string[] = [];
+    for (const { path, draft } of this.staged) {
+      this.current = path;
+      if (statsOf(path)) {
+        const aside = this.nameBeside(path);
+        this.move(path, aside);
+        replaced.push(aside);
+      }
+      if (draft !== null) this.move(draft, path);
+    }
+    this.undo.length = 0;
+    for (const path of replaced) attempted(() => unlinkSync(path));
+  }
+
+  rollBack(): void {
+    for (const step of this.undo.splice(0).reverse()) attempted(step);
+  }
+
+  private move(from: string, to: string): void {
+    renameSync(from, to);
+    this.undo.push(() => renameSync(to, from));
+  }
+
+  private makeFolder(folder: string): void {
+    if (statsOf(folder)) return;
+    this.makeFolder(dirname(folder));
+    mkdirSync(folder);
+    this.undo.push(() => rmdirSync(folder));
+  }
+
+  private nameBeside(path: string): string {
+    for (;;) {
+      const name = join(dirname(path), `.task2dt-${process.pid}-${this.names++}.tmp`);
+      if (!statsOf(name)) return name;
+    }
+  }
+}
+
+/**
+ * A failure, an error from `changes`, or an interrupt leaves every file and folder as it was. A failure of the system
+ * becomes a UsageError. An interrupt then ends the process.
+ */
+export async function writeAll(changes: Iterable<FileChange>): Promise<void> {
+  const transaction = new Transaction();
+  let interrupt: NodeJS.Signals | undefined;
+  const hold = (signal: NodeJS.Signals) => (interrupt = signal);
+  // The first turn may have begun before the signal arrived.
+  const interrupted = () =>
+    setImmediate()
+      .then(() => setImmediate())
+      .then(() => interrupt !== undefined);
+  for (const signal of SIGNALS) process.on(signal, hold);
+  try {
+    let count = 0;
+    for (const change of changes) {
+      transaction.stage(change);
+      if (++count % FILES_PER_TURN === 0 && (await interrupted())) return;
+    }
+    if (!(await interrupted())) transaction.commit();
+  } catch (error) {
+    const reason = systemReason(error);
+    throw new UsageError(`Cannot write ${transaction.current}: ${reason}. No file was changed.`);
+  } finally {
+    transaction.rollBack();
+    for (const signal of SIGNALS) process.off(signal, hold);
+    if (interrupt) process.kill(process.pid, interrupt);
+  }
+}
