@@ -1,0 +1,188 @@
+import { probeOf } from "../../src/findings";
+import { ASSUMPTION_IDS } from "../../src/findings/types";
+import { openSandbox } from "../../src/rehearse/duckdb";
+import { parseName } from "../../src/sql/names";
+import { parseStatement } from "../../src/sql/parse";
+import { fill, select } from "../support/tables";
+
+const EVENTS = "id INT, amount NUMBER(10,3), status STRING, ts INT";
+const CHANGES = `${EVENTS}, METADATA$ACTION STRING, METADATA$ISUPDATE BOOLEAN, METADATA$ROW_ID STRING`;
+const parties = { task: parseName("load"), target: parseName("target"), streams: [parseName("events_stream")] };
+const rows = { from: "db.s.events e", where: null, key: ["e.id"], order: [{ sql: "e.ts", descending: true }] };
+const premise = (id, rest = {}) => ({
+  id,
+  tables: [parseName("db.s.events")],
+  rows,
+  expressions: [],
+  columns: [],
+  details: [],
+  ...rest,
+});
+const event = (id, { amount = 1, status = "open", ts = 1 } = {}) => [id, amount, status, ts];
+
+let sandbox;
+beforeAll(async () => (sandbox = await openSandbox()));
+afterAll(() => sandbox.close());
+
+/**
+ * DuckDB keeps no history, so tables stand in for Time Travel and CHANGES. A row's position is its identity, and null
+ * is a row that is absent. `appended` gives, for rows inserted since, their values as they were inserted.
+ */
+async function run(subject, { then = [], now, appended = {}, pending = [], seesAll = true, surroundings = {} }) {
+  const change = (row, action, i) => (row ? [[...row, action, "false", i]] : []);
+  const positions = Array.from({ length: 10 }, (_, i) => i);
+  const differing = positions.filter((i) => JSON.stringify(then[i] ?? null) !== JSON.stringify(now[i] ?? null));
+  await fill(sandbox, "db.s.events", EVENTS, now.filter(Boolean));
+  await fill(sandbox, "events_then", EVENTS, then.filter(Boolean));
+  const net = differing.flatMap((i) => [...change(then[i], "DELETE", i), ...change(now[i], "INSERT", i)]);
+  await fill(sandbox, "events_default", CHANGES, net);
+  const inserts = positions.flatMap((i) => (then[i] ? [] : change(appended[i] ?? now[i], "INSERT", i)));
+  await fill(sandbox, "events_append_only", CHANGES, inserts);
+  const waiting = pending.flatMap((row, i) => change(row, "INSERT", i));
+  await fill(sandbox, "events_stream", CHANGES, waiting);
+
+  const results = [];
+  for (const { sql } of probeOf(subject, parties, surroundings)) {
+    const portable = sql
+      .replace(/db\.s\.events CHANGES\(INFORMATION => (\w+)\) AT\([^)]*\)/g, "events_$1")
+      .replace(/db\.s\.events AT\([^)]*\)/g, "events_then")
+      .replace(":since <= :stream_created", String(seesAll));
+    const [{ CHECK_NAME, STATUS, FOUND }] = await select(sandbox, portable);
+    expect(CHECK_NAME).toBe(subject.id);
+    results.push(STATUS === "PASS" ? STATUS : `${STATUS} ${FOUND ?? ""}`.trim());
+  }
+  return results.join(", ");
+}
+
+const clean = [event(1), event(2)];
+const amount = { expressions: ["e.amount"], columns: ["AMOUNT"] };
+const status = { expressions: ["e.status"], columns: ["STATUS"] };
+const insertOnly = { surroundings: { assumed: ["source-insert-only"] } };
+
+describe("probes of the data", () => {
+  test.each([
+    ["unique-key", {}, event(1, { ts: 2 })],
+    ["key-not-null", { expressions: ["e.id"] }, event(null)],
+    ["key-not-null", { rows: null, columns: ["ID"] }, event(null)],
+    ["values-not-null", amount, event(3, { amount: null })],
+    ["values-not-null", { ...amount, rows: null }, event(3, { amount: null })],
+    ["values-not-null", { ...status, rows: { ...rows, where: "e.status <> 'void'" } }, event(3, { status: null })],
+    ["values-not-null", { expressions: ["e.ts", "e.amount + 1"] }, event(3, { amount: null })],
+    ["no-rounding", { ...amount, details: ["NUMBER(10,2)"] }, event(3, { amount: 0.125 })],
+    ["no-ties", {}, event(1, { amount: 2 })],
+    ["column-stable", { ...status, rows: { ...rows, where: "e.status = 'open'" } }, event(1, { status: null })],
+  ])("%s passes on clean rows and fails on its counterexample (%#)", async (id, rest, breaker) => {
+    expect(await run(premise(id, rest), { now: clean, ...insertOnly })).toBe("PASS");
+    expect(await run(premise(id, rest), { now: [], ...insertOnly })).toBe("PASS");
+    expect(await run(premise(id, rest), { now: [...clean, breaker], ...insertOnly })).toBe("FAIL 1");
+  });
+
+  test("rows that the filter drops break nothing", async () => {
+    const filtered = { rows: { ...rows, where: "e.status = 'open' OR e.status = 'paid'" }, expressions: ["e.id"] };
+    const now = [...clean, event(null, { status: "void" }), event(1, { status: "void" })];
+    expect(await run(premise("key-not-null", filtered), { now })).toBe("PASS");
+    expect(await run(premise("unique-key", filtered), { now })).toBe("PASS");
+  });
+
+  test("one-change-per-batch fails on the pending batch, and cannot know past ones", async () => {
+    const subject = premise("one-change-per-batch");
+    const now = [...clean, event(1)];
+    expect(await run(subject, { now: clean, pending: clean })).toBe("PASS");
+    expect(await run(subject, { now, pending: now })).toBe("FAIL 1");
+    expect(await run(subject, { now, pending: [event(1)] })).toBe("UNKNOWN 0");
+  });
+});
+
+describe("probes of history", () => {
+  const inserted = { then: clean, now: [...clean, event(3)] };
+  const updated = { then: clean, now: [event(1, { status: "paid" }), event(2)] };
+  const deleted = { then: clean, now: [null, event(2)] };
+  const insertedThenUpdated = { now: [event(1, { status: "paid" })], appended: { 0: event(1) } };
+  const insertedThenDeleted = { now: [], appended: { 0: event(1) } };
+  const moved = { then: clean, now: [event(7), event(2)] };
+  const swapped = { then: clean, now: clean.toReversed() };
+  const reused = { then: clean, now: [null, event(2), event(1)] };
+
+  test.each([
+    ["source-insert-only", inserted, "PASS"],
+    ["source-insert-only", updated, "FAIL 1"],
+    ["source-insert-only", deleted, "FAIL 1"],
+    ["source-insert-only", insertedThenUpdated, "FAIL 1"],
+    ["source-insert-only", insertedThenDeleted, "FAIL 1"],
+    ["source-never-deleted", updated, "PASS"],
+    ["source-never-deleted", insertedThenUpdated, "PASS"],
+    ["source-never-deleted", deleted, "FAIL 1"],
+    ["source-never-deleted", insertedThenDeleted, "FAIL 1"],
+    ["key-stable", updated, "PASS"],
+    ["key-stable", deleted, "PASS"],
+    ["key-stable", moved, "FAIL 1"],
+    ["key-stable", swapped, "FAIL 2"],
+    ["key-stable", reused, "FAIL 1"],
+    ["column-stable", inserted, "PASS, PASS"],
+    ["column-stable", updated, "PASS, FAIL 1"],
+    ["history-complete", { now: clean }, "PASS"],
+    ["history-complete", inserted, "FAIL 2"],
+    ["dimensions-stable", { then: clean, now: clean }, "PASS"],
+    ["dimensions-stable", inserted, "UNKNOWN 0"],
+    ["dimensions-stable", updated, "FAIL 1"],
+  ])("%s (%#)", async (id, history, expected) => expect(await run(premise(id, status), history)).toBe(expected));
+
+  test.each(["source-insert-only", "source-never-deleted", "key-stable", "column-stable", "dimensions-stable"])(
+    "%s does not pass when part of the history is past retention",
+    async (id) => {
+      expect(await run(premise(id, status), { then: clean, now: clean, seesAll: false })).toMatch(/UNKNOWN 0$/);
+    },
+  );
+
+  test.each([
+    ["latest-per-key", true, 9, 1],
+    ["latest-per-key", false, 1, 9],
+    ["first-per-key", false, 9, 1],
+    ["first-per-key", true, 1, 9],
+  ])("in-order for %s, descending: %s", async (transform, descending, timely, late) => {
+    const subject = premise("in-order", { rows: { ...rows, order: [{ sql: "e.ts", descending }] } });
+    const then = [event(1, { ts: 5 })];
+    const arriving = (ts) => run(subject, { then, now: [...then, event(1, { ts })], surroundings: { transform } });
+    expect(await arriving(timely)).toBe("PASS, UNKNOWN 0");
+    expect(await arriving(5)).toBe("PASS, UNKNOWN 0");
+    expect(await arriving(late)).toBe("PASS, FAIL 1");
+    expect(await arriving(null)).toMatch(/^FAIL 1/);
+  });
+});
+
+describe("probes of settings", () => {
+  test.each([
+    [[["UTC"]], "PASS"],
+    [[["America/Los_Angeles"]], "FAIL"],
+    [[], "UNKNOWN"],
+  ])("session-settings with the account's value %j", async (shown, expected) => {
+    const [{ setup, sql }] = probeOf(premise("session-settings", { details: ["TIMEZONE = 'utc'"] }), parties);
+    expect(setup).toEqual(["SHOW PARAMETERS LIKE 'TIMEZONE' IN ACCOUNT"]);
+    await fill(sandbox, "shown", '"value" STRING', shown);
+    const [{ STATUS }] = await select(sandbox, sql.replace("TABLE(RESULT_SCAN(LAST_QUERY_ID()))", "shown"));
+    expect(STATUS).toBe(expected);
+  });
+
+  test.each([
+    ["2026-01-01", "PASS"],
+    [null, "FAIL"],
+  ])("row-timestamps with the commit time %s", async (time, expected) => {
+    await fill(sandbox, "db.s.events", "METADATA$ROW_LAST_COMMIT_TIME TIMESTAMP_NTZ", [[time]]);
+    const [{ STATUS }] = await select(sandbox, probeOf(premise("row-timestamps"), parties)[0].sql);
+    expect(STATUS).toBe(expected);
+  });
+});
+
+describe.each(ASSUMPTION_IDS)("%s", (id) => {
+  test("is UNKNOWN where there is nothing to probe", async () => {
+    expect(await run(premise(id, { rows: null, tables: [] }), { now: clean })).toBe("UNKNOWN");
+  });
+
+  test("is a query, which consumes no stream", () => {
+    const probes = probeOf(premise(id, { ...amount, details: ["NUMBER(10,2)"] }), parties);
+    for (const { setup, sql } of probes) {
+      expect(parseStatement(sql.replace(/(?<!:):(since|stream_created)/g, "$1")).kind).toBe("query");
+      for (const statement of setup) expect(statement).toMatch(/^(SHOW|SELECT|since :=) /);
+    }
+  });
+});

@@ -1,0 +1,60 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { assume, ASSUMPTIONS, blocker, BLOCKERS, TRANSFORMS } from "../../src/findings";
+import { ASSUMPTION_IDS, BLOCKER_IDS, TRANSFORM_IDS } from "../../src/findings/types";
+import { parseName } from "../../src/sql/names";
+import { expectCurrent } from "../support/golden";
+import { PAGES } from "./reference";
+
+const parties = {
+  task: parseName("shop.raw.load"),
+  target: parseName("shop.mart.totals"),
+  streams: [parseName("shop.raw.orders_stream")],
+};
+const premise = (id, rest = {}) => ({
+  id,
+  tables: [parseName("shop.raw.orders")],
+  rows: { from: "shop.raw.orders o", where: null, key: ["o.store"], order: [{ sql: "o.ts", descending: true }] },
+  expressions: ["o.amount"],
+  columns: ["AMOUNT"],
+  details: [id === "no-rounding" ? "NUMBER(10,2)" : "TIMEZONE = 'UTC'"],
+  ...rest,
+});
+
+test.each([
+  ["blockers", BLOCKERS, BLOCKER_IDS],
+  ["assumptions", ASSUMPTIONS, ASSUMPTION_IDS],
+])("each of the %s has its entry and its file", (folder, entries, ids) => {
+  expect(entries.map(({ id }) => id)).toEqual(ids);
+  const files = readdirSync(join(__dirname, "../../src/findings", folder));
+  expect(files.sort()).toEqual([...ids, "index"].map((id) => `${id}.ts`).sort());
+});
+
+test("each transform has its entry", () => expect(TRANSFORMS.map(({ id }) => id)).toEqual(TRANSFORM_IDS));
+
+test.each(Object.keys(PAGES))("%s is current", (path) => expectCurrent(path, PAGES[path]));
+
+test("a blocker has its entry's help unless it is given its own", () => {
+  const location = { file: "a.sql", line: 1, column: 1, excerpt: "" };
+  expect(blocker("no-row-order", "m", location)).toMatchObject({
+    help: expect.stringMatching(/--order-by/),
+    liftedBy: null,
+  });
+  expect(blocker("no-row-order", "m", location, "Mine.").help).toBe("Mine.");
+});
+
+test.each(ASSUMPTION_IDS)("the message of %s is short and in the pipeline's names, however wide the table", (id) => {
+  const wide = Array.from({ length: 2000 }, (_, i) => `C${i}`);
+  const premises = [{}, { rows: null }, { columns: wide, expressions: wide }].map((rest) => premise(id, rest));
+  for (const { message } of premises.map((each) => assume(each, parties))) {
+    expect(message).toMatch(/ORDERS|TOTALS|LOAD/);
+    expect(message).toMatch(/otherwise/i);
+    expect(message.length).toBeLessThan(250);
+  }
+});
+
+test("a message names columns, or the paths into a VARIANT", () => {
+  const said = (rest) => assume(premise("values-not-null", rest), parties).message;
+  expect(said({ columns: ["QTY", "Unit price"] })).toMatch(/^QTY and "Unit price" in ORDERS are never NULL\./);
+  expect(said({ columns: ["V"], expressions: ["v:total::INT"] })).toMatch(/^v:total::INT in ORDERS is never NULL\./);
+});

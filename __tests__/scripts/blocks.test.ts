@@ -1,0 +1,44 @@
+import fc from "fast-check";
+import { executeImmediate, halt } from "../../src/scripts/blocks";
+import { remark } from "../../src/scripts/file";
+import { quoteString, stringValue } from "../../src/sql/strings";
+import { scanAll, tokenize } from "../../src/sql/tokens";
+
+/** What Snowflake runs: the value of the one string after EXECUTE IMMEDIATE. */
+function executed(statement) {
+  const tokens = scanAll(statement);
+  expect(tokens.map(({ kind, key }) => key || kind)).toEqual(["EXECUTE", "IMMEDIATE", "string", ";"]);
+  return stringValue(tokens[2].text);
+}
+
+const meaning = (sql) => tokenize(sql).map(({ kind, text }) => (kind === "string" ? [stringValue(text)] : text));
+const text = fc
+  .array(fc.constantFrom("$", "$$", "'", '"', "\\", "\n", "--", "*/", ";", " ", "a"))
+  .map((p) => p.join(""));
+
+test("any string, name or comment of the user's means the same inside a block", () => {
+  const piece = fc.oneof(
+    text.map((value) => `'${value.replace(/['\\]/g, "$&$&")}'`),
+    text.map((value) => `$$${value.replaceAll("$", "")}$$`),
+    text.map((value) => `"${value.replaceAll('"', '""')}"`),
+    text.map((value) => `/* ${value.replaceAll("*/", "")} */`),
+    text.map((value) => `\n${remark(value)}\n`),
+    fc.constant("a$$b"),
+  );
+  const property = fc.property(fc.array(piece, { maxLength: 4 }), (pieces) => {
+    const statement = `SELECT ${pieces.join(" , ")} FROM t;`;
+    expect(meaning(executed(executeImmediate({ body: [statement] })))).toEqual(meaning(`BEGIN ${statement} END;`));
+  });
+  fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
+test("a block keeps its dollar quotes unless a name holds them", () => {
+  expect(executeImmediate({ body: ["SELECT $$it's$$; -- $$"] })).toBe(
+    "EXECUTE IMMEDIATE $$\nBEGIN\n  SELECT 'it''s'; -- $ $\nEND;\n$$;",
+  );
+  expect(executeImmediate({ body: ['SELECT "a$$";'] })).toMatch(/^EXECUTE IMMEDIATE '/);
+});
+
+test("an exception's message is one literal with no double quote", () => {
+  expect(halt(`"it's"\n$$`)).toContain(`(-20101, ${quoteString("`it's`\n$$")});`);
+});

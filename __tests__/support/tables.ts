@@ -1,0 +1,30 @@
+/** Small tables on the DuckDB sandbox, written as `id INT, name STRING`. */
+import type { Column } from "../../src/catalog/types";
+import type { Sandbox } from "../../src/rehearse/duckdb";
+import { Cursor } from "../../src/sql/cursor";
+import { readDataType } from "../../src/sql/data-types";
+import { parseName } from "../../src/sql/names";
+
+export type Cell = string | number | null;
+
+export function columnsOf(definition: string): Column[] {
+  const cursor = new Cursor(definition);
+  const plain = { notNull: false, default: null, identity: false, computed: null, collation: null, comment: null };
+  const columns: Column[] = [];
+  do columns.push({ ...plain, name: cursor.identifier(), type: readDataType(cursor), governance: [] });
+  while (cursor.accept(","));
+  return columns;
+}
+
+export async function fill(sandbox: Sandbox, name: string, definition: string, rows: Cell[][]) {
+  await sandbox.createTable(parseName(name), columnsOf(definition));
+  await sandbox.load(
+    parseName(name),
+    rows.map((row) => row.map((cell) => (cell === null ? null : String(cell)))),
+  );
+}
+
+export async function select(sandbox: Sandbox, sql: string): Promise<Record<string, string | null>[]> {
+  const { columns, rows } = await (await sandbox.prepare(sql)).run();
+  return rows.map((row) => Object.fromEntries(columns.map((name, i) => [name, row[i]])));
+}
