@@ -97,8 +97,8 @@ const bits =
 export const AGGREGATES = byName<GroupRule>({
   COUNT: count,
   "APPROX_COUNT_DISTINCT HLL": (args, grouping) => count(args, { ...grouping, distinct: "DISTINCT " }),
-  // NULL, not 0, where no row satisfies the condition.
-  COUNT_IF: (args, grouping) => numberOf(call("sum", `CASE WHEN ${asBoolean(args.at(0))} THEN 1 END`, grouping)),
+  // NULL only where there are no rows at all.
+  COUNT_IF: (args, grouping) => numberOf(call("sum", `CASE WHEN ${asBoolean(args.at(0))} THEN 1 ELSE 0 END`, grouping)),
   SUM: (args, grouping) => sum(args.at(0), grouping),
   AVG: (args, grouping) => {
     const rows = numberOf(`nullif(${call("count", numeric(args.at(0)).sql, grouping)}, 0)`);

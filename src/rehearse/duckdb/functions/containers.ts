@@ -13,7 +13,7 @@ const asElement = (json: string): string => `coalesce(CAST(${json} AS VARCHAR), 
 
 export const entryOf = (key: string, json: string): string => `{k: ${key}, v: CAST(${json} AS VARCHAR)}`;
 const entries = (json: string): string =>
-  `list_transform(list_zip(json_keys(${json}), json_extract(${json}, '$.*')), lambda pair: ${entryOf("pair[1]", "pair[2]")})`;
+  `list_transform(CAST(json_extract(${json}, '$.*') AS JSON[]), lambda member, n: ${entryOf(`json_keys(${json})[n]`, "member")})`;
 
 /** A pair with a NULL key or value is left out. */
 export function fromEntries(list: string): string {
@@ -94,7 +94,7 @@ export const CONTAINERS: Rules = {
     return fromElements(`list_slice(${elements(a)}, ${index(from)} + 1, ${index(to)})`);
   }),
   ARRAY_TO_STRING: simple(["array", "text"], "text", (a, separator) => {
-    const texts = `list_transform(json_extract_string(${a}, '$[*]'), lambda e: coalesce(e, ''))`;
-    return strict([a, separator], `coalesce(array_to_string(${texts}, ${separator}), '')`);
+    const texts = `list_transform(CAST(json_extract_string(${a}, '$[*]') AS VARCHAR[]), lambda e: coalesce(e, ''))`;
+    return strict([a, separator], `replace(coalesce(array_to_string(${texts}, chr(1)), ''), chr(1), ${separator})`);
   }),
 };

@@ -55,12 +55,13 @@ function extracted(argument: Value, spelling?: string): Value | undefined {
   return part ? numberOf(special[part] ?? `date_part('${part}', ${wallClockOf(value)})`) : undefined;
 }
 
-const inZone = (zone: string, instant: string): string => `timezone(${zone}, timezone('UTC', ${instant}))`;
+const inZone = (zone: string, instant: string): string =>
+  `CAST(timezone(${zone}, CAST(${instant} AS TIMESTAMPTZ)) AS TIMESTAMP)`;
 
 function convertTimezone(args: Arguments): Value {
   const zone = asText(args.at(0));
   if (args.all.length === 3) {
-    return valueOf("ntz", `timezone(${asText(args.at(1))}, timezone(${zone}, ${coerce(args.at(2), "clock")}))`);
+    return valueOf("ntz", inZone(asText(args.at(1)), `timezone(${zone}, ${coerce(args.at(2), "clock")})`));
   }
   const instant = instantOf(cast(args.at(1), "tz"));
   return valueOf(

@@ -23,6 +23,10 @@ export interface Field extends Value {
   readonly aggregated?: boolean;
 }
 
+function ambiguous(name: string): never {
+  return unsupported(`The column name ${quoteIdentifier(name)} is ambiguous`);
+}
+
 export class Fields {
   private readonly byName = new Map<string, Field | "ambiguous">();
 
@@ -32,7 +36,7 @@ export class Fields {
 
   find(name: string): Field | undefined {
     const found = this.byName.get(name);
-    if (found === "ambiguous") unsupported(`The column name ${quoteIdentifier(name)} is ambiguous`);
+    if (found === "ambiguous") ambiguous(name);
     return found ?? (/^\$\d+$/.test(name) ? this.all[Number(name.slice(1)) - 1] : undefined);
   }
 }
@@ -84,9 +88,10 @@ export class Scope {
   }
 
   private find(name: string, qualifier: Name): Field | undefined {
-    const own = qualifier.length
-      ? this.qualified(qualifier).flatMap((fields) => fields.find(name) ?? [])[0]
-      : (this.fields.find(name) ?? this.aliases.get(name));
+    const candidates = qualifier.length ? this.qualified(qualifier) : [this.fields];
+    const [column, other] = candidates.flatMap((fields) => fields.find(name) ?? []);
+    if (other) ambiguous(name);
+    const own = column ?? (qualifier.length ? undefined : this.aliases.get(name));
     if (own?.aggregated) this.aggregates++;
     return own ?? this.outer?.find(name, qualifier);
   }

@@ -1,7 +1,7 @@
 /** Values as text: how rows are kept, how they travel to and from DuckDB, and how they are compared. */
 import { cast } from "./casts";
 import { share } from "./sql";
-import { offsetText, temporal, wallClockOf } from "./timestamps";
+import { isoInstant, offsetText, temporal, wallClockOf } from "./timestamps";
 import { carrierOf, isJson, isTimestamp, valueOf, type Type, type Value } from "./types";
 
 export type Cell = string | null;
@@ -19,7 +19,7 @@ export function cellOf(value: Value): string {
 export function fromCell(cell: string, type: Type): string {
   if (type.kind === "number" || type.kind === "binary") return cast(valueOf("text", cell), type).sql;
   if (type.kind !== "ltz" && type.kind !== "tz") return `CAST(${cell} AS ${carrierOf(type)})`;
-  return temporal(type.kind, `make_timestamp(epoch_us(CAST(${cell} AS TIMESTAMPTZ)))`, `CAST(${cell} AS TIMESTAMP)`);
+  return temporal(type.kind, isoInstant(cell), `CAST(${cell} AS TIMESTAMP)`);
 }
 
 /** The order of additions changes the last digits of a float. */

@@ -6,22 +6,27 @@ import { valueOf, type Kind, type Value } from "./types";
 export const CLOCK = "2024-06-15 12:00:00";
 export const NOW = valueOf("ltz", `TIMESTAMP ${quote(CLOCK)}`);
 
+/** DuckDB forgets the type of an expression that it can tell is NULL. */
+const typed = (sql: string): string => `CAST(${sql} AS TIMESTAMP)`;
+
 export function instantOf({ sql, type }: Value): string {
-  return type.kind === "tz" ? `struct_extract(${sql}, 'utc')` : `CAST(${sql} AS TIMESTAMP)`;
+  return typed(type.kind === "tz" ? `struct_extract(${sql}, 'utc')` : sql);
 }
 
 export function shiftOf({ sql, type }: Value): string {
-  return type.kind === "tz" ? `struct_extract(${sql}, 'shift')` : "0";
+  return type.kind === "tz" ? `CAST(struct_extract(${sql}, 'shift') AS BIGINT)` : "0";
 }
 
 export function wallClockOf(value: Value): string {
   if (value.type.kind === "time") return `(DATE '1970-01-01' + ${value.sql})`;
   if (value.type.kind !== "tz") return instantOf(value);
-  return share([value.sql], (tz) => `(struct_extract(${tz}, 'utc') + to_seconds(struct_extract(${tz}, 'shift')))`);
+  return share([value.sql], (tz) =>
+    typed(`${instantOf({ ...value, sql: tz })} + CAST(to_seconds(${shiftOf({ ...value, sql: tz })}) AS INTERVAL)`),
+  );
 }
 
 export function zoned(instant: string, wallClock: string): string {
-  return strict([instant, wallClock], `{utc: ${instant}, shift: date_diff('second', ${instant}, ${wallClock})}`);
+  return strict([wallClock], `{utc: ${instant}, shift: date_diff('second', ${typed(instant)}, ${typed(wallClock)})}`);
 }
 
 /** A date, time or timestamp of the kind, from TIMESTAMPs for its instant and its wall clock. */
@@ -58,12 +63,16 @@ export function offsetText(value: Value, separator = ""): string {
 export const fromEpoch = (sql: string, scale = 0): string =>
   `make_timestamp(CAST(CAST(${sql} AS DECIMAL(38,9)) * ${10 ** (6 - scale)} AS BIGINT))`;
 
-/** Snowflake reads a string of digits as seconds, milliseconds, microseconds or nanoseconds, by its size. */
-export function fromEpochText(text: string): string {
-  const digits = `CAST(${text} AS BIGINT)`;
-  const factor = `CASE WHEN abs(${digits}) < 31536000000 THEN 1000000 WHEN abs(${digits}) < 31536000000000 THEN 1000 ELSE 1 END`;
-  return `make_timestamp(if(abs(${digits}) < 31536000000000000, ${digits} * ${factor}, ${digits} // 1000))`;
+/** Snowflake reads digits as seconds up to a thousand years' worth, and then as milli-, micro- or nanoseconds. */
+function fromEpochText(text: string): string {
+  const digits = `CAST(${text} AS HUGEINT)`;
+  const unit = `CAST(pow(1000, (length(CAST(abs(${digits}) // 31536000 AS VARCHAR)) - 1) // 3) AS HUGEINT)`;
+  return `make_timestamp(CAST(${digits} * 1000000 // ${unit} AS BIGINT))`;
 }
+
+/** The instant in ISO text. DuckDB takes an offset after a space for the name of a zone. */
+export const isoInstant = (text: string): string =>
+  `make_timestamp(epoch_us(CAST(replace(replace(${text}, ' +', '+'), ' -', '-') AS TIMESTAMPTZ)))`;
 
 const OTHER_FORMATS = "['%m/%d/%Y', '%d-%b-%Y', '%m/%d/%Y %H:%M:%S']";
 
@@ -72,9 +81,8 @@ export function parseTemporal(sql: string, kind: Kind): string {
   if (kind === "time") return `CAST(${sql} AS TIME)`;
   return share([sql], (text) => {
     const parsed = (iso: string): string =>
-      `CASE WHEN regexp_full_match(${text}, '-?\\d+') THEN ${fromEpochText(text)}` +
+      `CASE WHEN TRY_CAST(${text} AS HUGEINT) IS NOT NULL THEN ${fromEpochText(text)}` +
       ` ELSE coalesce(try_strptime(${text}, ${OTHER_FORMATS}), ${iso}) END`;
-    const instant = parsed(`make_timestamp(epoch_us(CAST(${text} AS TIMESTAMPTZ)))`);
-    return temporal(kind, instant, parsed(`CAST(${text} AS TIMESTAMP)`));
+    return temporal(kind, parsed(isoInstant(text)), parsed(`CAST(${text} AS TIMESTAMP)`));
   });
 }
