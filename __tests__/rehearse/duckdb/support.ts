@@ -47,7 +47,10 @@ export function useSandbox() {
     async table(definition: string, rows: (string | number | null)[][] = []) {
       const cursor = new Cursor(definition);
       const table = cursor.name();
-      await sandbox.createTable(table, cursor.bracketed(() => cursor.list(() => readColumn(cursor))));
+      await sandbox.createTable(
+        table,
+        cursor.bracketed(() => cursor.list(() => readColumn(cursor))),
+      );
       const cells = rows.map((row) => row.map((cell) => (cell === null ? null : String(cell))));
       await sandbox.load(table, cells);
     },
