@@ -69,6 +69,7 @@ export async function play(stage: Stage, history: History, { reversed, headStart
   const lives = livesOf(history);
   const ordered = (rows: Row[]): Row[] => (reversed ? rows.reverse() : rows);
   const sources = trace.tables.filter(({ role }) => role !== "written");
+  const streamed = new Set(sources.flatMap(({ id, role }) => (role === "streamed" ? [id] : [])));
   for (const { name } of [...trace.tables, { name: comparison.newTable }]) await sandbox.load(name, []);
 
   let filled = false;
@@ -104,8 +105,8 @@ export async function play(stage: Stage, history: History, { reversed, headStart
       await sandbox.load(comparison.newTable, copyOfOld(stage));
       continue;
     }
-    // Nothing is compared until the streams exist and the task could have run.
-    if (batch === 0 && !due(stage.old)) continue;
+    // With only joined rows so far, the pipeline has not begun.
+    if (!due(stage.old) && !history.slice(0, to).some(({ table }) => streamed.has(table))) continue;
     const newError = due(stage.new) ? await run(stage.new) : null;
     if (oldError !== null) return outcome("old-fails", to, oldError);
     if (newError !== null) return outcome("new-fails", to, newError);

@@ -18,7 +18,7 @@ export interface TableOptions extends RehearsalOptions {
 
 type Findings = Pick<Rehearsal, "status" | "reason" | "histories" | "counterexamples">;
 
-const HISTORIES = 40;
+const HISTORIES = 60;
 const FEWEST_HISTORIES = 6;
 /** Longer SQL than this takes longer to run, and gets fewer histories. */
 const ORDINARY_LENGTH = 10_000;

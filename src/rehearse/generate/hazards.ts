@@ -26,7 +26,7 @@ export const BREAKERS: Readonly<Record<AssumptionId, readonly Hazard[]>> = {
   "unique-key": ["duplicates"],
   "one-change-per-batch": ["repeats"],
   "key-not-null": ["null-keys"],
-  "key-stable": ["moves"],
+  "key-stable": ["moves", "updates"],
   "values-not-null": ["null-values"],
   "no-rounding": ["fractions"],
   "in-order": ["disorder"],

@@ -49,7 +49,11 @@ function moodOf(trace: Trace, aim: Aim, random: Random): Mood {
     const others = OF_CHANGES.filter((hazard) => !/predates|drift|disorder/.test(hazard) && random.chance(0.8));
     const rate = (slot: Slot, hazard: Hazard): number =>
       atRisk(hazard).has(slot) ? (hazard === "fractions" ? 0.9 : 0.45) : 0;
-    return { hazards: new Set([...needed, ...others]), rate, keys: random.between(1, 2) };
+    return {
+      hazards: new Set([...needed, ...others]),
+      rate,
+      keys: random.between(needed.includes("moves") ? 2 : 1, 3),
+    };
   }
   // An assumption with no rows to evaluate it on is kept by leaving its hazards out.
   const blind = [...trace.subjects.keys()].filter(({ rows }) => !rows).flatMap(({ id }) => BREAKERS[id]);
@@ -85,7 +89,8 @@ export async function generate(setting: Setting, aim: Aim, random: Random): Prom
   const initial = mood.hazards.has("duplicates") && !breaks && random.chance(0.3) ? drawn : distinct;
   const size = breaks ? random.between(2, 5) : random.between(6, 12) + 3 * streamed.length;
   const tables = Array.from({ length: size }, () => random.pick(changing)).flatMap((table) => table ?? []);
-  const drafted = tables.map((table) => drafter.next(table, breaks ? 0.7 : 0.5));
+  const alike = random.pick([0.25, 0.5, 0.8]);
+  const drafted = tables.map((table) => drafter.next(table, alike));
   const facts = await setting.evaluate([...initial, ...drafted]);
   if (!facts) return null;
 

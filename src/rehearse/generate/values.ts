@@ -95,7 +95,7 @@ export class Values {
   }
 
   private number(slot: Slot, type: Want, value: string): string {
-    const signed = this.strikes(slot, "signs") ? this.random.pick(["0", String(-value)]) : value;
+    const signed = this.strikes(slot, "signs") ? this.random.pick(["0", String(-Number(value))]) : value;
     // Where nothing gives a scale, a key is taken to be whole.
     const open = isLoose(slot.declared) && slot.roles.has("key") ? 0 : 2;
     const scale = type.scale ?? open;
