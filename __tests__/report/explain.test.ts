@@ -1,8 +1,9 @@
 import { ASSUMPTION_IDS, BLOCKER_IDS, TRANSFORM_IDS } from "../../src/findings/types";
 import { TRANSFORMS } from "../../src/findings";
 import { explain, explainIndex, similarIds } from "../../src/report/explain";
+import { RULES } from "../../src/snowflake/check";
 
-const ids = [...BLOCKER_IDS, ...ASSUMPTION_IDS, ...TRANSFORM_IDS];
+const ids = [...BLOCKER_IDS, ...ASSUMPTION_IDS, ...TRANSFORM_IDS, ...RULES.map((rule) => rule.id)];
 
 test("every id has a page, and a line in the index", () => {
   const listed = explainIndex().split(/\s+/);

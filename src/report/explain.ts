@@ -1,5 +1,6 @@
 /** The pages of `explain`, from the registries. */
 import { ASSUMPTIONS, BLOCKERS, TRANSFORMS } from "../findings";
+import { RULES } from "../snowflake/check";
 import { code, command, prose, section, sql, type Block } from "./content/blocks";
 import { Terminal } from "./render/terminal";
 import { nearest } from "./spelling";
@@ -15,6 +16,7 @@ const KINDS: readonly { readonly kind: string; readonly heading: string; readonl
   { kind: "blocker", heading: "Blockers: why a task gets no plain SELECT", pages: BLOCKERS },
   { kind: "assumption", heading: "Assumptions: when old and new are equal", pages: ASSUMPTIONS },
   { kind: "transform", heading: "Transforms: what a task becomes", pages: TRANSFORMS },
+  { kind: "rule", heading: "Rules: what `task2dt check` looks for", pages: RULES },
 ];
 
 const terminal = new Terminal({ colour: false });
