@@ -4,7 +4,7 @@ import { branch, NORMAL } from "./control";
 import { operate } from "./operators";
 import type { Run } from "./run";
 import { cellOf } from "./scopes";
-import { addends, isSum, piecesOf, summaryOf } from "./syntax";
+import { addends, piecesOf, summaryOf } from "./syntax";
 import { anyOf, concat, constantOf, contentsOf, isTruthy, memberOf, textOf, valueOf } from "./values";
 import { UNKNOWN, type Scope, type Text, type Value } from "./values";
 
@@ -119,7 +119,7 @@ function evaluateBinary(run: Run, scope: Scope, node: ts.BinaryExpression): Valu
   const of = (inner: ts.Expression) => evaluate(run, scope, inner);
   const operator = node.operatorToken.getText();
   if (operator === "=") return assign(run, scope, node.left, of(node.right));
-  if (isSum(node as ts.Node)) {
+  if (operator === "+") {
     const [first = node.left, ...rest] = addends(node);
     return rest.reduce((sum, next) => operate("+", sum, of(next), next.getStart()), of(first));
   }

@@ -72,6 +72,7 @@ export function csvRows(text: string): Results {
   const { records, fault } = recordsOf(text);
   const rows: Row[] = [];
   const faults = fault ? [fault] : [];
+  const unended = /[\r\n]/.test(text.slice(-1)) ? undefined : records.at(-1);
   let header: string[] = [];
   for (const record of records) {
     const filled = record.filter((cell) => cell.text.trim() !== "");
@@ -82,7 +83,7 @@ export function csvRows(text: string): Results {
     else if (filled.length === 1) {
       const name = header[record.indexOf(first)] ?? "";
       rows.push({ at: first.at, cells: new Map([[isDdlColumn(name) ? name : "", first]]) });
-    } else if (!fits(record, header)) {
+    } else if (!fits(record, header) || (record === unended && record.length < header.length)) {
       const message = `This row has ${record.length} values under ${header.length} headers, and was not read. Export it again, with values in double quotes.`;
       faults.push({ message, at: first.at });
     } else {

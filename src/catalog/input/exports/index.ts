@@ -1,14 +1,15 @@
 /** Reads the saved results of GET_DDL, SHOW TASKS and SHOW STREAMS. */
 import { parseName, sqlOf } from "../../../sql/names";
 import type { InputFile } from "../../types";
-import { CREATE, isBoxed } from "../formats";
+import { CREATE, GET_DDL_START, isBoxed } from "../formats";
 import { Reading } from "../reading";
 import { csvRows } from "./csv-rows";
 import { jsonRows } from "./json-rows";
 import { isDdlColumn, isListing, type Cell, type Row } from "./rows";
 import { RowError, schemaOf, streamStatement, taskStatements, valueIn, type Statement } from "./statements";
 
-const STARTS_WITH_DDL = new RegExp(String.raw`^\s*(?:${CREATE}|create\s+or\s+replace\b)`, "i");
+const STARTS_WITH_DDL = new RegExp(String.raw`^\s*(?:${CREATE}|${GET_DDL_START})`, "i");
+const FROM_GET_DDL = new RegExp(String.raw`^\s*${GET_DDL_START}`, "i");
 const JSON_START = /^[ \t]*(?:\[\s*[[{\]]|\{\s*")/m;
 const SPREADSHEET_CELL_LIMIT = 32_767;
 const HOW_TO_EXPORT =
@@ -29,17 +30,28 @@ function uncut(cell: Cell | null | undefined): void {
   }
 }
 
-function statementsOf(row: Row): { statements: Statement[]; listing: boolean } {
-  const has = (column: string) => row.cells.has(column);
-  row.cells.forEach(uncut);
-  const ddl = [...row.cells].flatMap(([column, cell]) => {
-    const holdsDdl = isDdlColumn(column) || row.cells.size === 1 || (column === "text" && isListing(has));
-    return holdsDdl && cell && STARTS_WITH_DDL.test(cell.text) ? [[contextOf(column, row), cell]] : [];
-  });
-  return ddl.length > 0 ? { statements: ddl, listing: false } : { statements: restated(row, has), listing: true };
+function ddlIn(row: Row, column: string, cell: Cell): Statement[] {
+  if (column === "text" && isListing((name) => row.cells.has(name))) {
+    return STARTS_WITH_DDL.test(cell.text) ? [[contextOf(column, row), cell]] : [];
+  }
+  const holdsDdl = isDdlColumn(column)
+    ? STARTS_WITH_DDL.test(cell.text)
+    : row.cells.size === 1 && FROM_GET_DDL.test(cell.text);
+  if (!holdsDdl) return [];
+  // A task that lost its last lines would still parse, and be converted wrongly.
+  if (!cell.text.trimEnd().endsWith(";"))
+    throw new RowError("its DDL does not end in a semicolon, so it was cut short");
+  return [[contextOf(column, row), cell]];
 }
 
-function restated(row: Row, has: (column: string) => boolean): Statement[] {
+function statementsOf(row: Row): { statements: Statement[]; listing: boolean } {
+  row.cells.forEach(uncut);
+  const ddl = [...row.cells].flatMap(([column, cell]) => (cell ? ddlIn(row, column, cell) : []));
+  return ddl.length > 0 ? { statements: ddl, listing: false } : { statements: restated(row), listing: true };
+}
+
+function restated(row: Row): Statement[] {
+  const has = (column: string) => row.cells.has(column);
   if (!has("name")) return [];
   if (has("predecessors") || (has("schedule") && isListing(has))) return taskStatements(row);
   if (has("tableon") || (has("table_name") && (has("mode") || has("stale")))) return [streamStatement(row)];
@@ -48,7 +60,7 @@ function restated(row: Row, has: (column: string) => boolean): Statement[] {
 
 /** Where DDL starts that a client printed as it is, under a header at most. */
 function plainDdlStart(text: string): number {
-  const start = text.search(new RegExp(String.raw`^${CREATE}`, "im"));
+  const start = text.search(new RegExp(`^${GET_DDL_START}`, "im"));
   const before = text.slice(0, start);
   return start >= 0 && before.split('"').length % 2 === 1 && !/database_name|create\s/i.test(before) ? start : -1;
 }
