@@ -114,12 +114,25 @@ describe("stand-ins", () => {
     expect(new Set(contents("typed")).size).toBeGreaterThan(1);
   });
 
-  test.each(["AI_FILTER(PROMPT('{0}', w))", "SNOWFLAKE.CORTEX.SENTIMENT(w) > 0.3", "is_valid(w)"])(
-    "%s keeps some rows",
-    async (condition) => {
-      expect(await rows(`SELECT DISTINCT ${condition} AND TRUE FROM words ORDER BY 1`)).toEqual(["false", "true"]);
-    },
-  );
+  test.each([
+    "AI_FILTER(PROMPT('{0}', w))",
+    "SNOWFLAKE.CORTEX.SENTIMENT(w) > 0",
+    "is_valid(w)",
+    "score(w) > 0.3",
+    "AI_CLASSIFY(w, ['a', 'b']):labels[0] = 'b'",
+    "SNOWFLAKE.CORTEX.CLASSIFY_TEXT(w, [{'label': 'a'}, {'label': 'b'}]):label = 'a'",
+    "AI_SENTIMENT(w):categories[0].sentiment = 'negative'",
+  ])("%s keeps some rows", async (condition) => {
+    expect(await rows(`SELECT DISTINCT ${condition} AND TRUE FROM words ORDER BY 1`)).toEqual(["false", "true"]);
+  });
+
+  test.each(["INT", "VARCHAR"])("serve as a key of type %s", async (type) => {
+    await table(`keyed (k ${type})`);
+    const upsert = `MERGE INTO keyed USING (SELECT COALESCE(key_of(w), 0) k FROM words) s ON keyed.k = s.k
+      WHEN NOT MATCHED THEN INSERT VALUES (s.k)`;
+    expect([(await run(upsert)).rows, (await run(upsert)).rows]).toEqual([[["20"]], [["0"]]]);
+    expect(new Set(contents("keyed")).size).toBe(20);
+  });
 
   test("can be read as JSON", async () => {
     const labels =

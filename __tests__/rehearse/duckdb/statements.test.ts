@@ -104,6 +104,18 @@ describe("MERGE", () => {
     expect(contents("t")).toEqual(["1|b", "2|kept", "3|NULL"]);
   });
 
+  test("reads a stream's metadata through a subquery that does not select it", async () => {
+    await tables([]);
+    await table("changes (id INT, METADATA$ACTION VARCHAR)", [
+      [1, "DELETE"],
+      [2, "INSERT"],
+    ]);
+    await run(`MERGE INTO t USING (SELECT id FROM changes) c ON t.id = c.id
+      WHEN MATCHED AND METADATA$ACTION = 'DELETE' THEN DELETE`);
+    expect(contents("t")).toEqual(["2|kept"]);
+    expect(await rows("SELECT * FROM (SELECT id FROM changes) WHERE METADATA$ACTION = 'INSERT'")).toEqual(["2"]);
+  });
+
   test("SELF and CHANGES stand for other tables", async () => {
     await tables([]);
     await table("all_changes (id INT, METADATA$ACTION VARCHAR)", [[1, "DELETE"]]);

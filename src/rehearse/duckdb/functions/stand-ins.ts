@@ -2,8 +2,9 @@
 import { builtin } from "../../../snowflake/functions";
 import { unsupported } from "../errors";
 import { cast } from "../values/casts";
-import { quote } from "../values/sql";
-import { valueOf, type Value } from "../values/types";
+import { quote, share } from "../values/sql";
+import { NULL, valueOf, type Value } from "../values/types";
+import { byName } from "./rule";
 
 /** Text that differs wherever the values do, and that is the same for 1.50 and 1.5. */
 export function fingerprint(values: readonly Value[]): string {
@@ -15,10 +16,34 @@ export function derived(seed: string, values: readonly Value[]): Value {
   return valueOf("stand-in", `CAST(${hash} % 900000000 + 100000000 AS BIGINT)`);
 }
 
+/** One element of a JSON array, or the label of one that is an object. */
+function oneOf(choices: string, { sql }: Value): string {
+  return share([choices, sql], (list, n) => {
+    const element = `json_extract(${list}, CAST(${n} % greatest(json_array_length(${list}), 1) AS INTEGER))`;
+    return `coalesce(json_extract(${element}, '$.label'), ${element})`;
+  });
+}
+
+const SENTIMENTS = quote('["positive","negative","neutral","mixed"]');
+const categories = (args: readonly Value[]): string => cast(args[1] ?? NULL, "array").sql;
+
+/** The AI functions whose answers a query tests give answers of the documented form, so that its branches fire. */
+const SHAPES = byName<(seed: Value, args: readonly Value[]) => Value>({
+  AI_FILTER: (seed) => cast(seed, "boolean"),
+  "AI_SIMILARITY SNOWFLAKE.CORTEX.SENTIMENT": (seed) => cast(seed, "float"),
+  AI_CLASSIFY: (seed, args) => valueOf("object", `json_object('labels', json_array(${oneOf(categories(args), seed)}))`),
+  "SNOWFLAKE.CORTEX.CLASSIFY_TEXT": (seed, args) =>
+    valueOf("object", `json_object('label', ${oneOf(categories(args), seed)})`),
+  AI_SENTIMENT: (seed) => {
+    const overall = `json_object('name', 'overall', 'sentiment', ${oneOf(SENTIMENTS, seed)})`;
+    return valueOf("object", `json_object('categories', json_array(${overall}))`);
+  },
+});
+
 export function standInFor(name: string, args: readonly Value[], standIns: Set<string>): Value {
   if ((builtin(name)?.kind ?? "scalar") !== "scalar") unsupported(`The function ${name} is not emulated`);
   standIns.add(name);
   // The emitted query may qualify a name that the task left bare.
   const value = derived(name.slice(name.lastIndexOf(".") + 1), args);
-  return name === "AI_FILTER" ? cast(value, "boolean") : value;
+  return SHAPES.get(name)?.(value, args) ?? value;
 }

@@ -90,8 +90,8 @@ function limitClause(range: Range, text: string): string {
   return clause;
 }
 
-function ordered({ body, orderBy }: Query, outer: Scope): Relation {
-  if (body.kind === "select") return translateSelect(body, orderBy, outer);
+function ordered({ body, orderBy }: Query, outer: Scope, isSource: boolean): Relation {
+  if (body.kind === "select") return translateSelect(body, orderBy, outer, isSource);
   const relation = translateBody(body, outer);
   const scope = outer.inner();
   const alias = scope.translation.newName();
@@ -100,11 +100,12 @@ function ordered({ body, orderBy }: Query, outer: Scope): Relation {
   return { sql: `SELECT * FROM (${relation.sql}) AS ${alias}${order}`, columns: relation.columns };
 }
 
-export function translateQuery(query: Query, outer: Scope): Relation {
+/** `isSource` is for a subquery in FROM, which may get hidden columns after its own. */
+export function translateQuery(query: Query, outer: Scope, isSource = false): Relation {
   const scope = outer.inner();
   const ctes = query.ctes.map((cte) => defineCte(cte, scope));
   const keyword = query.ctes.some(({ recursive }) => recursive) ? "WITH RECURSIVE" : "WITH";
-  const { sql, columns } = ordered(query, scope);
+  const { sql, columns } = ordered(query, scope, isSource);
   const limit = query.limit ? limitClause(query.limit, scope.text) : "";
   return { sql: `${ctes.length ? `${keyword} ${ctes.join(", ")} ` : ""}${sql}${limit}`, columns };
 }

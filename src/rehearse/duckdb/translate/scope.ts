@@ -9,6 +9,8 @@ import type { Translation } from "./translation";
 export interface Heading {
   readonly name: string;
   readonly type: Type;
+  /** Only its name finds it: it is no part of `*`. */
+  readonly hidden?: boolean;
 }
 
 /** SQL for rows whose columns are named c0, c1 and so on. */
@@ -17,8 +19,7 @@ export interface Relation {
   readonly columns: readonly Heading[];
 }
 
-export interface Field extends Value {
-  readonly name: string;
+export interface Field extends Heading, Value {
   /** It holds an aggregate or a window function, so GROUP BY ALL leaves it out. */
   readonly aggregated?: boolean;
 }
@@ -29,9 +30,12 @@ function ambiguous(name: string): never {
 
 export class Fields {
   private readonly byName = new Map<string, Field | "ambiguous">();
+  readonly all: readonly Field[];
 
-  constructor(readonly all: readonly Field[]) {
-    for (const field of all) this.byName.set(field.name, this.byName.has(field.name) ? "ambiguous" : field);
+  constructor(readonly withHidden: readonly Field[]) {
+    this.all = withHidden.filter(({ hidden }) => !hidden);
+    for (const field of this.all) this.byName.set(field.name, this.byName.has(field.name) ? "ambiguous" : field);
+    for (const field of withHidden) if (!this.byName.has(field.name)) this.byName.set(field.name, field);
   }
 
   find(name: string): Field | undefined {
@@ -42,15 +46,15 @@ export class Fields {
 }
 
 export function fieldsOf(columns: readonly Heading[], alias: string): Field[] {
-  return columns.map(({ name, type }, index) => ({ name, type, sql: `${alias}.c${index}` }));
+  return columns.map(({ name, type, hidden }, index) => ({ name, type, hidden, sql: `${alias}.c${index}` }));
 }
 
 export class Scope {
   /** What `*` and an unqualified name mean. */
   fields = new Fields([]);
   readonly sources: { readonly name: Name; readonly fields: Fields }[] = [];
-  /** The names that the SELECT list has given so far. A column of the same name comes first. */
-  readonly aliases = new Map<string, Field>();
+  /** The names that the SELECT list gives. A column of the same name comes first. */
+  readonly aliases = new Map<string, () => Field>();
   readonly ctes = new Map<string, Relation>();
   readonly lambdaParameters = new Map<string, Value>();
   /** Counts the aggregates and window functions translated, so that a caller can tell whether an expression has one. */
@@ -91,7 +95,7 @@ export class Scope {
     const candidates = qualifier.length ? this.qualified(qualifier) : [this.fields];
     const [column, other] = candidates.flatMap((fields) => fields.find(name) ?? []);
     if (other) ambiguous(name);
-    const own = column ?? (qualifier.length ? undefined : this.aliases.get(name));
+    const own = column ?? (qualifier.length ? undefined : this.aliases.get(name)?.());
     if (own?.aggregated) this.aggregates++;
     return own ?? this.outer?.find(name, qualifier);
   }
@@ -100,6 +104,6 @@ export class Scope {
 /** The start of a SELECT of the fields, up to FROM. */
 export function selectOf(fields: readonly Field[], distinct = false): Relation {
   const items = fields.map(({ sql, type }, i) => `${type.kind === "null" ? "CAST(NULL AS VARCHAR)" : sql} AS c${i}`);
-  const columns = fields.map(({ name, type }) => ({ name, type }));
+  const columns = fields.map(({ name, type, hidden }) => ({ name, type, hidden }));
   return { sql: `SELECT ${distinct ? "DISTINCT " : ""}${items.join(", ")}`, columns };
 }

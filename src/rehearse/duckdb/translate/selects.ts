@@ -9,14 +9,45 @@ import { Fields, selectOf, type Field, type Relation, type Scope } from "./scope
 import { translateFrom } from "./sources";
 import { expandStar } from "./stars";
 
-function selectItem({ expr, alias }: SelectItem, scope: Scope): readonly Field[] {
-  if (expr.kind === "star") return expandStar(expr, scope);
+function fieldOf({ expr, alias }: SelectItem, scope: Scope): Field {
   const before = scope.aggregates;
   const { sql, type } = translateExpr(expr, scope);
   const name = alias?.value ?? (expr.kind === "column" ? expr.name.value : slice(expr.text, expr).toUpperCase());
-  const field = { name, sql, type, aggregated: scope.aggregates > before };
-  if (!scope.aliases.has(name)) scope.aliases.set(name, field);
-  return [field];
+  return { name, sql, type, aggregated: scope.aggregates > before };
+}
+
+/** An item sees the names of those before it. */
+function selectList({ items }: Select, scope: Scope): Field[] {
+  scope.aliases.clear();
+  return items.flatMap((item) => {
+    if (item.expr.kind === "star") return expandStar(item.expr, scope);
+    const field = fieldOf(item, scope);
+    if (!scope.aliases.has(field.name)) scope.aliases.set(field.name, () => field);
+    return [field];
+  });
+}
+
+/** A join's condition may use the names of the SELECT list too. */
+function fromClause({ items, from }: Select, scope: Scope): string {
+  for (const item of items) {
+    const name = item.alias?.value;
+    if (name === undefined) continue;
+    const translate = (): Field => {
+      scope.aliases.delete(name);
+      const field = fieldOf(item, scope);
+      scope.aliases.set(name, () => field);
+      return field;
+    };
+    scope.aliases.set(name, translate);
+  }
+  return translateFrom(from, scope);
+}
+
+/** A stream's METADATA$ columns can be read through a row-by-row subquery that does not select them. */
+function hiddenMetadata(select: Select, items: readonly Field[], scope: Scope): Field[] {
+  if (select.distinct || select.groupBy || select.having || items.some(({ aggregated }) => aggregated)) return [];
+  const metadata = scope.fields.withHidden.filter(({ name }) => name.startsWith("METADATA$"));
+  return metadata.map((field) => ({ ...field, hidden: true }));
 }
 
 function itemAt(expr: Expr, items: readonly Field[]): Field | undefined {
@@ -59,14 +90,17 @@ function topClause(select: Select, text: string): string {
   return ` LIMIT ${cursor.next().text}`;
 }
 
-export function translateSelect(select: Select, orderBy: readonly Expr[], outer: Scope): Relation {
+export function translateSelect(select: Select, orderBy: readonly Expr[], outer: Scope, isSource = false): Relation {
   if (select.connectBy.length) unsupported("CONNECT BY is not emulated");
   const scope = outer.inner();
-  const from = translateFrom(select.from, scope);
-  const items = select.items.flatMap((item) => selectItem(item, scope));
+  const from = fromClause(select, scope);
+  const items = selectList(select, scope);
   const clause = (keyword: string, expr: Expr | null): string =>
     expr ? ` ${keyword} ${translateCondition(expr, scope)}` : "";
-  const { sql, columns } = selectOf(items, select.distinct);
+  const { sql, columns } = selectOf(
+    [...items, ...(isSource ? hiddenMetadata(select, items, scope) : [])],
+    select.distinct,
+  );
   const clauses = [
     clause("WHERE", select.where),
     groupClause(select, items, scope),

@@ -29,7 +29,7 @@ function sourceRelation(source: Exclude<Source, { kind: "joins" }>, scope: Scope
     case "table":
       return namedRelation(source, scope);
     case "subquery": {
-      const { sql, columns } = translateQuery(source.query, source.lateral ? scope : (scope.outer ?? scope));
+      const { sql, columns } = translateQuery(source.query, source.lateral ? scope : (scope.outer ?? scope), true);
       return { sql: `${source.lateral ? "LATERAL " : ""}(${sql})`, columns };
     }
     case "function":
@@ -80,7 +80,9 @@ function translateSource(source: Source, scope: Scope): Joined {
 function joinOnNames(item: FromItem, left: Joined, right: Joined): { on: string[]; fields: Field[] } {
   const sides = [new Fields(left.fields), new Fields(right.fields)];
   const names = item.natural
-    ? left.fields.map(({ name }) => name).filter((name) => sides[1]?.find(name))
+    ? left.fields
+        .filter(({ name, hidden }) => !hidden && sides[1]?.all.some((other) => other.name === name))
+        .map(({ name }) => name)
     : item.using.map(({ value }) => value);
   const on: string[] = [];
   const shared = names.map((name): Field => {

@@ -16,7 +16,7 @@ function addTarget(target: Tree.Target, scope: Scope): { table: StoredTable; fro
   const table = scope.translation.store.table(target.name);
   const relation = storedRelation(table, scope.translation);
   const { sql, fields, alias } = addSource(relation, target.alias ? [target.alias] : target.name, scope);
-  scope.fields = new Fields([...fields, ...scope.fields.all]);
+  scope.fields = new Fields([...fields, ...scope.fields.withHidden]);
   return { table, from: sql, place: `${alias}.place` };
 }
 

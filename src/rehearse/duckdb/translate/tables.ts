@@ -13,7 +13,7 @@ import type { Translation } from "./translation";
 export function renamed(columns: readonly Heading[], names: readonly string[] | null): Heading[] {
   if (names && names.length > columns.length)
     unsupported(`${names.length} names are given to ${columns.length} columns`);
-  return columns.map((column, index) => ({ name: names?.[index] ?? column.name, type: column.type }));
+  return columns.map((column, index) => ({ ...column, name: names?.[index] ?? column.name }));
 }
 
 /** It has the extra column `place`: the row's index in the table. */

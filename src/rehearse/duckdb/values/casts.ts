@@ -114,6 +114,7 @@ function convert(value: Value, to: Type): string {
     if (isTimestamp(from)) return `CAST(${instantOf(value)} AS VARCHAR)`;
     return from.kind === "number" ? trimZeros(sql) : toText(value);
   }
+  if (to.kind === "stand-in") return `CAST(${sql} AS BIGINT)`;
   if (to.kind === "text") return toText(value);
   if (to.kind === "variant") return toJson(value);
   if (from.kind === "stand-in") return fromStandIn(value, to);

@@ -37,9 +37,13 @@ export function commonType(values: readonly Value[]): Type {
   const kind = PRECEDENCE.findLast((candidate) => kinds.has(candidate)) ?? "null";
   if (kind === "array" && kinds.has("object")) return { kind: "variant" };
   if (kind !== "number") return { kind };
-  // A VARIANT or a stand-in keeps its fraction.
-  if (kinds.has("variant") || kinds.has("stand-in")) return { kind: "float" };
-  return numberType(values.reduce((scale, value) => Math.max(scale, scaleNeeded(value)), 0));
+  // A VARIANT keeps its fraction.
+  if (kinds.has("variant")) return { kind: "float" };
+  const scale = values.reduce((widest, value) => Math.max(widest, scaleNeeded(value)), 0);
+  // Constants alone do not make a stand-in a NUMBER, which might be too large for the column that it ends in.
+  const isOpen = ({ type, literal }: Value): boolean => type.kind === "stand-in" || literal !== undefined;
+  if (kinds.has("stand-in") && values.every(isOpen)) return { kind: scale ? "float" : "stand-in" };
+  return numberType(scale);
 }
 
 /** The values as one type: the branches of a CASE, or the arguments of COALESCE. */
