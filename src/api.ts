@@ -4,7 +4,7 @@ import { readEstate, type Estate } from "./api/estate";
 import { migrationFiles, type OutputFile } from "./api/migration";
 import { planOf, rehearsedPlanOf, type RehearsalSettings } from "./api/planning";
 import { withConfig } from "./config";
-import { describeFault, faultsIn } from "./config/schema";
+import { describeFault, validate } from "./config/schema";
 import type { Options as Settings } from "./plan/types";
 import { checkJson } from "./report/check";
 import { planJson, type PlanJson } from "./report/json";
@@ -33,9 +33,9 @@ function isInput(value: unknown): value is Input {
 async function estateOf(input: Input | readonly Input[], options: Options, generated = false): Promise<Estate> {
   const inputs = [input].flat();
   if (!inputs.every(isInput)) throw new UsageError("An input is a path, or an object with a path and a text.");
-  const faults = faultsIn(options, "library");
+  const { settings, faults } = validate(options, "library");
   if (faults.length > 0) throw new UsageError(faults.map(describeFault).join("\n"));
-  return readEstate(inputs, await withConfig(options, options.config), { generated });
+  return readEstate(inputs, await withConfig(settings, options.config), { generated });
 }
 
 /** What `plan --format json` prints. */

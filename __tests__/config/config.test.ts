@@ -33,6 +33,10 @@ test("every setting is read, after a BOM", async () => {
   await expect(load(`\ufeff${JSON.stringify({ $schema: "x", version: 1, ...SETTINGS })}`)).resolves.toEqual(SETTINGS);
 });
 
+test("spaces around a value do not count", async () => {
+  await expect(load('{"warehouse": " etl "}')).resolves.toMatchObject({ warehouse: "etl" });
+});
+
 test("flags win over general settings, and variables are merged", async () => {
   const given = { assume: ["in-order"], vars: { db: "A" }, clock: undefined };
   await expect(load(JSON.stringify(SETTINGS), given)).resolves.toEqual({
@@ -54,7 +58,7 @@ test.each([
   ['{"columns": {"a": {"drop": false}}}', 'columns.a: Give { "replace": "expression" } or { "drop": true }.'],
   ['{"accept": {"row_count": " "}}', "accept.row_count: It must not be empty."],
   ['{"iceberg": "yes"}', "iceberg: Expected boolean, received string."],
-  ['{"version": 2}', "version: This release reads version 1."],
+  ['{"version": 2}', "version: It must be the number 1."],
   ['{"clock": "keep",\n"clock": "drop"}', ":2:1: clock: It is set twice."],
   ['{"clock": "keep",\n}', ':2:1: This is not valid JSON: expected a name in double quotes, found "}".'],
   ["{} {}", ":1:4: This is not valid JSON: expected the end of the file."],

@@ -5,7 +5,7 @@ import { systemReason } from "../catalog/input/system-errors";
 import type { InputFile } from "../catalog/types";
 import type { Options } from "../plan/types";
 import { UsageError } from "../sql/errors";
-import { describeFault, faultsIn, type Fault } from "./schema";
+import { describeFault, validate, type Fault } from "./schema";
 
 function offsetOf(node: JsonNode, [key, ...rest]: Fault["path"]): number {
   const member = node.kind === "object" ? node.members.findLast((each) => each.key === key) : undefined;
@@ -36,12 +36,12 @@ function parseConfig(file: InputFile): Options {
     if (!(error instanceof JsonError)) throw error;
     throw new UsageError(located(error.offset, `This is not valid JSON: ${error.message}.`));
   }
-  const value: unknown = JSON.parse(file.text);
-  const faults = [...repeatedKeys(tree, []), ...faultsIn(value, "file")];
+  const { settings, faults } = validate(JSON.parse(file.text), "file");
+  faults.unshift(...repeatedKeys(tree, []));
   if (faults.length > 0) {
     throw new UsageError(faults.map((fault) => located(offsetOf(tree, fault.path), describeFault(fault))).join("\n"));
   }
-  const entries = Object.entries(value as object);
+  const entries = Object.entries(settings);
   return Object.fromEntries(entries.filter(([key]) => key !== "$schema" && key !== "version"));
 }
 

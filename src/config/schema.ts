@@ -11,10 +11,13 @@ export interface Fault {
 }
 
 const text = (check: Check = checkText) =>
-  z.string().superRefine((value, context) => {
-    const message = check(value);
-    if (message) context.addIssue({ code: "custom", message });
-  });
+  z
+    .string()
+    .trim()
+    .superRefine((value, context) => {
+      const message = check(value);
+      if (message) context.addIssue({ code: "custom", message });
+    });
 
 const whole = ({ least, most }: typeof SEEDS) => z.int().min(least).max(most);
 
@@ -63,7 +66,7 @@ const options = {
 };
 
 const SCHEMAS = {
-  file: settings({ $schema: z.string(), version: z.literal(1, "This release reads version 1."), ...options }),
+  file: settings({ $schema: z.string(), version: z.literal(1, "It must be the number 1."), ...options }),
   library: settings({
     ...options,
     config: text(),
@@ -74,11 +77,14 @@ const SCHEMAS = {
   }),
 };
 
-export function faultsIn(value: unknown, kind: keyof typeof SCHEMAS): Fault[] {
-  return (SCHEMAS[kind].safeParse(value).error?.issues ?? []).map((issue) => ({
+/** `settings` is the value with its strings trimmed, and is of use only if there are no faults. */
+export function validate(value: unknown, kind: keyof typeof SCHEMAS): { settings: object; faults: Fault[] } {
+  const { data = {}, error } = SCHEMAS[kind].safeParse(value);
+  const faults = (error?.issues ?? []).map((issue) => ({
     path: issue.code === "unrecognized_keys" ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path,
     message: issue.message.replace(/^Invalid (?:input|option): e/, "E").replace(/(?<![.?])$/, "."),
   }));
+  return { settings: data, faults };
 }
 
 /** `targets["MART.*"].assume[0]` */

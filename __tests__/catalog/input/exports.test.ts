@@ -142,6 +142,7 @@ describe("the three results of the export script", () => {
 describe("GET_DDL", () => {
   test.each([
     ["with no header", `${quoted(DDL)}\n`],
+    ["beside other columns, with semicolons", `DDL export\n${csv([{ object: "SHOP", ddl: DDL }], ";")}`],
     ["under any alias", csv([{ x: DDL }])],
     ["beside other columns", csv([{ object: "SHOP", object_ddl: DDL }])],
     ["under an unquoted header", `GET_DDL('DATABASE', 'SHOP', TRUE)\n${quoted(DDL)}`],
@@ -189,6 +190,8 @@ describe("what cannot be trusted is refused with its cause", () => {
   const terse = { name: "T", kind: null, database_name: "A", schema_name: "B", schedule: "1 minute" };
 
   test.each([
+    [csv([{ database_name: "A", schema_name: "B", predecessors: "[]" }]), /it has no column "name"/],
+    [csv([{ DDL: DDL.slice(0, 300) }]), /does not end in a semicolon/],
     [csv([terse]), /^2: The row for T was not read: it has no column "definition".*TERSE/],
     [csv([{ ...STREAMS[0], table_name: "No privilege or table dropped" }]), /"No privilege or table dropped"/],
     [csv([{ ...STREAMS[0], mode: "NEW_MODE" }]), /"NEW_MODE", which is not a known value/],

@@ -6,12 +6,14 @@ const SEPARATORS = [",", "\t", ";", "|"];
 const NULL = /^(?:|NULL|null|None|\\N)$/;
 const UNCUT_COLUMNS = ["definition", "condition", "text", "mode"];
 
-/** That of the first SHOW header, or else of the line that names a DDL column. */
+/** The one that cuts a line near the top into the widest header. */
 function separatorOf(text: string): string {
-  const header = /^.*database[_ ]name.*$/im.exec(text) ?? /^.*ddl.*$/im.exec(text);
-  const line = (header?.[0] ?? "").replace(/\(.*\)/, "");
-  const [commonest = ","] = SEPARATORS.toSorted((a, b) => line.split(b).length - line.split(a).length);
-  return commonest;
+  const lines = text
+    .slice(0, 100_000)
+    .replaceAll('"', "")
+    .split(/[\r\n]+/, 50);
+  const width = (separator: string) => Math.max(...lines.map((line) => headerOf(line.split(separator))?.length ?? 0));
+  return SEPARATORS.reduce((best, next) => (width(next) > width(best) ? next : best));
 }
 
 /** The parser does not say where a field stood, so each is found again after the one before it. */
@@ -50,11 +52,11 @@ function recordsOf(text: string): { records: Cell[][]; fault: Fault | null } {
   }
 }
 
-function headerOf(record: readonly Cell[]): string[] | null {
-  const names = record.map((cell) => columnName(cell.text.length < 1000 ? cell.text : ""));
+function headerOf(values: readonly string[]): string[] | null {
+  const names = values.map((value) => (value.length < 1000 ? columnName(value) : "?"));
   const [first = ""] = names;
   // An unquoted GET_DDL call falls apart at its commas.
-  if (/^get_ddl\([^)]*$/i.test(first)) return [record.map((cell) => cell.text).join(",")];
+  if (/^get_ddl\([^)]*$/i.test(first)) return [values.join(",")];
   const isName = (name: string) => /^(?:\w{0,40}|get_ddl\(.*\))$/i.test(name);
   const namesDdl = names.some(isDdlColumn) && names.every(isName);
   return namesDdl || isListing((name) => names.includes(name)) ? names : null;
@@ -78,7 +80,7 @@ export function csvRows(text: string): Results {
     const filled = record.filter((cell) => cell.text.trim() !== "");
     const [first] = filled;
     if (!first) continue;
-    const next = headerOf(record);
+    const next = headerOf(record.map((cell) => cell.text));
     if (next) header = next;
     else if (filled.length === 1) {
       const name = header[record.indexOf(first)] ?? "";

@@ -52,9 +52,9 @@ function statementsOf(row: Row): { statements: Statement[]; listing: boolean } {
 
 function restated(row: Row): Statement[] {
   const has = (column: string) => row.cells.has(column);
-  if (!has("name")) return [];
-  if (has("predecessors") || (has("schedule") && isListing(has))) return taskStatements(row);
-  if (has("tableon") || (has("table_name") && (has("mode") || has("stale")))) return [streamStatement(row)];
+  if (!["database_name", "schema_name"].some(has)) return [];
+  if (has("predecessors") || (has("schedule") && (has("definition") || has("kind")))) return taskStatements(row);
+  if (has("tableon") || (has("table_name") && has("source_type"))) return [streamStatement(row)];
   return [];
 }
 

@@ -37,5 +37,5 @@ export function isDdlColumn(name: string): boolean {
 
 /** What SHOW prints about an object in a schema. */
 export function isListing(has: (column: string) => boolean): boolean {
-  return has("name") && has("database_name") && has("schema_name");
+  return has("database_name") && has("schema_name");
 }
