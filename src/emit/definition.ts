@@ -25,12 +25,8 @@ function closed(sql: string): string {
 const bracketed = (name: string, sql: string | null): Clause => [name, sql && `${name} (${closed(sql.trim())})`];
 const option = (name: string, value: string): Clause => [name, `${name} = ${value}`];
 
-/** The grammar has one TAG clause, and ALTER TABLE may have set tags several times. */
-function governanceClauses(governance: readonly string[]): Clause[] {
-  const clauses = governance.map((sql) => [governanceKind(sql), sql] as const);
-  const tags = clauses.filter(([kind]) => kind === "TAG").map(([, sql]) => sql.replace(/^[^(]*\(\s*|\s*\)$/g, ""));
-  return [...clauses.filter(([kind]) => kind !== "TAG"), ["TAG", tags.length ? `WITH TAG (${tags.join(", ")})` : null]];
-}
+const governanceClauses = (governance: readonly string[]): Clause[] =>
+  governance.map((sql) => [governanceKind(sql), sql]);
 
 function columnList({ columns, iceberg }: Definition, governed: boolean): string {
   // The reference shows a list with all its types, and one with none.

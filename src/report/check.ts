@@ -16,7 +16,7 @@ function tableGrid({ tables }: CheckResult): Block {
     rows: tables.map(({ name, targetLag, declaredMode, mode, cause }) => [
       code(name),
       targetLag ?? "-",
-      declaredMode,
+      declaredMode ?? "-",
       mode ?? toned("alarm", "none"),
       cause ?? "",
     ]),
@@ -33,6 +33,7 @@ function findingBlocks({ severity, rule, message, location }: Finding): Block[] 
 
 export function checkText(result: CheckResult, options: TerminalOptions): string {
   const { tables, findings, problems } = result;
+  const gravest = findings.find(({ severity }) => severity === "error") ?? findings[0];
   const tally = `${counted(countOf(result, "error"), "error")} and ${counted(countOf(result, "warning"), "warning")}`;
   const blocks = [
     ...(tables.length ? [tableGrid(result)] : []),
@@ -44,7 +45,7 @@ export function checkText(result: CheckResult, options: TerminalOptions): string
     prose(
       toned("strong", `${tally} in ${counted(tables.length, "dynamic table")}.`),
       ` The rules follow Snowflake's documentation as read on ${RULES_DATE}.`,
-      ...(findings[0] ? [" ", command(`task2dt explain ${findings[0].rule}`), " says more."] : []),
+      ...(gravest ? [" ", command(`task2dt explain ${gravest.rule}`), " says more."] : []),
     ),
   ];
   return `${new Terminal(options).blocks(blocks)}\n`;

@@ -16,6 +16,7 @@ const OWNER = "A refresh runs in no session, as the table's owner, so the value 
 
 const REMARKS: Partial<Record<ConstructId, string>> = {
   clock: ONCE,
+  "clock-filter": ONCE,
   random: ONCE,
   context: OWNER,
   session: OWNER,

@@ -4,7 +4,8 @@ import type { Identifier } from "../sql/names";
 import type { Query, QueryBody, SetOperation, Source } from "../sql/tree";
 import { MAX_NESTING, type Environment } from "./environment";
 import { labelOf, sourcesOf } from "./expressions";
-import { selectShape, type Shape, type Traced } from "./select-shape";
+import { selectShape } from "./select-shape";
+import type { Shape, Traced } from "./values";
 
 const UNKNOWN: Shape = { columns: [], rest: () => null, keys: [] };
 const FLATTEN_COLUMNS = ["SEQ", "KEY", "PATH", "INDEX", "VALUE", "THIS"];

@@ -10,6 +10,8 @@ export interface Edge {
   readonly upstream: Subject;
 }
 
+export const UNREADABLE: Prediction = { mode: null, cause: "a definition that cannot be read" };
+
 export const refuses = ({ id }: Use): boolean => CONSTRUCTS[id].mode === "UNSUPPORTED";
 export const forcesFull = ({ id }: Use): boolean => CONSTRUCTS[id].mode === "FULL";
 /** The documentation leaves room for it to be incremental. */
@@ -68,7 +70,7 @@ export class Estate {
 
   private predict(subject: Subject): Prediction {
     const { declaredMode, uses, strict } = subject;
-    if (subject.problem) return { mode: null, cause: "a query that cannot be read" };
+    if (subject.problem) return UNREADABLE;
     if (subject.isPort) return { mode: "CUSTOM_INCREMENTAL", cause: null };
     const refused = uses.find((use) => refuses(use) && (strict || !CONSTRUCTS[use.id].or));
     if (refused) return { mode: null, cause: describeUse(refused) };

@@ -1,13 +1,16 @@
 /** Holds the dynamic tables of a catalog against Snowflake's rules. */
 import type { Catalog } from "../../catalog/types";
+import { idOf } from "../../sql/names";
 import { formatLag } from "../lag";
-import { Estate } from "./estate";
+import { Estate, UNREADABLE } from "./estate";
+import { unreadCreates } from "./history";
 import { RULES } from "./registry";
+import { unreadable, unreadableDefinition } from "./rules/unreadable-definition";
 import type { Subject } from "./subject";
 import type { CheckedTable, CheckResult, Finding } from "./types";
 
 export { RULES } from "./registry";
-export type { CheckedTable, CheckResult, Finding } from "./types";
+export type { CheckResult, Finding } from "./types";
 
 function summary(subject: Subject, estate: Estate): CheckedTable {
   const { name, table, declaredMode, lag } = subject;
@@ -29,10 +32,14 @@ function findingsOf(subject: Subject, estate: Estate): Finding[] {
 
 export function check(catalog: Catalog): CheckResult {
   const estate = new Estate(catalog);
-  const reported = new Set(estate.subjects.map(({ problem }) => problem));
-  return {
-    tables: estate.subjects.map((subject) => summary(subject, estate)),
-    findings: estate.subjects.flatMap((subject) => findingsOf(subject, estate)),
-    problems: catalog.problems.filter((problem) => !reported.has(problem)),
-  };
+  const tables = estate.subjects.map((subject) => summary(subject, estate));
+  const findings = estate.subjects.flatMap((subject) => findingsOf(subject, estate));
+  const unread = unreadCreates(catalog);
+  for (const { name: parts, problem } of unread) {
+    const name = idOf(parts);
+    tables.push({ name, location: problem.location, declaredMode: null, targetLag: null, ...UNREADABLE });
+    findings.push({ rule: unreadableDefinition.id, severity: "error", table: name, ...unreadable(name, problem) });
+  }
+  const reported = new Set([...estate.subjects, ...unread].map(({ problem }) => problem));
+  return { tables, findings, problems: catalog.problems.filter((problem) => !reported.has(problem)) };
 }

@@ -17,7 +17,7 @@ import { mixedBoundary } from "./rules/mixed-boundary";
 import { notIncremental } from "./rules/not-incremental";
 import { starUnderColumnList } from "./rules/star-under-column-list";
 import { subMinuteLag } from "./rules/sub-minute-lag";
-import { unreadableQuery } from "./rules/unreadable-query";
+import { unreadableDefinition } from "./rules/unreadable-definition";
 import { unsupportedQuery } from "./rules/unsupported-query";
 import { unsupportedSource } from "./rules/unsupported-source";
 import { viewBetweenDynamicTables } from "./rules/view-between-dynamic-tables";
@@ -25,7 +25,7 @@ import type { Rule } from "./types";
 
 /** `explain` and docs/check.md both come from this list. */
 export const RULES: readonly Rule[] = [
-  unreadableQuery,
+  unreadableDefinition,
   invalidOptions,
   unsupportedQuery,
   unsupportedSource,

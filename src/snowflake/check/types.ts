@@ -43,8 +43,8 @@ export interface Prediction {
 export interface CheckedTable extends Prediction {
   readonly name: string;
   readonly location: Location;
-  /** AUTO where the definition states none. */
-  readonly declaredMode: string;
+  /** AUTO where the definition states none. Null if it cannot be read. */
+  readonly declaredMode: string | null;
   /** `5 minutes` or `DOWNSTREAM`. Null with SCHEDULER = DISABLE, or if it cannot be told. */
   readonly targetLag: string | null;
 }

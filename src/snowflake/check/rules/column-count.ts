@@ -14,7 +14,7 @@ export const columnCount: Rule = {
     if (!columns || !shape || shape.rest || shape.columns.length === columns.length) return [];
     return [
       {
-        message: `The column list of ${name} has ${columns.length} and its query gives ${shape.columns.length}.`,
+        message: `The column list and the query of ${name} have ${columns.length} and ${shape.columns.length} columns.`,
         location,
       },
     ];
