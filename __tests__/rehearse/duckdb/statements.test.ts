@@ -167,7 +167,7 @@ describe("writing a column", () => {
 
   test.each([
     ["NULL, 'a', 1", "non-nullable column ID"],
-    ["1, 'abc', 1", "String 'abc' is too long"],
+    ["1, 'abc', 1", "too long for VARCHAR(2)"],
     ["1, 'a', 100", "100"],
     ["'x', 'a', 1", '"x"'],
     ["1 / 0, 'a', 1", "Division by zero"],
@@ -224,6 +224,12 @@ describe("other statements", () => {
     const insert = await sandbox().prepare("INSERT INTO t SELECT * FROM batch");
     for (const step of [create, insert, create, insert]) await step.run();
     expect(contents("t")).toEqual(["14|a", "14|a", "1|old", "2|kept"]);
+  });
+
+  test("a sum may be wider than its column", async () => {
+    await table("digits (n NUMBER(1))", [[9], [9]]);
+    await run("CREATE TEMP TABLE total AS SELECT SUM(n) n FROM digits ORDER BY SUM(n)");
+    expect(await rows("SELECT MAX(n) FROM total")).toEqual(["18"]);
   });
 
   test("a prepared query follows a table that is replaced with other columns", async () => {

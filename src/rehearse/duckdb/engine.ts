@@ -17,6 +17,12 @@ export interface Engine {
   close(): void;
 }
 
+/**
+ * The others gain nothing on a few rows. They also move a cast ahead of the condition that guards it, which would fail
+ * one side of a comparison and not the other.
+ */
+const KEPT_OPTIMIZERS = ["unused_columns", "column_lifetime", "cte_inlining"];
+
 const DATA_ERRORS = new Set(["Conversion", "Invalid Input", "Out of Range"]);
 
 function failureOf(error: unknown, limits: Limits, running: boolean): Error {
@@ -44,10 +50,11 @@ export async function openEngine(limits: Limits): Promise<Engine> {
     threads: "1",
   });
   const connection = await instance.connect();
-  // The expression rewriter evaluates constants, and fails on a CASE branch that no row would take.
+  const optimizers = (await connection.runAndReadAll("SELECT name FROM duckdb_optimizers()")).getRows().flat();
+  const disabled = (optimizers as string[]).filter((name) => !KEPT_OPTIMIZERS.includes(name));
   await connection.run(`
     CREATE SEQUENCE next_value;
-    SET disabled_optimizers = 'expression_rewriter';
+    SET disabled_optimizers = '${disabled.join()}';
     SET TimeZone = 'UTC';
     SET Calendar = 'gregorian';
     SET default_null_order = 'nulls_last_on_asc_first_on_desc';

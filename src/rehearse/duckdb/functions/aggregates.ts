@@ -1,6 +1,6 @@
 /** Aggregates, each of which can take a window too. */
 import { unsupported } from "../errors";
-import { asBoolean, asJson, asText, booleanOf, cast } from "../values/casts";
+import { asBoolean, asJson, asText, booleanOf, cast, typed } from "../values/casts";
 import { asInteger, equalityKey, numeric, sortKey } from "../values/coercion";
 import { quote, strict } from "../values/sql";
 import { numberOf, numberType, scaleOf, valueOf, type Value } from "../values/types";
@@ -26,9 +26,6 @@ export type GroupRule = (args: Arguments, grouping: Grouping) => Value;
 
 const call = (name: string, args: string, grouping: Grouping): string =>
   `${name}(${grouping.distinct}${args})${grouping.over()}`;
-
-/** NULL has no type for DuckDB to pick an overload by. */
-export const typed = (value: Value): Value => cast(value, value.type);
 
 function count({ all }: Arguments, grouping: Grouping): Value {
   const keys = all.map((value) => equalityKey(typed(value)));

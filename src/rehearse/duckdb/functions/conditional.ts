@@ -1,4 +1,4 @@
-import { asBoolean, booleanOf, cast } from "../values/casts";
+import { asBoolean, booleanOf, typed } from "../values/casts";
 import { commonType, comparable, numeric, sortKey, unify } from "../values/coercion";
 import { share, strict } from "../values/sql";
 import { NULL, numberOf, type Value } from "../values/types";
@@ -20,7 +20,7 @@ function coalesce(values: readonly Value[]): Value {
 
 function nullIf(value: Value, other: Value): Value {
   const { type } = value;
-  const sql = share([cast(value, type).sql, cast(other, other.type).sql], (own, theirs) => {
+  const sql = share([typed(value).sql, typed(other).sql], (own, theirs) => {
     const equal = comparable([
       { ...value, sql: own },
       { ...other, sql: theirs },

@@ -1,9 +1,9 @@
 /** The functions that exist only with a window. */
 import { unsupported } from "../errors";
-import { asBoolean } from "../values/casts";
+import { asBoolean, typed } from "../values/casts";
 import { asInteger, numeric, unify } from "../values/coercion";
 import { NULL, numberOf, valueOf } from "../values/types";
-import { typed, type GroupRule, type Grouping } from "./aggregates";
+import type { GroupRule, Grouping } from "./aggregates";
 import { arithmetic } from "./arithmetic";
 import { byName } from "./rule";
 

@@ -6,7 +6,7 @@ import { SCALARS } from "../functions";
 import { Arguments } from "../functions/rule";
 import { standInFor } from "../functions/stand-ins";
 import { WINDOW_FUNCTIONS } from "../functions/windows";
-import { asBoolean, asJson, cast } from "../values/casts";
+import { asBoolean, asJson, typed } from "../values/casts";
 import { equalityKey } from "../values/coercion";
 import { textLiteral } from "../values/sql";
 import { valueOf, type Value } from "../values/types";
@@ -51,7 +51,7 @@ function groupingOf(call: Call, scope: Scope): Grouping {
   const within = call.args.find(({ kind }) => kind === "within-group");
   if (window?.frame && !FRAME.test(window.frame)) unsupported(`The window frame ${window.frame} is not emulated`);
   const keys = (window?.args ?? []).filter(({ kind }) => kind !== "sort").map(translate);
-  const partition = keys.length ? `PARTITION BY ${keys.map((key) => equalityKey(cast(key, key.type))).join(", ")}` : "";
+  const partition = keys.length ? `PARTITION BY ${keys.map((key) => equalityKey(typed(key))).join(", ")}` : "";
   const specification = partition + order(window);
   const [firstSort] = sorts(within);
   return {

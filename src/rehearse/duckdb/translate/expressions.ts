@@ -6,7 +6,7 @@ import { caseOf } from "../functions/conditional";
 import { arrayOf, objectOf } from "../functions/containers";
 import { getSteps } from "../functions/paths";
 import { standInFor } from "../functions/stand-ins";
-import { asBoolean, attempt, cast } from "../values/casts";
+import { asBoolean, attempt, cast, typed } from "../values/casts";
 import { comparable, sortKey } from "../values/coercion";
 import { quote, textLiteral } from "../values/sql";
 import { MAX_DIGITS, NULL, numberOf, typeOf, valueOf, type Value } from "../values/types";
@@ -112,8 +112,7 @@ export function translateCondition(expr: Expr, scope: Scope): string {
 
 /** An item of ORDER BY. Snowflake's NULL is the highest value, which the engine is set to as well. */
 export function sortItem(sort: Expr, valueOfExpr: (expr: Expr) => Value): string {
-  const value = valueOfExpr(argumentAt(sort, 0));
-  const key = sortKey(cast(value, value.type));
+  const key = sortKey(typed(valueOfExpr(argumentAt(sort, 0))));
   return sort.kind === "sort"
     ? `${key}${sort.descending ? " DESC" : ""}${sort.nulls ? ` NULLS ${sort.nulls}` : ""}`
     : key;

@@ -2,6 +2,7 @@
 import { idOf, lastPart, quoteIdentifier, type Name } from "../../../sql/names";
 import type { ExprOf } from "../../../sql/tree";
 import { unsupported } from "../errors";
+import { typed } from "../values/casts";
 import { NOW } from "../values/timestamps";
 import { numberOf, type Type, type Value } from "../values/types";
 import type { Translation } from "./translation";
@@ -103,7 +104,7 @@ export class Scope {
 
 /** The start of a SELECT of the fields, up to FROM. */
 export function selectOf(fields: readonly Field[], distinct = false): Relation {
-  const items = fields.map(({ sql, type }, i) => `${type.kind === "null" ? "CAST(NULL AS VARCHAR)" : sql} AS c${i}`);
+  const items = fields.map((field, index) => `${typed(field).sql} AS c${index}`);
   const columns = fields.map(({ name, type, hidden }) => ({ name, type, hidden }));
   return { sql: `SELECT ${distinct ? "DISTINCT " : ""}${items.join(", ")}`, columns };
 }

@@ -3,6 +3,7 @@ import { Cursor } from "../../../sql/cursor";
 import { slice } from "../../../sql/edits";
 import type { Expr, Select, SelectItem } from "../../../sql/tree";
 import { unsupported } from "../errors";
+import { typed } from "../values/casts";
 import type { Value } from "../values/types";
 import { sortItem, translateCondition, translateExpr } from "./expressions";
 import { Fields, selectOf, type Field, type Relation, type Scope } from "./scope";
@@ -61,8 +62,7 @@ function groupingKey(expr: Expr, items: readonly Field[], scope: Scope): string 
     return `${isSet ? expr.name : ""}(${expr.args.map((arg) => groupingKey(arg, items, scope)).join(", ")})`;
   }
   if (expr.kind === "call" && expr.name === "GROUPING SETS") unsupported("GROUPING SETS is not emulated");
-  const { sql, type } = itemAt(expr, items) ?? translateExpr(expr, scope);
-  return type.kind === "null" ? "CAST(NULL AS VARCHAR)" : sql;
+  return typed(itemAt(expr, items) ?? translateExpr(expr, scope)).sql;
 }
 
 function groupClause({ groupBy }: Select, items: readonly Field[], scope: Scope): string {

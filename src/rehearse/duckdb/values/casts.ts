@@ -14,8 +14,6 @@ import {
   type Value,
 } from "./types";
 
-const TRUE_WORDS = "'true', 't', 'yes', 'y', 'on', '1'";
-const FALSE_WORDS = "'false', 'f', 'no', 'n', 'off', '0'";
 const TYPE_NAMES: Partial<Record<Kind, string>> = { ntz: "TIMESTAMP_NTZ", ltz: "TIMESTAMP_LTZ", tz: "TIMESTAMP_TZ" };
 
 function impossible(from: Type, to: Type): never {
@@ -56,7 +54,7 @@ function toContainer(json: string, kind: "object" | "array"): string {
     const other =
       kind === "array"
         ? `json_array(${v})`
-        : failure(`'Failed to cast variant value ' || ${v} || ' to OBJECT'`, "JSON");
+        : failure("A VARIANT that holds no object cannot be cast to OBJECT", "JSON");
     return `CASE WHEN json_type(${v}) = '${kind.toUpperCase()}' THEN ${v} WHEN json_type(${v}) <> 'NULL' THEN ${other} END`;
   });
 }
@@ -70,12 +68,8 @@ function fromText(sql: string, to: Type): string {
     case "binary":
       return `unhex(${sql})`;
     case "boolean":
-      return share(
-        [`lower(trim(${sql}))`],
-        (word) =>
-          `CASE WHEN ${word} IN (${TRUE_WORDS}) THEN true WHEN ${word} IN (${FALSE_WORDS}) THEN false` +
-          ` WHEN ${word} IS NOT NULL THEN ${failure(`'Boolean value ''' || ${word} || ''' is not recognized'`, "BOOLEAN")} END`,
-      );
+      // DuckDB knows all of Snowflake's words but these two.
+      return `CAST(replace(replace(lower(trim(${sql})), 'off', 'f'), 'on', 't') AS BOOLEAN)`;
     default:
       return parseTemporal(sql, to.kind);
   }
@@ -133,11 +127,11 @@ function convert(value: Value, to: Type): string {
   return temporal(to.kind, instantOf(value), wallClockOf(value));
 }
 
-function withinLength(sql: string, length: number, cut: boolean): string {
-  if (cut) return `right(${sql}, ${length})`;
-  const tooLong = (text: string): string =>
-    failure(`'String ''' || ${text} || ''' is too long and would be truncated'`, "VARCHAR");
-  return share([sql], (text) => `CASE WHEN length(${text}) > ${length} THEN ${tooLong(text)} ELSE ${text} END`);
+function withinLength(sql: string, from: Type, length: number): string {
+  if (from.kind === "stand-in") return `right(${sql}, ${length})`;
+  if (from.kind === "text" && (from.precision ?? Infinity) <= length) return sql;
+  const tooLong = failure(`A string is too long for VARCHAR(${length})`, "VARCHAR");
+  return share([sql], (text) => `CASE WHEN length(${text}) > ${length} THEN ${tooLong} ELSE ${text} END`);
 }
 
 /** No generated value is this long, so a check for it would only cost time. */
@@ -149,7 +143,7 @@ export function cast(value: Value, target: Type | Kind): Value {
   const type = { kind: to.kind, scale: to.kind === "number" ? scaleOf(to) : undefined };
   const sql = convert(value, to);
   if (to.kind === "text" && to.precision !== undefined && to.precision < LONGEST_CHECKED) {
-    return { sql: withinLength(sql, to.precision, value.type.kind === "stand-in"), type };
+    return { sql: withinLength(sql, value.type, to.precision), type: to };
   }
   if ((isTimestamp(to) || to.kind === "time") && to.scale !== undefined && to.scale < MICROSECOND_DIGITS) {
     const unit = 10 ** (MICROSECOND_DIGITS - to.scale);
@@ -158,11 +152,14 @@ export function cast(value: Value, target: Type | Kind): Value {
   return sql === value.sql ? { ...value, type } : { sql, type };
 }
 
+/** A bare NULL has no type for DuckDB to pick an overload by. */
+export const typed = (value: Value): Value => (value.type.kind === "null" ? cast(value, value.type) : value);
+
 /** The conversion, with NULL for each value that it fails on. */
 export function attempt(value: Value, conversion: (value: Value) => Value): Value {
   // Bound by a lambda, the argument's own errors stay errors, and it may hold an aggregate or a subquery.
   const { sql, type } = conversion({ sql: "tried", type: value.type });
-  return { sql: `list_extract(list_transform([${cast(value, value.type).sql}], lambda tried: try(${sql})), 1)`, type };
+  return { sql: `list_extract(list_transform([${typed(value).sql}], lambda tried: try(${sql})), 1)`, type };
 }
 
 export const asText = (value: Value): string => cast(value, "text").sql;

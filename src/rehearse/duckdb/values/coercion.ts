@@ -52,11 +52,13 @@ export function unify(values: readonly Value[]): { readonly sqls: string[]; read
   return { sqls: values.map((value) => cast(value, type).sql), type };
 }
 
-/** A NUMBER or FLOAT for arithmetic. */
+/** A NUMBER or FLOAT for arithmetic, free of the width of the column that it came from. */
 export function numeric(value: Value): Value {
   const { kind } = value.type;
-  if (kind === "number" || kind === "float") return value;
-  return cast(value, isJson(value.type) || kind === "stand-in" ? "float" : numberType(scaleNeeded(value)));
+  return cast(
+    value,
+    isJson(value.type) || kind === "stand-in" || kind === "float" ? "float" : numberType(scaleNeeded(value)),
+  );
 }
 
 /** A BIGINT, for a position or a count. */

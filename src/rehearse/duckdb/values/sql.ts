@@ -32,7 +32,7 @@ export const FAILURE_MARK = "failed: ";
 
 /** Fails with the message. It is a bad cast, since `try` refuses DuckDB's `error`. */
 export function failure(message: string, carrier: string): string {
-  return `CAST(CAST('${FAILURE_MARK}' || ${message} AS BOOLEAN) AS ${carrier})`;
+  return `CAST(CAST(${quote(FAILURE_MARK + message)} AS BOOLEAN) AS ${carrier})`;
 }
 
 /** NULL if any of the arguments is. */

@@ -7,10 +7,10 @@ export const CLOCK = "2024-06-15 12:00:00";
 export const NOW = valueOf("ltz", `TIMESTAMP ${quote(CLOCK)}`);
 
 /** DuckDB forgets the type of an expression that it can tell is NULL. */
-const typed = (sql: string): string => `CAST(${sql} AS TIMESTAMP)`;
+const asTimestamp = (sql: string): string => `CAST(${sql} AS TIMESTAMP)`;
 
 export function instantOf({ sql, type }: Value): string {
-  return typed(type.kind === "tz" ? `struct_extract(${sql}, 'utc')` : sql);
+  return asTimestamp(type.kind === "tz" ? `struct_extract(${sql}, 'utc')` : sql);
 }
 
 export function shiftOf({ sql, type }: Value): string {
@@ -21,12 +21,17 @@ export function wallClockOf(value: Value): string {
   if (value.type.kind === "time") return `(DATE '1970-01-01' + ${value.sql})`;
   if (value.type.kind !== "tz") return instantOf(value);
   return share([value.sql], (tz) =>
-    typed(`${instantOf({ ...value, sql: tz })} + CAST(to_seconds(${shiftOf({ ...value, sql: tz })}) AS INTERVAL)`),
+    asTimestamp(
+      `${instantOf({ ...value, sql: tz })} + CAST(to_seconds(${shiftOf({ ...value, sql: tz })}) AS INTERVAL)`,
+    ),
   );
 }
 
 export function zoned(instant: string, wallClock: string): string {
-  return strict([wallClock], `{utc: ${instant}, shift: date_diff('second', ${typed(instant)}, ${typed(wallClock)})}`);
+  return strict(
+    [wallClock],
+    `{utc: ${instant}, shift: date_diff('second', ${asTimestamp(instant)}, ${asTimestamp(wallClock)})}`,
+  );
 }
 
 /** A date, time or timestamp of the kind, from TIMESTAMPs for its instant and its wall clock. */
