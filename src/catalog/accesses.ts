@@ -70,9 +70,10 @@ export class Accesses {
    * folders define it, unless those folders are environments.
    */
   private reach({ by, location }: Access, relation: Relation, tied: readonly Relation[]): Iterable<Relation> {
+    const folder = folderOf(by.kind === "task" ? by.task.scope.file : location.file);
     const isShared =
-      by.kind !== "script" && relation.name.length === 3 && !this.environments.has(folderOf(location.file));
-    const copies = isShared && by.kind === "task" ? this.estate.relations.copiesOf(relation.name) : null;
+      (by.kind === "task" || by.kind === "pipe") && relation.name.length === 3 && !this.environments.has(folder);
+    const copies = isShared ? this.estate.relations.copiesOf(relation.name) : null;
     return copies?.size ? copies : tied;
   }
 }

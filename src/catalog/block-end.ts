@@ -8,6 +8,11 @@ const BEFORE_NAME = words(". : AS");
 const OTHER_ENDS = words("IF FOR LOOP WHILE REPEAT");
 const CREATE_TASK = /create\s+(?:or\s+\w+\s+)?task\b/iy;
 
+export function matchesAt(pattern: RegExp, text: string, offset: number): boolean {
+  pattern.lastIndex = offset;
+  return pattern.test(text);
+}
+
 export function nextToken(text: string, from: number): Token {
   let token = scan(text, from);
   while (token.kind === "comment") token = scan(text, token.end);
@@ -22,9 +27,9 @@ export function startsBlock(text: string, token: Token): boolean {
   return next.kind !== "end" && !AFTER_TRANSACTION_BEGIN.has(next.key);
 }
 
-function startsTask(text: string, token: Token): boolean {
-  CREATE_TASK.lastIndex = token.start;
-  return token.key === "CREATE" && text[token.start - 1] === "\n" && CREATE_TASK.test(text);
+/** Whether it is the CREATE of a CREATE TASK at the margin. */
+export function startsTask(text: string, token: Token): boolean {
+  return token.key === "CREATE" && text[token.start - 1] === "\n" && matchesAt(CREATE_TASK, text, token.start);
 }
 
 /**

@@ -37,6 +37,8 @@ export interface Parameter {
   readonly type: DataType;
   /** The SQL of DEFAULT. */
   readonly default: string | null;
+  /** The procedure may assign to it. */
+  readonly output: boolean;
 }
 
 export interface Procedure extends Catalog.Defined {
@@ -65,7 +67,9 @@ export interface Actor {
 
 export interface StreamSource {
   /** The readings of the source's name, most likely first. */
-  readonly uses: readonly Use[];
+  readonly uses: readonly [Use, ...Use[]];
+  /** GET_DDL printed the name without its schema. */
+  readonly isBare: boolean;
   /** The source when the stream was made, and its name then: a stream stays with a table that is renamed. */
   readonly original?: { readonly relation: RelationDraft; readonly name: Name };
 }
@@ -91,6 +95,8 @@ export class Estate {
   /** Grants on ALL or FUTURE objects, by kind, then by the key of the database or schema. */
   readonly bulkGrants = { TABLES: new Map<string, Catalog.Grant[]>(), TASKS: new Map<string, Catalog.Grant[]>() };
   readonly linkedDatabases = new NameIndex<true>();
+  /** Something reads the value that SYSTEM$SET_RETURN_VALUE leaves. */
+  readsReturnValues = false;
 
   constructor(projects: ReadonlyMap<string, string>) {
     this.relations = new Namespace(projects);

@@ -78,6 +78,9 @@ function streamsTested({ when, scope }: TaskDraft): Use[] {
 
 function notesOn(estate: Estate, resolver: Resolver, draft: TaskDraft, run: Run | null): string[] {
   const notes = [...draft.notes];
+  if (draft.origin.script.listing) {
+    notes.push("SHOW TASKS does not list a task's session parameters, such as its time zone. Export GET_DDL too.");
+  }
   const copies = estate.tasks.copiesOf(draft.name);
   if (copies.size > 1 && !draft.supersededAt) {
     const places: string[] = [];
@@ -91,9 +94,8 @@ function notesOn(estate: Estate, resolver: Resolver, draft: TaskDraft, run: Run 
   for (const { effects } of run?.actions ?? []) {
     for (const use of [...effects.writes, ...effects.reads]) {
       const relation = resolver.resolve(use);
-      const source = relation.kind === "stream" ? estate.streamSources.get(relation)?.uses[0] : undefined;
-      for (const each of source ? [use, source] : [use])
-        notes.push(resolver.bindingNote(each) ?? resolver.tieNote(each) ?? "");
+      notes.push(resolver.bindingNote(use) ?? resolver.tieNote(use) ?? "");
+      if (relation.kind === "stream") notes.push(resolver.sourceNote(relation) ?? "");
     }
   }
   return [...new Set(notes)].filter(Boolean);
@@ -148,7 +150,9 @@ export function linkTasks(world: World, resolver: Resolver): LinkedTask[] {
   }
   for (const { task, complete } of linked.values()) {
     const reference = (name: Name): Task["after"][number] => {
-      const draft = estate.tasks.find(name, task.scope);
+      // SHOW TASKS names the graph that a task finalizes, not its root.
+      const root = nameIn(estate.graphs.find(name, task.scope)?.options.ROOTS);
+      const draft = estate.tasks.find(name, task.scope) ?? (root ? estate.tasks.find(root, task.scope) : undefined);
       return { name: draft?.name ?? qualify(name, task.scope), task: (draft && linked.get(draft)?.task) ?? null };
     };
     const root = nameIn(complete.options.FINALIZE);

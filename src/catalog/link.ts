@@ -1,8 +1,9 @@
 /** Binds every name in the estate, and finds who touches what. */
 import { idOf } from "../sql/names";
 import { Accesses } from "./accesses";
-import { glanceAtProcedure } from "./bodies/calls";
-import { glance, withoutComments, type Effects } from "./bodies/effects";
+
+import type { Effects } from "./bodies/effects";
+import { glance, readsIn, withoutComments } from "./bodies/glance";
 import { followBody, followUncalled } from "./bodies/follow";
 import type { Run, World } from "./bodies/run";
 import type { Actor, Estate, StreamDraft, StreamSource } from "./estate";
@@ -21,13 +22,12 @@ export interface Linked {
 /** A seed INSERT can be megabytes of values, which name no table. */
 const SEED = /^insert\s+into\s[^;']{1,4000}?\bvalues\s*\(/i;
 
-function linkStream(resolver: Resolver, stream: StreamDraft, { uses, original }: StreamSource): void {
-  const [likeliest] = uses;
-  if (!likeliest) return;
+function linkStream(resolver: Resolver, stream: StreamDraft, named: StreamSource): void {
+  const { uses, original } = named;
   if (stream.on === "stage")
-    stream.source = { kind: "undefined", name: qualify(likeliest.name, likeliest.scope), problem: null };
+    stream.source = { kind: "undefined", name: qualify(uses[0].name, uses[0].scope), problem: null };
   else if (original && original.relation.name !== original.name) stream.source = original.relation;
-  else stream.source = resolver.resolve(uses.find((use) => resolver.bind(use)) ?? likeliest);
+  else stream.source = resolver.resolve(resolver.sourceOf(named));
   const { source } = stream;
   if (source.kind === "view") stream.on = "view";
   else if (source.kind === "table" && source.variety !== "plain" && source.variety !== "hybrid")
@@ -56,6 +56,18 @@ class Recorder {
     );
   }
 
+  /** A CTAS that reads a stream moves its offset. */
+  tablesFromQueries(): void {
+    for (const table of this.world.estate.relations.values()) {
+      if (table.kind !== "table" || table.variety !== "plain" || !table.query) continue;
+      const reads = readsIn(withoutComments(table.query.snippet.text), table.scope);
+      this.text(
+        { by: { kind: "script" }, label: "a statement", location: table.location, step: null },
+        { writes: [], reads },
+      );
+    }
+  }
+
   uncalledProcedures(): void {
     const { estate, called } = this.world;
     for (const procedure of estate.procedures.values().flatMap(({ variants }) => [...variants.values()])) {
@@ -63,7 +75,7 @@ class Recorder {
       if (called.has(procedure) || !body) continue;
       const [by, label] = [{ kind: "procedure" } as const, `procedure ${idOf(name)}`];
       if (language === "SQL") this.run(by, label, followUncalled(this.world, procedure, body));
-      else this.text({ by, label, location, step: null }, glanceAtProcedure(procedure, scope, []));
+      else this.text({ by, label, location, step: null }, glance(body.text, scope));
     }
   }
 
@@ -79,9 +91,7 @@ function linkOnce(estate: Estate, refused: ReadonlySet<Relation>): Linked {
     resolve: (use) => resolver.resolve(use),
     resolveFunction: (use) => resolver.resolveFunction(use),
     streamsUnder: (use) => resolver.streamsUnder(use),
-    returnValuesAreRead: [...new Set(estate.allTasks.map(({ origin }) => origin.script))].some(({ text }) =>
-      /SYSTEM\$GET_PREDECESSOR_RETURN_VALUE/i.test(text),
-    ),
+
     called: new Set(),
     blocks: new Map(),
   };
@@ -97,6 +107,7 @@ function linkOnce(estate: Estate, refused: ReadonlySet<Relation>): Linked {
   resolver.stopClaims();
   for (const actor of [...estate.pipes.values(), ...estate.alerts.values(), ...estate.statements])
     recorder.actor(actor);
+  recorder.tablesFromQueries();
   recorder.uncalledProcedures();
   return { tasks: linked.map(({ task }) => task), resolver, accesses };
 }

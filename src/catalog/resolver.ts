@@ -1,9 +1,9 @@
 /** Binds the names that statements use to the objects that the input defines. */
 import { idOf, type Name } from "../sql/names";
 import { tablesRead } from "../sql/walk";
-import { glance, withoutComments } from "./bodies/effects";
+import { readsIn, withoutComments } from "./bodies/glance";
 import { ensure } from "./collections";
-import type { Estate, RelationDraft, Use } from "./estate";
+import type { Estate, RelationDraft, StreamDraft, StreamSource, Use } from "./estate";
 import { agree, keyOf } from "./names/name-index";
 import type { Binding } from "./names/namespace";
 import { placeOf } from "./names/places";
@@ -27,10 +27,10 @@ export class Resolver {
 
   bind({ name, scope }: Use): Binding<RelationDraft> | null {
     const binding = this.estate.relations.bind(name, scope);
-    if (!binding || binding.match === "exact") return binding;
+    if (!binding || binding.match === "exact" || binding.match === "public") return binding;
     const { value, match } = binding;
     const full = qualify(name, scope);
-    if (match === "partial" && full.length <= value.name.length) return binding;
+    if (match === "partial" && full.length <= value.name.length) return agree(full, value.name) ? binding : null;
     if (this.refused.has(value)) return null;
     const claim = this.claims.get(value);
     if (claim && !agree(claim, full)) {
@@ -70,12 +70,27 @@ export class Resolver {
     return `${idOf(value.name)} is defined in ${tied.length} folders, none of them nearer than the others. The definition at ${placeOf(value.location)} was read.`;
   }
 
+  /** The reading of a stream's source that binds, or else the likeliest. */
+  sourceOf({ uses }: StreamSource): Use {
+    return uses.find((use) => this.bind(use)) ?? uses[0];
+  }
+
+  /** A sentence, if GET_DDL left it open which table the stream is on. */
+  sourceNote(stream: StreamDraft): string | null {
+    const source = this.estate.streamSources.get(stream);
+    if (!source) return null;
+    const use = this.sourceOf(source);
+    const isOpen = source.isBare && (use !== source.uses[0] || this.estate.relations.hasNamesakes(use.name));
+    if (!isOpen || stream.source.kind === "undefined") return this.bindingNote(use) ?? this.tieNote(use);
+    return `GET_DDL does not give the schema of the source of ${idOf(stream.name)}. It was taken to be ${idOf(stream.source.name)}. Export SHOW STREAMS to be sure.`;
+  }
+
   /** What a view's or a dynamic table's query reads directly. */
   readBy(relation: View | Table): readonly Relation[] {
     return ensure(this.reads, relation, () => {
       const { query, scope } = relation;
       const text = query?.snippet.text ?? (relation.kind === "table" ? relation.refreshUsing : null) ?? "";
-      const uses = query?.tree ? tablesRead(query.tree) : glance(`insert ${withoutComments(text)}`, scope).reads;
+      const uses = query?.tree ? tablesRead(query.tree) : readsIn(withoutComments(text), scope);
       return [...new Set(uses.map(({ name }) => this.resolve({ name, scope })))];
     });
   }

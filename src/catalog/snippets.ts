@@ -4,6 +4,7 @@ import { applyEdits, slice, type Edit } from "../sql/edits";
 import type { Snippet } from "../sql/location";
 import { stringValue } from "../sql/strings";
 import type { Range, Token } from "../sql/tokens";
+import { floorIndex } from "./input/lines";
 import type { Problem, Script } from "./types";
 
 const ESCAPES = /''|\\(?:x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4}|[0-3][0-7]{2}|[^])/g;
@@ -21,7 +22,7 @@ export function joinSnippets(first: Snippet, second: Snippet): Snippet {
   };
 }
 
-/** Maps an offset in the edited text back. The edits are in order, and new text maps to the start of what it replaced. */
+/** Maps an offset back through edits that are in order. New text maps to the start of what it replaced. */
 function offsetBefore(edits: readonly Edit[]): (offset: number) => number {
   let shift = 0;
   const starts = edits.map(({ start, end, text }) => {
@@ -30,15 +31,10 @@ function offsetBefore(edits: readonly Edit[]): (offset: number) => number {
     return moved;
   });
   return (offset) => {
-    let [low, high] = [0, starts.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if ((starts[middle] ?? 0) <= offset) low = middle + 1;
-      else high = middle;
-    }
-    const edit = edits[low - 1];
+    const index = floorIndex(starts, offset);
+    const edit = (starts[index] ?? 0) <= offset ? edits[index] : undefined;
     if (!edit) return offset;
-    const past = offset - (starts[low - 1] ?? 0) - edit.text.length;
+    const past = offset - (starts[index] ?? 0) - edit.text.length;
     return past < 0 ? edit.start : edit.end + past;
   };
 }
@@ -55,24 +51,32 @@ export function editScript(script: Script, edits: readonly Edit[]): Script {
   return { ...script, ...editSnippet(script, edits), fileOffset: (offset) => script.fileOffset(before(offset)) };
 }
 
-/** The edits that leave only the value of a string token, and an end that maps to its closing quote. */
-export function unquoting(text: string, literal: Token): Edit[] {
-  const quote = literal.text.startsWith("$$") ? 2 : 1;
-  const start = literal.start + quote;
-  const escapes = quote === 2 ? [] : [...literal.text.slice(1, -1).matchAll(ESCAPES)];
-  return [
-    { start: 0, end: start, text: "" },
-    ...escapes.map(({ 0: escape, index }) => ({
-      start: start + index,
-      end: start + index + escape.length,
-      text: stringValue(`'${escape}'`),
-    })),
-    { start: literal.end - quote, end: text.length, text: "" },
-  ];
+function insideQuotes({ text, start, end }: Token): Range {
+  const quote = text.startsWith("$$") ? 2 : 1;
+  return { start: start + quote, end: end - quote };
 }
 
+function unescaping({ text }: Token): Edit[] {
+  return (text.startsWith("$$") ? [] : [...text.slice(1, -1).matchAll(ESCAPES)]).map(({ 0: escape, index }) => ({
+    start: index,
+    end: index + escape.length,
+    text: stringValue(`'${escape}'`),
+  }));
+}
+
+/** The value of a string token. */
 export function unquote(snippet: Snippet, literal: Token): Snippet {
-  return editSnippet(snippet, unquoting(snippet.text, literal));
+  return editSnippet(sliceOf(snippet, insideQuotes(literal)), unescaping(literal));
+}
+
+export function unquoteScript(script: Script, literal: Token): Script {
+  const range = insideQuotes(literal);
+  const inside = {
+    ...script,
+    ...sliceOf(script, range),
+    fileOffset: (at: number) => script.fileOffset(range.start + at),
+  };
+  return editScript(inside, unescaping(literal));
 }
 
 /** Runs a reader, and gives the located problem if the text is at fault. `what` starts the message. */

@@ -1,7 +1,8 @@
 /** Cuts a script into statements. It never fails, and a flaw costs only the statement that has it. */
 import type { Range, Token } from "../sql/tokens";
-import { blockEnd, nextToken, startsBlock } from "./block-end";
-import { VERBS, words } from "./keywords";
+import { matchesAt, nextToken } from "./block-end";
+import { VERBS } from "./keywords";
+import { Progress } from "./progress";
 
 /** The range runs from the first token to the last, without the semicolon. */
 export interface StatementRange extends Range {
@@ -11,30 +12,15 @@ export interface StatementRange extends Range {
   readonly outerEnd: number;
 }
 
-const OBJECT = String.raw`(?:(?:dynamic|external|iceberg|materialized)\s+)?(?:table|task|stream|view|schema|database|procedure|function|pipe|stage|warehouse|session|role|user|sequence|file\s+format|account|alert)\b`;
-
-/** At the start of a line these begin a statement, so the one before lacks its semicolon. */
-const OPENING = new RegExp(
-  String.raw`(?:alter|drop|undrop|desc|describe|define|comment\s+on)\s+${OBJECT}|(?:grant|revoke)\s|use\s+(?:role|warehouse|database|schema|secondary)\b|show\s+(?!as\b)\w+s\b|(?:merge|copy|insert(?:\s+overwrite)?)\s+into\b|delete\s+from\b|truncate\s+table\b|update\s+\S+\s+(?:\w+\s+){0,2}set\b|call\s+[\w$."]+\(|execute\s+(?:task|immediate)\b`,
-  "iy",
-);
-const OPENING_VERBS = words(
-  "ALTER DROP UNDROP DESC DESCRIBE DEFINE COMMENT GRANT REVOKE USE SHOW MERGE COPY INSERT DELETE TRUNCATE UPDATE CALL EXECUTE",
-);
-/** After these, a statement is part of the one that holds it. */
-const HOLDS_STATEMENT = words("AS THEN ELSE ( , . : ->> GRANT REVOKE FOR EXPLAIN");
-const BEFORE_SELECT = words("INSERT WITH UNION EXCEPT MINUS INTERSECT EXPLAIN THEN ->>");
-const WITHOUT_SELECT = words("SELECT MERGE CALL");
-const ROUTINES = words("PROCEDURE FUNCTION IMMEDIATE");
-const DEFINITION_LINE = /^[ \t]*(?:create\s+(?:or\s+\w+\s+)?(?:task|stream|table|view|procedure)|alter\s+task)\b/im;
-const MARGIN_DEFINITION = /^(?:create\s+(?:or\s+\w+\s+)?(?:task|stream|table|view|procedure)|alter\s+task)\b/gim;
-const CONTRACTION = /(?<=\p{L}{2}|\bI)'(?:s|t|d|m|re|ll|ve)(?=[\s.,:!?])/uy;
+const DEFINITION = String.raw`(?:create\s+(?:or\s+\w+\s+)?(?:task|stream|table|view|procedure)|alter\s+task)\b`;
+const DEFINITION_LINE = new RegExp(String.raw`^[ \t]*${DEFINITION}`, "im");
+const MARGIN_DEFINITION = new RegExp(`^${DEFINITION}`, "gim");
+const CONTRACTION = /(?<=[a-z]{2}|\bI)'(?:s|t|d|m|re|ll|ve)(?=[\s.,:!?])/iy;
+/** "Create task to load the orders" and "Use the following" start like SQL, and are not. */
+const HEADING =
+  /(?:create +(?:task|table|stream|view)s? +(?:to|for|that|which)|(?!select|with|update)\w+ +(?:the|our|your|these|this)) +[a-z][^\r\n;=(]*$/imy;
+const PROSE = /[^\r\n]*?(?=[\r\n;]|$|\s\/\*|\b(?:create or replace|CREATE OR REPLACE|CREATE TASK)\b)/y;
 const LINE = /[^\r\n]*/y;
-
-function matchesAt(pattern: RegExp, text: string, offset: number): boolean {
-  pattern.lastIndex = offset;
-  return pattern.test(text);
-}
 
 function lineEnd(text: string, offset: number): number {
   matchesAt(LINE, text, offset);
@@ -52,10 +38,13 @@ function unclosed(text: string, first: Token, end: number, verb: string | null =
   return { verb, start: first.start, end: trimmed, outerEnd: trimmed };
 }
 
-/** Where a definition starts inside a quoted token, which then is a quote that somebody forgot to close. */
-function swallowedDefinition(token: Token): number | null {
+/** Where a definition starts inside a quote that somebody forgot to close: its closing mark really opens another. */
+function swallowedDefinition(text: string, token: Token): number | null {
   const found = token.text.includes("\n") ? token.text.search(DEFINITION_LINE) : -1;
-  return found < 0 ? null : token.start + found;
+  if (found < 0) return null;
+  const opens =
+    /\w/.test(text.charAt(token.end)) || /(\bas|\bimmediate|[=(])\s*(['"]|\$\$)$/i.test(token.text.slice(-200));
+  return opens ? token.start + found : null;
 }
 
 /** A block with no END gives way to the next definition at the margin. */
@@ -65,45 +54,39 @@ function brokenBlockEnd(text: string, from: number): number {
 }
 
 function statementAt(text: string, first: Token): StatementRange {
-  let [previous, end, endOfLineBefore] = ["", first.start, first.start];
-  let [depth, count] = [0, 0];
-  let [isTask, isRoutine, maySelect, sawAs] = [false, false, false, false];
-  for (let token = first; token.kind !== "end"; token = nextToken(text, end), count++) {
-    const { key, kind, start } = token;
-    if (key === ";") return { verb: first.key, start: first.start, end, outerEnd: token.end };
-    const leadsLine = count > 0 && start > end && startsLine(text, start);
+  const progress = new Progress(text, first.key);
+  const closedAt = (end: number, outerEnd: number): StatementRange => ({
+    verb: first.key,
+    start: first.start,
+    end,
+    outerEnd,
+  });
+  let end = first.start;
+  let endOfLineBefore: number | null = null;
+  for (let token = first; token.kind !== "end"; token = nextToken(text, end)) {
+    const { kind, start } = token;
+    if (token.key === ";") return closedAt(end, token.end);
+    const leadsLine = start > end && startsLine(text, start);
     if (leadsLine) endOfLineBefore = end;
 
     if (kind === "string" || kind === "quoted" || kind === "broken") {
       if (matchesAt(CONTRACTION, text, start)) {
-        if (endOfLineBefore > first.start) return unclosed(text, first, endOfLineBefore);
-        return unclosed(text, first, lineEnd(text, start), null);
+        return endOfLineBefore
+          ? unclosed(text, first, endOfLineBefore)
+          : unclosed(text, first, lineEnd(text, start), null);
       }
-      const cut = isRoutine && (previous === "AS" || previous === "IMMEDIATE") ? null : swallowedDefinition(token);
+      const cut = swallowedDefinition(text, token);
       if (cut !== null) return unclosed(text, first, cut);
-    } else if (count > 0 && !HOLDS_STATEMENT.has(previous)) {
-      if (key === "CREATE") break;
-      if (leadsLine && OPENING_VERBS.has(key) && matchesAt(OPENING, text, start)) break;
-      if (leadsLine && depth === 0 && ((key === "SELECT" && !maySelect) || key === "!")) break;
-    }
+    } else if (token !== first && progress.breaksAt(token, leadsLine)) break;
 
     end = token.end;
-    if ((count === 0 || (previous === "AS" && (isTask || isRoutine))) && depth === 0 && startsBlock(text, token)) {
-      const closed = blockEnd(text, token, isTask);
-      if (closed === null) return unclosed(text, first, count === 0 ? end : brokenBlockEnd(text, end));
+    const closed = progress.blockAt(token);
+    if (closed === null) return unclosed(text, first, token === first ? end : brokenBlockEnd(text, end));
+    if (closed !== undefined) {
       const next = nextToken(text, closed);
-      return { verb: first.key, start: first.start, end: closed, outerEnd: next.key === ";" ? next.end : closed };
+      return closedAt(closed, next.key === ";" ? next.end : closed);
     }
-    if (key === "(") depth++;
-    else if (key === ")") depth = Math.max(0, depth - 1);
-    else if (depth === 0) {
-      if (key === "TASK" && count < 4) isTask = true;
-      else if (ROUTINES.has(key)) isRoutine = true;
-      else if (WITHOUT_SELECT.has(key)) maySelect = false;
-      else if (BEFORE_SELECT.has(key) || (key === "AS" && !sawAs)) maySelect = true;
-      if (key === "AS") sawAs = true;
-    }
-    previous = key;
+    progress.take(token);
   }
   return unclosed(text, first, end);
 }
@@ -113,10 +96,14 @@ export function splitStatements(text: string): StatementRange[] {
   for (let from = 0; ;) {
     const first = nextToken(text, from);
     if (first.kind === "end") return statements;
-    if (first.key === ";" || first.kind === "directive") from = first.end;
+    // A directive that holds a definition lacks its closing mark.
+    if (first.key === ";" || (first.kind === "directive" && !DEFINITION_LINE.test(first.text))) from = first.end;
     else if (first.key === "!") from = lineEnd(text, first.start);
     else {
-      const statement = VERBS.has(first.key) ? statementAt(text, first) : proseAt(text, first);
+      const statement =
+        VERBS.has(first.key) && !matchesAt(HEADING, text, first.start)
+          ? statementAt(text, first)
+          : proseAt(text, first);
       statements.push(statement);
       from = Math.max(statement.outerEnd, first.start + 1);
     }
@@ -125,7 +112,7 @@ export function splitStatements(text: string): StatementRange[] {
 
 /** The rest of the line, or as much of it as stands before a statement or a block comment. */
 function proseAt(text: string, first: Token): StatementRange {
-  const rest = /[^\r\n]*?(?=[\r\n;]|$|\/\*|\bcreate\s+or\s+replace\b)/iy;
-  matchesAt(rest, text, first.start + 1);
-  return unclosed(text, first, rest.lastIndex, null);
+  if (first.key === "#") return unclosed(text, first, lineEnd(text, first.start), null);
+  matchesAt(PROSE, text, first.start + 1);
+  return unclosed(text, first, PROSE.lastIndex, null);
 }

@@ -81,6 +81,8 @@ export interface Key {
   readonly kind: "PRIMARY KEY" | "UNIQUE" | "FOREIGN KEY";
   readonly columns: readonly Identifier[];
   readonly rely: boolean;
+  /** The stored name that CONSTRAINT gave it. */
+  readonly name?: string;
 }
 
 /** `NAME = value` options by upper-case name. Values are SQL, as written. */

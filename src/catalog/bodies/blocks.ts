@@ -47,7 +47,7 @@ function readUntil(cursor: Cursor, ...keys: string[]): Range {
     const end = previous === "AS" && startsBlock(cursor.text, token) ? blockEnd(cursor.text, token, false) : null;
     if (token.key === "CASE" && !isName) cases++;
     else if (token.key === "END" && !isName && cases) cases--;
-    else if (token.key === "END" && !isName && cursor.peek(1).kind === "end") break;
+
     do cursor.next();
     while (!cursor.done && cursor.end < (end ?? 0));
     previous = token.key;

@@ -10,9 +10,10 @@ import { DDL_VERBS, DML_VERBS, FILE_VERBS, IDLE_VERBS, MODIFIERS } from "../keyw
 import { keyOf } from "../names/name-index";
 import { enter, qualify } from "../names/scopes";
 import { attempt } from "../snippets";
-import { effectsOf, glance, withoutComments, type Effects } from "./effects";
+import { effectsOf, type Effects } from "./effects";
+import { glance, withoutComments } from "./glance";
 import { streamMeasuredBy } from "./guards";
-import type { Frame, Run } from "./run";
+import type { Action, Frame, Run } from "./run";
 import { effectfulCall, isCalledForEffect } from "./side-effects";
 
 const VERBS = {
@@ -118,7 +119,11 @@ function addDdl(run: Run, frame: Frame, sql: Snippet, cursor: Cursor, verb: stri
   else run.addStatement(frame, { kind: "housekeeping" }, sql);
 }
 
-function addTransactionMark(run: Run, frame: Frame, sql: Snippet, verb: string): void {
+function addTransactionMark(run: Run, frame: Frame, sql: Snippet, cursor: Cursor): void {
+  const verb = cursor.next().key;
+  cursor.acceptAny("TRANSACTION", "WORK");
+  if (cursor.accept("NAME")) cursor.next();
+  if (!cursor.done) cursor.fail("a semicolon");
   if (verb === "ROLLBACK") {
     if (!frame.inHandler) run.addStatement(frame, { kind: "procedural" }, sql);
   } else if (verb !== "COMMIT") run.transaction ??= { number: ++run.transactions, location: sql.locate(0) };
@@ -132,7 +137,7 @@ export function addCommand(run: Run, frame: Frame, sql: Snippet): void {
   const cursor = new Cursor(sql.text);
   const verb = cursor.peek().key;
   if (DML_VERBS.has(verb) || verb === "SELECT" || verb === "WITH" || verb === "(") return addDml(run, frame, sql);
-  if (["BEGIN", "START", "COMMIT", "ROLLBACK"].includes(verb)) return addTransactionMark(run, frame, sql, verb);
+  if (["BEGIN", "START", "COMMIT", "ROLLBACK"].includes(verb)) return addTransactionMark(run, frame, sql, cursor);
   if (cursor.accept("COPY")) return addCopy(run, frame, sql, cursor);
   if (cursor.accept("ALTER", "SESSION")) {
     const parameters = cursor.accept("SET") ? readOptions(cursor) : null;
@@ -152,7 +157,7 @@ export function addCommand(run: Run, frame: Frame, sql: Snippet): void {
 }
 
 /** The step for a statement that only works out a value. */
-export function addExpression(run: Run, frame: Frame, sql: Snippet): void {
+export function addExpression(run: Run, frame: Frame, sql: Snippet): Action {
   const hasEffect = effectfulCall(run.world, sql.text, frame.session.scope) !== undefined;
-  run.addStatement(frame, hasEffect ? { kind: "side-effect", reads: [] } : { kind: "incidental" }, sql);
+  return run.addStatement(frame, hasEffect ? { kind: "side-effect", reads: [] } : { kind: "incidental" }, sql);
 }

@@ -13,6 +13,8 @@ export interface Constant {
   readonly sql: string;
   /** A string's value, located where it was written. */
   readonly text: Snippet | null;
+  /** How many times `||` went into it. */
+  readonly joins?: number;
 }
 
 /** Gives a variable's value by its stored name. A session variable's name starts with `$`. */
@@ -20,6 +22,7 @@ export type Lookup = (name: string) => Constant | null;
 
 const BEFORE_VALUE = words("LIMIT OFFSET TOP ESCAPE INTERVAL");
 const MAX_TEXT = 1_000_000;
+const MAX_JOINS = 3000;
 const MAX_BRACKETS = 50;
 
 function readTerm(cursor: Cursor, snippet: Snippet, lookup: Lookup, depth: number): Constant | null {
@@ -53,12 +56,14 @@ export function readConstant(cursor: Cursor, snippet: Snippet, lookup: Lookup, d
   const first = readTerm(cursor, snippet, lookup, depth);
   if (!first || !cursor.at("||")) return first;
   let text = textOf(first, snippet, start);
+  let joins = first.joins ?? 0;
   while (text && cursor.accept("||")) {
     const term = readTerm(cursor, snippet, lookup, depth);
     const more = term && textOf(term, snippet, start);
-    text = more && text.text.length < MAX_TEXT ? joinSnippets(text, more) : null;
+    joins += 1 + (term?.joins ?? 0);
+    text = more && joins <= MAX_JOINS && text.text.length < MAX_TEXT ? joinSnippets(text, more) : null;
   }
-  return text && { sql: quoteString(text.text), text };
+  return text && { sql: quoteString(text.text), text, joins };
 }
 
 /** The value that a variable of this type holds after it is given the constant. */
@@ -84,8 +89,13 @@ export function fillVariables(sql: Snippet, lookup: Lookup, binds: readonly (Con
   const tokens = tokenize(sql.text);
   const edits: Edit[] = [];
   let position = 0;
+  let isAssigned = false;
   for (const [index, token] of tokens.entries()) {
     const next = tokens[index + 1];
+    // The variables of `INTO :a, :b` are written, not read.
+    if (token.key === "INTO") isAssigned = true;
+    else if (token.key !== ":" && token.key !== "," && tokens[index - 1]?.key !== ":") isAssigned = false;
+    if (isAssigned) continue;
     if (token.text === "?") {
       const value = binds[position++];
       if (value) edits.push(replace(token, value.sql));
@@ -95,4 +105,8 @@ export function fillVariables(sql: Snippet, lookup: Lookup, binds: readonly (Con
     }
   }
   return editSnippet(sql, edits);
+}
+
+export function stringsAmong(constants: readonly (Constant | null)[]): string[] {
+  return constants.flatMap((constant) => (constant?.text ? [constant.text.text] : []));
 }

@@ -3,11 +3,12 @@ import { Cursor } from "../../sql/cursor";
 import type { Snippet } from "../../sql/location";
 import { words } from "../keywords";
 import { sliceOf } from "../snippets";
+import type { Relation } from "../types";
 import type { Assignment, Block, Branch, Node } from "./blocks";
 import { addExpression } from "./commands";
-import { asType, readConstant } from "./constants";
+import { asType, readConstant, type Constant } from "./constants";
 import { guardOf, idleWhenEmpty, isNeutral, streamMeasuredBy } from "./guards";
-import { makeProcedural, matters, type Action, type Frame, type Run } from "./run";
+import { forget, lookupIn, makeProcedural, matters, type Action, type Frame, type Run } from "./run";
 import { effectfulCall } from "./side-effects";
 
 /** Follows one SQL statement. */
@@ -18,8 +19,8 @@ const CURSOR_VERBS = words("OPEN FETCH CLOSE NULL AWAIT CANCEL BREAK CONTINUE EX
 const RUNS = /^(\(\s*)(?=(?:execute|call|insert|merge|update|delete|truncate|create|copy|alter|drop)\s)/i;
 
 class Walk {
-  /** It stands in a branch that answers for any RETURN inside it. */
-  private branches = 0;
+  /** The checks for the end of the innermost branch, which answers for whatever a RETURN skips beyond it. */
+  private atBranchEnd: (() => void)[] | null = null;
 
   constructor(
     private readonly run: Run,
@@ -41,7 +42,7 @@ class Walk {
     const declared = new Set(body.flatMap((node) => (node.kind === "assignment" && node.declares ? [node.name] : [])));
     for (const [name, old] of before) {
       if (declared.has(name)) frame.variables.set(name, old);
-      else if (handlers.length && frame.variables.get(name) !== old) this.forget(frame, name);
+      else if (handlers.length && frame.variables.get(name) !== old) forget(frame, name);
     }
   }
 
@@ -54,17 +55,15 @@ class Walk {
     }
   }
 
-  private forget({ variables }: Frame, name: string): void {
-    variables.set(name, { type: variables.get(name)?.type ?? null, constant: null, measures: null });
-  }
-
   /** Follows statements that may not run, so that what they assign is unknown afterwards. */
   private perhaps(frame: Frame, nodes: readonly Node[]): Action[] {
     const [from, inner] = [this.run.actions.length, { ...frame, variables: new Map(frame.variables) }];
-    this.branches++;
+    const outer = this.atBranchEnd;
+    const checks = (this.atBranchEnd = [] as (() => void)[]);
     this.list(inner, nodes);
-    this.branches--;
-    for (const [name, value] of inner.variables) if (frame.variables.get(name) !== value) this.forget(frame, name);
+    this.atBranchEnd = outer;
+    for (const check of checks) check();
+    for (const [name, value] of inner.variables) if (frame.variables.get(name) !== value) forget(frame, name);
     return this.run.actions.slice(from);
   }
 
@@ -81,10 +80,13 @@ class Walk {
   private assign(frame: Frame, { name, range, value, ...node }: Assignment): void {
     const type = node.declares ? node.type : (frame.variables.get(name)?.type ?? null);
     const sql = value && sliceOf(this.sql, value);
-    let [constant, measures] = [null, null] as [ReturnType<typeof readConstant>, ReturnType<typeof streamMeasuredBy>];
+    let constant: Constant | null = null;
+    let measures: Relation | null = null;
+    if (/^procedure\b/i.test(node.type?.sql ?? ""))
+      this.run.addOpaque(frame, { kind: "procedural" }, sliceOf(this.sql, range));
     if (sql && !this.runsStatement(frame, sql)) {
       const cursor = new Cursor(sql.text);
-      const read = readConstant(cursor, sql, (other) => frame.variables.get(other)?.constant ?? null);
+      const read = readConstant(cursor, sql, lookupIn(frame));
       constant = cursor.done ? asType(read, type) : null;
       measures = constant ? null : streamMeasuredBy(this.run, frame, sql.text);
       if (!constant) addExpression(this.run, frame, sliceOf(this.sql, range));
@@ -98,24 +100,25 @@ class Walk {
     const verb = cursor.next().key;
     if (verb === "RETURN") {
       const value = sliceOf(sql, { start: cursor.peek().start, end: sql.text.length });
-      if (!this.runsStatement(frame, value)) addExpression(run, frame, sql);
-      const action = run.actions.at(-1);
-      if (frame.inHandler || !action) return;
+      const action = this.runsStatement(frame, value)
+        ? run.addStatement(frame, { kind: "incidental" }, sql)
+        : addExpression(run, frame, sql);
+      if (frame.inHandler) return;
       run.returns++;
-      if (!this.branches) this.skipsRest(frame, action, (rest) => !rest.some(matters));
+      this.skipsRest(this.atBranchEnd ?? frame.atEnd, action, (rest) => !rest.some(matters));
     } else if (verb === "RAISE") run.addStatement(frame, { kind: frame.inHandler ? "incidental" : "procedural" }, sql);
     else if (CURSOR_VERBS.has(verb)) {
-      if (verb === "FETCH") for (const [name] of sql.text.toUpperCase().matchAll(/\w+/g)) this.forget(frame, name);
+      if (verb === "FETCH") for (const [name] of sql.text.toUpperCase().matchAll(/\w+/g)) forget(frame, name);
       run.addStatement(frame, { kind: "incidental" }, sql);
     } else if (!this.runsStatement(frame, sql)) this.follow(run, frame, sql);
   }
 
   /** The action may leave early. It is procedural unless all that it would skip, a COMMIT included, is dispensable. */
-  private skipsRest(frame: Frame, action: Action, isDispensable: (rest: readonly Action[]) => boolean): void {
+  private skipsRest(checks: (() => void)[], action: Action, isDispensable: (rest: readonly Action[]) => boolean): void {
     const { run } = this;
     const [from, open] = [run.actions.length, run.transaction];
     const hasWritten = open && run.actions.some(({ step }) => step.kind === "dml" && step.transaction === open.number);
-    frame.atEnd.push(() => {
+    checks.push(() => {
       const rest = run.actions.slice(from).filter(({ step }) => !step.inHandler);
       if (!isDispensable(rest) || (hasWritten && run.transaction !== open)) makeProcedural(action);
     });
@@ -141,8 +144,9 @@ class Walk {
       : run.commits === commits && !outcomes.some(({ actions }) => actions.some(matters));
     if (hasEffect || !isHarmless) makeProcedural(action);
     else if (guard && !filled?.returns) {
-      if (empty?.returns) this.skipsRest(frame, action, (rest) => idleWhenEmpty(run, rest, guard.stream));
-    } else if (outcomes.some(({ returns }) => returns)) this.skipsRest(frame, action, (rest) => !rest.some(matters));
+      if (empty?.returns) this.skipsRest(frame.atEnd, action, (rest) => idleWhenEmpty(run, rest, guard.stream));
+    } else if (outcomes.some(({ returns }) => returns))
+      this.skipsRest(frame.atEnd, action, (rest) => !rest.some(matters));
   }
 }
 

@@ -2,7 +2,7 @@
 import { Cursor } from "../../sql/cursor";
 import type { Snippet } from "../../sql/location";
 import { idOf } from "../../sql/names";
-import { startsBlock } from "../block-end";
+import { nextToken, startsBlock } from "../block-end";
 import { ensure } from "../collections";
 import type { Procedure } from "../estate";
 import { readJavaScript } from "../javascript/index";
@@ -10,71 +10,65 @@ import { attempt, sliceOf } from "../snippets";
 import { splitStatements } from "../statements";
 import type { Scope } from "../types";
 import { parseBlock } from "./blocks";
-import { bindArguments, glanceAtProcedure, readArguments, resolveCall, type Argument } from "./calls";
+import { argumentFor, bindArguments, readArguments, resolveCall, type Argument } from "./calls";
 import { addCommand } from "./commands";
-import { fillVariables, readConstant, type Lookup } from "./constants";
+import { fillVariables, readConstant, stringsAmong } from "./constants";
 import { followBlock, type Follow } from "./control";
-import { glance } from "./effects";
-import { Run, type Frame, type World } from "./run";
+import type { Effects } from "./effects";
+import { glance } from "./glance";
+import { forget, lookupIn, Run, type Frame, type World } from "./run";
 
 const MAX_DEPTH = 30;
 const MAX_STATEMENTS = 20_000;
 
-const lookupIn =
-  (frame: Frame): Lookup =>
-  (name) =>
-    frame.variables.get(name)?.constant ?? null;
+/** What the code around a statement that cannot be worked out shows. It may have been put together anywhere in it. */
+function glanceAround(frame: Frame, text: string): Effects {
+  return glance(text, frame.session.scope, stringsAmong([...frame.variables.values()].map(({ constant }) => constant)));
+}
 
-/** A whole script: a task's or procedure's body, or the text of EXECUTE IMMEDIATE. RETURN leaves only this. */
-function followScript(run: Run, outer: Frame, sql: Snippet, isTrimmed = false): void {
+/** One statement or block. RETURN leaves only this. */
+function followUnit(run: Run, outer: Frame, sql: Snippet): void {
   const frame: Frame = { ...outer, atEnd: [], depth: outer.depth + 1 };
-  const { returns } = run;
-  const first = new Cursor(sql.text).peek();
-  if (frame.depth > MAX_DEPTH || run.visited > MAX_STATEMENTS) run.addOpaque(frame, { kind: "procedural" }, sql);
-  else if (startsBlock(sql.text, first)) {
-    const { value: block, problem } = attempt(sql, () =>
-      ensure(run.world.blocks, sql, () => parseBlock(new Cursor(sql.text))),
-    );
-    if (problem) run.addOpaque(frame, { kind: "unreadable", problem }, sql);
-    else followBlock(run, frame, sql, block, followStatement);
-  } else if (isTrimmed) followStatement(run, frame, sql);
-  else {
-    const ranges = splitStatements(sql.text);
-    const whole = ranges.some(
-      ({ verb, end, outerEnd }, index) => !verb || (end === outerEnd && index < ranges.length - 1),
-    );
-    for (const range of whole ? [{ start: first.start, end: sql.text.length }] : ranges)
-      followStatement(run, frame, sliceOf(sql, range));
-  }
+  if (frame.depth > MAX_DEPTH || run.visited > MAX_STATEMENTS)
+    return void run.addOpaque(frame, { kind: "procedural" }, sql);
+  if (!startsBlock(sql.text, nextToken(sql.text, 0))) return followStatement(run, frame, sql);
+
+  const { returns, world } = run;
+  const { value: block, problem } = attempt(sql, () =>
+    ensure(world.blocks, sql, () => parseBlock(new Cursor(sql.text))),
+  );
+  if (problem) run.addOpaque(frame, { kind: "unreadable", problem }, sql);
+  else followBlock(run, frame, sql, block, followStatement);
   for (const check of frame.atEnd) check();
   run.returns = returns;
 }
 
-function followJavaScript(
-  run: Run,
-  frame: Frame,
-  procedure: Procedure,
-  body: Snippet,
-  args: readonly Argument[],
-): void {
-  const values = [...frame.variables].map(([name, { constant }]) => [name, constant?.text?.text ?? null] as const);
+/** The value of a string: a procedure's body, or the text of EXECUTE IMMEDIATE. */
+function followScript(run: Run, frame: Frame, sql: Snippet): void {
+  const first = nextToken(sql.text, 0);
+  if (startsBlock(sql.text, first)) return followUnit(run, frame, sql);
+  const ranges = splitStatements(sql.text);
+  // Snowflake forgives no prose and no missing semicolon here, so the parser is shown all of it.
+  const isFlawed = ranges.some(
+    ({ verb, end, outerEnd }, index) => !verb || (end === outerEnd && index < ranges.length - 1),
+  );
+  for (const range of isFlawed ? [{ start: first.start, end: sql.text.length }] : ranges)
+    followUnit(run, frame, sliceOf(sql, range));
+}
+
+function followJavaScript(run: Run, frame: Frame, body: Snippet): void {
+  const values = [...frame.variables].map(
+    ([name, { constant }]) =>
+      [name, constant?.text?.text ?? /^\d+(\.\d+)?(?=$|::FLOAT$)/i.exec(constant?.sql ?? "")?.[0] ?? null] as const,
+  );
   const actions = readJavaScript(body, new Map(values));
-  // Whatever could not be worked out may still write a table that the text names.
-  let unseen = actions.some(({ kind }) => kind === "procedural")
-    ? glanceAtProcedure(procedure, frame.session.scope, args)
-    : undefined;
+  const firstUnknown = actions.find(({ kind }) => kind === "procedural");
   for (const action of actions) {
     if (action.kind === "sql") {
       followScript(run, { ...frame, variables: new Map(), inHandler: frame.inHandler || action.inHandler }, action.sql);
     } else {
-      run.add(
-        frame,
-        { kind: action.kind },
-        action.summary,
-        action.location,
-        action.kind === "procedural" ? unseen : undefined,
-      );
-      if (action.kind === "procedural") unseen = undefined;
+      const effects = action === firstUnknown ? glanceAround(frame, body.text) : undefined;
+      run.add(frame, { kind: action.kind }, action.summary, action.location, effects);
     }
   }
 }
@@ -90,7 +84,7 @@ function followProcedure(run: Run, caller: Frame, procedure: Procedure, args: re
   if (!body) return;
   if (problem) run.addOpaque(frame, { kind: "unreadable", problem }, body);
   else if (procedure.language === "SQL") followScript(run, frame, body);
-  else followJavaScript(run, frame, procedure, body, args ?? []);
+  else followJavaScript(run, frame, body);
 }
 
 function followCall(run: Run, frame: Frame, sql: Snippet, cursor: Cursor): void {
@@ -104,16 +98,10 @@ function followCall(run: Run, frame: Frame, sql: Snippet, cursor: Cursor): void 
   if (call && frame.procedures.includes(call.procedure)) {
     run.add(frame, { kind: "procedural" }, `CALL ${idOf(name)}, which calls itself`, sql.locate(0));
   } else if (call) followProcedure(run, frame, call.procedure, call.args);
-  // A procedure may assign to an OUT argument.
-  const passed =
-    call &&
-    /\bout(put)?\b/i.test(
-      call.procedure.origin.script.text.slice(call.procedure.origin.start, call.procedure.origin.start + 500),
-    );
-  for (const [variable, { type }] of frame.variables) {
-    if (variable === into || (passed && sql.text.toUpperCase().includes(variable))) {
-      frame.variables.set(variable, { type, constant: null, measures: null });
-    }
+  if (into) forget(frame, into);
+  for (const [index, parameter] of call?.procedure.parameters.entries() ?? []) {
+    const given = parameter.output && call && argumentFor(call.args, parameter.name, index);
+    if (given) forget(frame, given.variable);
   }
 }
 
@@ -121,13 +109,12 @@ function followImmediate(run: Run, frame: Frame, sql: Snippet, cursor: Cursor): 
   const text = readConstant(cursor, sql, lookupIn(frame))?.text;
   const binds = text && cursor.accept("USING") ? readArguments(cursor, sql, lookupIn(frame)) : null;
   if (!text || !cursor.done) {
-    // The statement may have been put together anywhere in the procedure.
     const around = frame.procedures.at(-1)?.body ?? run.body;
     return void run.addStatement(
       frame,
       { kind: "procedural" },
       sql,
-      glance(`${around.text}\n${sql.text}`, frame.session.scope),
+      glanceAround(frame, around.text.includes(sql.text) ? around.text : `${around.text}\n${sql.text}`),
     );
   }
   const filled = binds
@@ -161,9 +148,9 @@ function start(scope: Scope): Frame {
 }
 
 /** Follows a task's body, or a statement at the top level of a file. */
-export function followBody(world: World, body: Snippet, scope: Scope, isTask: boolean): Run {
-  const [run, frame] = [new Run(world, body, isTask), start(scope)];
-  followScript(run, frame, body, true);
+export function followBody(world: World, body: Snippet, scope: Scope, isLiveTask: boolean): Run {
+  const [run, frame] = [new Run(world, body, isLiveTask), start(scope)];
+  followUnit(run, frame, body);
   if (run.transaction) run.add(frame, { kind: "procedural" }, "a transaction with no COMMIT", run.transaction.location);
   return run;
 }

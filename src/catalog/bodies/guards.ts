@@ -2,10 +2,13 @@
 import { parseName } from "../../sql/names";
 import { stringValue } from "../../sql/strings";
 import { tokenize } from "../../sql/tokens";
+import { keyOf } from "../names/name-index";
+import { qualify } from "../names/scopes";
 import type { Relation } from "../types";
 import type { Action, Frame, Run } from "./run";
 
 export interface Guard {
+  /** A stream, or a temporary table that holds its rows. */
   readonly stream: Relation;
   /** The condition holds when the stream has rows. Otherwise it holds when it is empty. */
   readonly whenFilled: boolean;
@@ -30,7 +33,8 @@ function measured(run: Run, frame: Frame, words: string): Relation | null {
   const name = parseName(literal ? stringValue(literal) : ((COUNT.exec(words) ?? EXISTS.exec(words))?.[1] ?? ""));
   if (!name) return frame.variables.get(words)?.measures ?? null;
   const relation = run.world.resolve({ name, scope: frame.session.scope });
-  return relation.kind === "stream" || literal ? relation : null;
+  const isCopy = run.temporary.has(keyOf(qualify(name, frame.session.scope)));
+  return relation.kind === "stream" || literal || isCopy ? relation : null;
 }
 
 /** The stream whose rows the expression counts or tests for. */
@@ -54,7 +58,7 @@ export function isNeutral({ step, effects }: Action): boolean {
 /** Whether skipping these steps while the stream is empty loses nothing. */
 export function idleWhenEmpty(run: Run, actions: readonly Action[], stream: Relation): boolean {
   const { world } = run;
-  const copies = new Set<Relation>();
+  const copies = new Set([stream]);
   const isIdle = (action: Action): boolean => {
     const { step, effects } = action;
     if (step.kind === "drop") return copies.has(step.target);

@@ -5,8 +5,9 @@ import type { Name } from "../../sql/names";
 import type { Estate, Procedure, Use } from "../estate";
 import type { Relation, Scope, Step, StepShape, UserFunction } from "../types";
 import type { Block } from "./blocks";
-import type { Constant } from "./constants";
-import { glance, NO_EFFECTS, withoutComments, type Effects } from "./effects";
+import type { Constant, Lookup } from "./constants";
+import { NO_EFFECTS, type Effects } from "./effects";
+import { glance, withoutComments } from "./glance";
 
 /** What a body needs to know about everything else. */
 export interface World {
@@ -15,8 +16,7 @@ export interface World {
   resolveFunction(use: Use): UserFunction | null;
   /** The streams that reading this name reads, through views. */
   streamsUnder(use: Use): readonly Relation[];
-  /** Some task reads the value that SYSTEM$SET_RETURN_VALUE leaves. */
-  readonly returnValuesAreRead: boolean;
+
   readonly called: Set<Procedure>;
   readonly blocks: Map<Snippet, Block>;
 }
@@ -59,8 +59,8 @@ export class Run {
   constructor(
     readonly world: World,
     readonly body: Snippet,
-    /** JavaScript costs a large library, so it is only read where a task runs it. */
-    readonly readsJavaScript: boolean,
+    /** Only then does a procedure count as called, and is JavaScript worth loading its large library for. */
+    readonly isLiveTask: boolean,
   ) {}
 
   add(frame: Frame, shape: StepShape, summary: string, location: Location, effects = NO_EFFECTS): Action {
@@ -93,4 +93,13 @@ export function makeProcedural(action: Action): void {
 
 export function matters({ step }: Action): boolean {
   return step.kind !== "incidental";
+}
+
+/** From here on, nothing is known of the variable's value. */
+export function forget({ variables }: Frame, name: string): void {
+  variables.set(name, { type: variables.get(name)?.type ?? null, constant: null, measures: null });
+}
+
+export function lookupIn({ variables }: Frame): Lookup {
+  return (name) => variables.get(name)?.constant ?? null;
 }

@@ -26,7 +26,7 @@ function callsIn(sql: string): Name[] {
 
 export function isSystemEffect(world: World, name: Name): boolean {
   const { value } = lastPart(name);
-  if (value === "SYSTEM$SET_RETURN_VALUE") return world.returnValuesAreRead;
+  if (value === "SYSTEM$SET_RETURN_VALUE") return world.estate.readsReturnValues;
   return value.startsWith("SYSTEM$") && !HARMLESS_SYSTEM_CALL.test(value);
 }
 

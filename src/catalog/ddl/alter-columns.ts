@@ -93,7 +93,9 @@ function readChange(reader: Reader, governance: readonly string[]): Partial<Colu
   if (clause) return { governance: attach(governance, clause) };
   reader.accept("DATA");
   reader.accept("TYPE");
+  const from = reader.index;
   const type = readDataType(reader);
+  if (type.family === "other") return ((reader.index = from), reader.fail("a change to the column"));
   return reader.accept("COLLATE") ? { type, collation: reader.string() } : { type };
 }
 

@@ -1,31 +1,37 @@
 /** ALTER TABLE, ALTER VIEW and ALTER STREAM. */
 import { idOf, type Name } from "../../sql/names";
 import type { RelationDraft, TableDraft } from "../estate";
-import { words } from "../keywords";
+
 import { qualify, scopeInside } from "../names/scopes";
 import { attempt } from "../snippets";
 import type { Key } from "../types";
 import { addColumns, alterColumns, dropColumns, renameColumn } from "./alter-columns";
-import { acceptConstraint, acceptKeyKind, keyNames, readColumnNames, readRely } from "./columns";
+import { acceptConstraint, acceptKeyKind, readColumnNames, readRely } from "./columns";
 import { detach } from "./governance";
 import { readOptions, without } from "./options";
 import type { Reader } from "./reader";
 import { rename, spoil } from "./relations";
 import { acceptTableClause } from "./tables";
 
-/** Actions that leave the definition as it is. */
-const OPERATIONS = words("REFRESH SUSPEND RESUME RECLUSTER CONVERT");
-const EXTRAS = [
-  ["SEARCH", "OPTIMIZATION"],
-  ["DATA", "METRIC", "FUNCTION"],
+/** Actions that leave the definition as it is. A comma starts a list of tables to refresh. */
+const OPERATIONS = [
+  "REFRESH",
+  "SUSPEND",
+  "RESUME",
+  "RECLUSTER",
+  "CONVERT",
+  "RENAME CONSTRAINT",
+  "MODIFY DATA METRIC",
+  ",",
 ];
+const EXTRAS = ["SEARCH OPTIMIZATION", "DATA METRIC FUNCTION"];
 
 /** Reads `CONSTRAINT name`, `PRIMARY KEY` or `UNIQUE (columns)`, and gives a test for that key. */
 function acceptKeyReference(reader: Reader): ((key: Key) => boolean) | null {
   if (reader.accept("CONSTRAINT")) {
     const { value } = reader.identifier();
-    // A name that we have lost track of may be any key's, and trusting a dropped key is the greater harm.
-    return (key) => (keyNames.get(key) ?? value) === value;
+    // Snowflake makes up the name of a key that has none, and trusting a dropped key is the greater harm.
+    return (key) => (key.name ? key.name === value : value.startsWith("SYS_CONSTRAINT"));
   }
   const kind = acceptKeyKind(reader);
   if (!kind) return null;
@@ -33,33 +39,36 @@ function acceptKeyReference(reader: Reader): ((key: Key) => boolean) | null {
   return (key) => key.kind === kind && (columns === null || idOf(key.columns) === columns);
 }
 
-function add(reader: Reader, table: TableDraft): void {
-  const extra = EXTRAS.find((keys) => reader.at(...keys));
-  if (extra) table.extras = [...table.extras, [extra.join(" "), ...restAfter(reader, extra)].join(" ")];
-  else if (table.variety === "external" && (reader.at("FILES") || reader.at("PARTITION"))) restAfter(reader, []);
-  else if (acceptConstraint(reader, table)) while (reader.accept(",") && acceptConstraint(reader, table));
-  else if (reader.at("TAG") || reader.at("CONTACT") || !acceptTableClause(reader, table)) addColumns(reader, table);
-}
-
-function restAfter(reader: Reader, keys: readonly string[]): string[] {
-  reader.expect(...keys);
+/** Reads the rest of the statement, if it starts with one of the phrases. */
+function acceptRest(reader: Reader, phrases: readonly string[]): string | null {
+  const phrase = reader.acceptPhrase(phrases);
+  if (!phrase) return null;
   const { text } = reader.rest();
   while (!reader.done) reader.next();
-  return text ? [text] : [];
+  return `${phrase} ${text}`.trim();
+}
+
+/** A column may be named TAG or CONTACT. Real ones are SET and UNSET, never added or dropped. */
+const atColumnName = (reader: Reader): boolean => reader.at("TAG") || reader.at("CONTACT");
+
+function add(reader: Reader, table: TableDraft): void {
+  if (table.variety === "external" && acceptRest(reader, ["FILES", "PARTITION"])) return;
+  const extra = acceptRest(reader, EXTRAS);
+  if (extra) table.extras = [...table.extras, extra];
+  else if (acceptConstraint(reader, table)) while (reader.accept(",") && acceptConstraint(reader, table));
+  else if (atColumnName(reader) || !acceptTableClause(reader, table)) addColumns(reader, table);
 }
 
 function drop(reader: Reader, table: TableDraft): void {
-  const extra = EXTRAS.find((keys) => reader.at(...keys));
+  const extra = acceptRest(reader, EXTRAS);
   const isDropped = acceptKeyReference(reader);
-  if (isDropped) {
+  if (extra) table.extras = table.extras.filter((each) => !each.startsWith(extra));
+  else if (isDropped) {
     table.keys = table.keys.filter((key) => !isDropped(key));
     reader.acceptAny("CASCADE", "RESTRICT");
-  } else if (extra) {
-    const dropped = [extra.join(" "), ...restAfter(reader, extra)].join(" ");
-    table.extras = table.extras.filter((each) => !each.startsWith(dropped));
   } else if (reader.accept("CLUSTERING", "KEY")) table.clusterBy = null;
   else {
-    const remaining = reader.at("TAG") || reader.at("CONTACT") ? null : detach(reader, table.governance);
+    const remaining = atColumnName(reader) ? null : detach(reader, table.governance);
     if (remaining) table.governance = remaining;
     else dropColumns(reader, table);
   }
@@ -84,8 +93,7 @@ function modify(reader: Reader, table: TableDraft): void {
 }
 
 function alterTable(reader: Reader, table: TableDraft): void {
-  if (OPERATIONS.has(reader.peek().key) || reader.at("RENAME", "CONSTRAINT") || reader.at("MODIFY", "DATA", "METRIC"))
-    return;
+  if (reader.acceptPhrase(OPERATIONS)) return;
   do {
     if (reader.accept("ADD")) add(reader, table);
     else if (reader.accept("DROP")) drop(reader, table);

@@ -14,9 +14,6 @@ const CONSTRAINT_WORDS = words(`ENFORCED DEFERRABLE INITIALLY DEFERRED IMMEDIATE
   NORELY MATCH FULL SIMPLE PARTIAL CASCADE RESTRICT NO ACTION`);
 const IDENTITY_WORDS = words("START INCREMENT BY ORDER NOORDER = -");
 
-/** The names that CONSTRAINT gave, for a later DROP CONSTRAINT. */
-export const keyNames = new WeakMap<Key, string>();
-
 export function readColumnNames(reader: Reader): Identifier[] {
   return reader.bracketed(() => reader.list(() => reader.identifier()));
 }
@@ -43,7 +40,7 @@ export function readRely(reader: Reader): boolean {
 }
 
 export function acceptKeyKind(reader: Reader): Key["kind"] | undefined {
-  return (["PRIMARY KEY", "UNIQUE", "FOREIGN KEY"] as const).find((kind) => reader.accept(...kind.split(" ")));
+  return reader.acceptPhrase(["PRIMARY KEY", "UNIQUE", "FOREIGN KEY"]);
 }
 
 /** Reads a constraint if one comes next: of the given column, or else one that lists its columns. */
@@ -57,9 +54,9 @@ export function acceptConstraint(reader: Reader, table: TableDraft, column?: Ide
   const kind = acceptKeyKind(reader) ?? (column && reader.at("REFERENCES") ? "FOREIGN KEY" : undefined);
   if (!kind) return name !== null && !!column;
   const columns = column && !reader.at("(") ? [column] : readColumnNames(reader);
-  const key = { kind, columns, rely: readRely(reader) };
+  const key = { kind, columns, rely: readRely(reader), ...(name ? { name } : {}) };
   if (!column && reader.accept("COMMENT")) reader.string();
-  if (name) keyNames.set(key, name);
+
   table.keys = [...table.keys, key];
   return true;
 }
@@ -110,7 +107,7 @@ export function readColumn(reader: Reader, table: TableDraft): Column {
 export function readColumns(reader: Reader, table: TableDraft): Column[] {
   const item = (): Column[] => {
     if (reader.at("INDEX") && table.variety === "hybrid" && reader.peek(2).key === "(") {
-      while (!reader.at(",") && !reader.at(")")) reader.skip();
+      reader.skipToComma();
       return [];
     }
     return acceptConstraint(reader, table) ? [] : [readColumn(reader, table)];

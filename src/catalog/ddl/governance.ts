@@ -6,7 +6,7 @@ import { qualify } from "../names/scopes";
 import type { Reader } from "./reader";
 
 const POLICIES = ["MASKING", "PROJECTION", "ROW ACCESS", "AGGREGATION", "JOIN", "PRIVACY", "STORAGE LIFECYCLE"];
-const POLICY_ARGUMENTS = [["USING"], ["ON"], ["ENTITY", "KEY"], ["ALLOWED", "JOIN", "KEYS"]];
+const POLICY_ARGUMENTS = ["USING", "ON", "ENTITY KEY", "ALLOWED JOIN KEYS"];
 const LISTS = words("TAG CONTACT");
 
 /** GET_DDL prints `#UNKNOWN_POLICY` for one that the role may not see. */
@@ -17,6 +17,13 @@ function objectName(reader: Reader): string {
 
 function acceptPolicy(reader: Reader): string | undefined {
   return POLICIES.find((kind) => reader.accept(...kind.split(" "), "POLICY"));
+}
+
+/** In ALTER TABLE a comma may also lead to the next column. */
+function listOf(reader: Reader, item: () => string): string[] {
+  const items = [item()];
+  while (!reader.at(",", "COLUMN") && reader.accept(",")) items.push(item());
+  return items;
 }
 
 function pair(reader: Reader, list: string): string {
@@ -32,14 +39,14 @@ export function readGovernance(reader: Reader): string | null {
   const { key } = reader.peek();
   if (LISTS.has(key) && reader.peek(1).key !== "=") {
     reader.next();
-    const read = (): string[] => reader.list(() => pair(reader, key));
+    const read = (): string[] => listOf(reader, () => pair(reader, key));
     return `WITH ${key} (${(reader.at("(") ? reader.bracketed(read) : read()).join(", ")})`;
   }
   const policy = acceptPolicy(reader);
   if (!policy) return ((reader.index = from), null);
   let clause = `WITH ${policy} POLICY ${objectName(reader)}`;
-  const lead = POLICY_ARGUMENTS.find((keys) => reader.accept(...keys));
-  if (lead) clause += ` ${lead.join(" ")} (${reader.insideBracket()})`;
+  const lead = reader.acceptPhrase(POLICY_ARGUMENTS);
+  if (lead) clause += ` ${lead} (${reader.insideBracket()})`;
   reader.accept("FORCE");
   return clause;
 }
@@ -79,7 +86,9 @@ export function attach(clauses: readonly string[], clause: string): string[] {
 export function detach(reader: Reader, clauses: readonly string[]): string[] | null {
   const list = reader.acceptAny("TAG", "CONTACT");
   if (list) {
-    const keys = reader.list(() => (list === "TAG" ? idOf(qualify(reader.name(), reader.scope)) : reader.next().key));
+    const keys = listOf(reader, () =>
+      list === "TAG" ? idOf(qualify(reader.name(), reader.scope)) : reader.next().key,
+    );
     return editPairs(clauses, list, (pairs) => keys.forEach((key) => pairs.delete(key)));
   }
   const all = reader.accept("ALL", "ROW", "ACCESS", "POLICIES");

@@ -18,7 +18,7 @@ function readPrivilege(reader: Reader): string {
 function readEffect(reader: Reader, privileges: readonly string[]): (grants: readonly Grant[]) => Grant[] {
   const gives = reader.accept("TO");
   if (!gives) reader.expect("FROM");
-  const kind = GRANTEES.find((each) => reader.accept(...each.split(" "))) ?? "ROLE";
+  const kind = reader.acceptPhrase(GRANTEES) ?? "ROLE";
   const grantee = `${kind} ${sqlOf(reader.name())}`;
   const withGrantOption = reader.accept("WITH", "GRANT", "OPTION");
   const isMeant = (grant: Grant): boolean =>

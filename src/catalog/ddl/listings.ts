@@ -1,4 +1,4 @@
-/** A row of SHOW TASKS or SHOW STREAMS and a CREATE statement may describe one object. Each knows things that the other does not. */
+/** A row of SHOW TASKS or SHOW STREAMS and a CREATE may describe one object. Each knows what the other does not. */
 import type { Name } from "../../sql/names";
 import { tokenize } from "../../sql/tokens";
 import type { TaskDraft } from "../estate";
@@ -6,6 +6,7 @@ import type { Namespace } from "../names/namespace";
 import { placeOf } from "../names/places";
 import { scopeInside } from "../names/scopes";
 import type { Defined } from "../types";
+import { without } from "./options";
 import type { Reader } from "./reader";
 import { readStream } from "./streams";
 import { newTask } from "./tasks";
@@ -19,7 +20,7 @@ function meaningOf(task: TaskDraft): string {
 
 function twinOf<Value extends { name: Name }>(namespace: Namespace<Value>, row: Defined): Value | undefined {
   const binding = namespace.bind(row.name, row.scope);
-  return binding && binding.match !== "template" ? binding.value : undefined;
+  return binding?.match === "exact" || binding?.match === "partial" ? binding.value : undefined;
 }
 
 /** The row knows the full name and the owner. */
@@ -39,11 +40,10 @@ export function mergeListedTask(reader: Reader): boolean {
   if (!twin) return false;
   adopt(tasks, twin, row);
   if (row.problem) return true;
-  const { WAREHOUSE, SCHEDULE } = row.options;
-  if (!WAREHOUSE) delete twin.options.WAREHOUSE;
-  if (!SCHEDULE) delete twin.options.SCHEDULE;
+  // An export may lack columns, so what the row leaves out stays.
+  if (row.after.length) Object.assign(twin, { after: row.after, options: without(twin.options, ["SCHEDULE"]) });
   Object.assign(twin.options, row.options);
-  Object.assign(twin, { after: row.after, when: row.when, state: row.state ?? twin.state });
+  Object.assign(twin, { when: row.when ?? twin.when, state: row.state ?? twin.state });
   if (meaningOf(row) !== meaningOf(twin)) {
     twin.body = row.body;
     twin.notes.push(
@@ -62,8 +62,7 @@ export function mergeListedStream(reader: Reader): boolean {
   if (twin?.kind !== "stream" || !source) return false;
   adopt(relations, twin, row);
   Object.assign(twin, { on: row.on, mode: row.mode, properties: { ...twin.properties, ...row.properties } });
-  streamSources.set(twin, {
-    uses: source.uses.map((use) => ({ ...use, scope: { ...use.scope, file: twin.scope.file } })),
-  });
+  const { name, scope } = source.uses[0];
+  streamSources.set(twin, { uses: [{ name, scope: { ...scope, file: twin.scope.file } }], isBare: false });
   return true;
 }

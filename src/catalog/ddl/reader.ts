@@ -4,6 +4,7 @@ import { parseName, plainIdentifier, type Name } from "../../sql/names";
 import { stringValue } from "../../sql/strings";
 import type { Estate } from "../estate";
 import { MODIFIERS } from "../keywords";
+import { migrationOf } from "../migrations";
 import type { Namespace } from "../names/namespace";
 import { qualify, scopeInside } from "../names/scopes";
 import { sliceOf } from "../snippets";
@@ -73,8 +74,8 @@ export class Reader extends Cursor {
   }
 
   /** Reads the name of the object that the statement creates. */
-  defined(): Defined {
-    const name = (this.subject = qualify(this.name(), this.scope));
+  defined(written = this.name()): Defined {
+    const name = (this.subject = qualify(written, this.scope));
     const { origin, role: owner } = this;
     return { name, scope: scopeInside(name, this.scope), location: this.sql.locate(0), origin, owner };
   }
@@ -89,16 +90,37 @@ export class Reader extends Cursor {
    * Changes the named object. Plain files have no order among them, so if no file beside this one has defined it yet,
    * the change waits for the end. A definition further down this same file is not the one that it meant.
    */
-  change<Value extends { name: Name }>(namespace: Namespace<Value>, name: Name, apply: (value: Value) => void): void {
+  change<Value extends { name: Name }>(
+    namespace: Namespace<Value>,
+    name: Name,
+    apply: (value: Value) => void,
+    ifAbsent?: () => void,
+  ): void {
     const { scope, session } = this;
     const full = (this.subject = qualify(name, scope));
-    const now = namespace.find(name, scope);
-    if (now && (session.migration || namespace.rival(now.name, scope.file) === now)) return apply(now);
-    if (session.migration) return;
+    const find = (): Value | undefined => {
+      const binding = namespace.bind(full, scope);
+      // Only queries have a search path.
+      return binding?.match === "public" ? undefined : binding?.value;
+    };
+    const now = find();
+    if (now && namespace.rival(now.name, scope.file) === now) return apply(now);
+    if (session.migration) return now && !migrationOf(namespace.fileOf(now) ?? "") ? apply(now) : ifAbsent?.();
     session.postponed.push(() => {
-      const found = namespace.find(full, scope);
-      if (found && namespace.fileOf(found) !== scope.file) apply(found);
+      const found = find();
+      if (!found) ifAbsent?.();
+      else if (namespace.fileOf(found) !== scope.file) apply(found);
     });
+  }
+
+  /** Passes over the words of a phrase, such as `ROW ACCESS`, and says which one it was. */
+  acceptPhrase<Phrase extends string>(phrases: readonly Phrase[]): Phrase | undefined {
+    return phrases.find((phrase) => this.accept(...phrase.toUpperCase().split(" ")));
+  }
+
+  /** Passes over the rest of an item in a bracket. */
+  skipToComma(): void {
+    while (!this.at(",") && !this.at(")")) this.skip();
   }
 
   /** The rest of the statement, unread. */

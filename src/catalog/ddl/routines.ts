@@ -19,9 +19,9 @@ interface Signature {
 
 function readParameter(reader: Reader): Parameter {
   const name = reader.identifier();
-  reader.acceptAny("IN", "INPUT", "OUT", "OUTPUT");
+  const output = reader.acceptAny("IN", "INPUT", "OUT", "OUTPUT")?.startsWith("OUT") ?? false;
   const type = readDataType(reader);
-  return { name, type, default: reader.accept("DEFAULT") ? readExpression(reader) : null };
+  return { name, type, output, default: reader.accept("DEFAULT") ? readExpression(reader) : null };
 }
 
 function readSignature(reader: Reader, signature: Signature): void {

@@ -33,7 +33,9 @@ function createActor(reader: Reader, head: Head): void {
 function mergesListing(reader: Reader, { kind }: Head): boolean {
   if (!reader.origin.script.listing) return false;
   const from = reader.index;
-  if (kind === "TASK" ? mergeListedTask(reader) : kind === "STREAM" && mergeListedStream(reader)) return true;
+  if (kind === "TASK" && mergeListedTask(reader)) return true;
+  if (kind === "STREAM" && mergeListedStream(reader)) return true;
+  if (kind === "TASK GRAPH" && reader.estate.graphs.find(reader.name(), reader.scope)) return true;
   reader.index = from;
   return false;
 }

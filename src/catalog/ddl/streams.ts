@@ -1,5 +1,5 @@
-import { parseName, storedIdentifier, type Name } from "../../sql/names";
-import type { StreamDraft, Use } from "../estate";
+import { lastPart, parseName, storedIdentifier, type Name } from "../../sql/names";
+import type { StreamDraft, StreamSource } from "../estate";
 import { noContext } from "../names/scopes";
 import type { Defined, Stream } from "../types";
 import { readGovernance } from "./governance";
@@ -8,27 +8,27 @@ import type { Reader } from "./reader";
 
 const SOURCES = ["table", "view", "dynamic table", "external table", "event table", "stage"] as const;
 
+const DUMPED = /^create or replace stream \S.* on [a-z ]+ ["A-Z_]/;
+
 function acceptSourceKind(reader: Reader): Stream["on"] | undefined {
   if (reader.accept("ICEBERG", "TABLE")) return "table";
   if (reader.accept("MATERIALIZED", "VIEW")) return "view";
   if (reader.accept("DIRECTORY")) return "stage";
-  return SOURCES.find((kind) => reader.accept(...kind.toUpperCase().split(" ")));
+  return reader.acceptPhrase(SOURCES);
 }
 
 /** GET_DDL prints the source bare wherever it lives, or as one quoted name with dots in it. */
-function readingsOf(reader: Reader, name: Name, own: Defined): Use[] {
-  const { scope, session } = reader;
-  const scopes = scope.schema ? [scope, own.scope] : [own.scope];
-  const [only, second] = name;
-  if (!only || second) return scopes.map((each) => ({ name, scope: each }));
-  const parts = only.value.split(".");
-  const dotted = parts.length === 3 ? parts.map(storedIdentifier) : null;
-  const isDump = !session.handWritten && /^create or replace stream \S.* on [a-z ]+ ["A-Z_]/.test(reader.text);
-  return [
-    ...(dotted ? [{ name: dotted, scope }] : []),
-    ...scopes.map((each) => ({ name, scope: each })),
-    ...(isDump ? [{ name, scope: noContext(scope.file) }] : []),
-  ];
+function sourceOf(reader: Reader, name: Name, own: Defined): StreamSource {
+  const { scope, session, estate } = reader;
+  const parts = name.length === 1 ? lastPart(name).value.split(".") : [];
+  const inSession = { name, scope: scope.schema ? scope : own.scope };
+  const relation = estate.relations.find(name, inSession.scope);
+  const original = relation && { relation, name: relation.name };
+  if (parts.length === 3)
+    return { uses: [{ name: parts.map(storedIdentifier), scope }, inSession], isBare: false, original };
+  const isBare = name.length === 1 && !session.handWritten && !!own.scope.schema && DUMPED.test(reader.text);
+  const elsewhere = isBare ? [{ name, scope: noContext(scope.file) }] : [];
+  return { uses: [inSession, { name, scope: own.scope }, ...elsewhere], isBare, original };
 }
 
 function readClone(reader: Reader, defined: Defined): StreamDraft {
@@ -72,8 +72,6 @@ export function readStream(reader: Reader, defined: Defined): StreamDraft {
     properties,
     grants: [],
   };
-  const relation = reader.estate.relations.find(name, reader.scope.schema ? reader.scope : defined.scope);
-  const original = relation && { relation, name: relation.name };
-  reader.estate.streamSources.set(stream, { uses: readingsOf(reader, name, defined), original });
+  reader.estate.streamSources.set(stream, sourceOf(reader, name, defined));
   return stream;
 }

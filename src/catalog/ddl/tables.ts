@@ -8,12 +8,7 @@ import type { Head, Reader } from "./reader";
 import { storedQuery } from "./relations";
 
 const VARIETIES = ["dynamic", "external", "hybrid", "event"] as const;
-const FLAGS = [
-  ["COPY", "GRANTS"],
-  ["COPY", "TAGS"],
-  ["REQUIRE", "USER"],
-  ["READ", "ONLY"],
-];
+const FLAGS = ["COPY GRANTS", "COPY TAGS", "REQUIRE USER", "READ ONLY"];
 
 /** Completes a table made LIKE one that came later in the input. */
 export function finishTable(estate: Estate, table: RelationDraft): void {
@@ -45,8 +40,11 @@ function copyShape(reader: Reader, table: TableDraft, name: Name, clone: boolean
 
 /** Reads a clause that both CREATE and ALTER take, if one comes next. */
 export function acceptTableClause(reader: Reader, table: TableDraft): boolean {
-  if (atOption(reader)) table.properties = { ...table.properties, ...readOptions(reader) };
-  else if (reader.accept("CLUSTER", "BY")) table.clusterBy = (reader.accept("LINEAR"), reader.insideBracket());
+  if (atOption(reader)) {
+    // Older dumps spell TARGET_LAG as LAG.
+    const { LAG, ...options } = readOptions(reader);
+    table.properties = { ...table.properties, ...options, ...(LAG ? { TARGET_LAG: LAG } : {}) };
+  } else if (reader.accept("CLUSTER", "BY")) table.clusterBy = (reader.accept("LINEAR"), reader.insideBracket());
   else if (reader.accept("FROZEN", "WHERE") || reader.accept("IMMUTABLE", "WHERE")) {
     table.frozenWhere = reader.insideBracket();
   } else {
@@ -59,9 +57,9 @@ export function acceptTableClause(reader: Reader, table: TableDraft): boolean {
 
 /** Passes over a clause that says nothing about the rows or columns. */
 function skipClause(reader: Reader): void {
-  if (FLAGS.some((keys) => reader.accept(...keys))) return;
+  if (reader.acceptPhrase(FLAGS)) return;
   if (reader.at("WITH", "LOCATION")) reader.next();
-  else if (reader.acceptAny("AT", "BEFORE") || reader.accept("START", "AT")) reader.skip();
+  else if (reader.acceptAny("AT", "BEFORE")) reader.skip();
   else if (reader.accept("USING", "TEMPLATE")) while (!reader.done && !atOption(reader)) reader.skip();
   else if (reader.accept("EXECUTE", "AS", "USER")) {
     reader.name();
@@ -69,34 +67,34 @@ function skipClause(reader: Reader): void {
   } else reader.fail("a table's option");
 }
 
+/** Reads an option that has no equals sign, if one comes next. */
+function acceptBareOption(reader: Reader, table: TableDraft): boolean {
+  const name = atOption(reader)
+    ? undefined
+    : reader.acceptPhrase(["PARTITION BY", "START AT", "BACKFILL FROM", "COMMENT"]);
+  if (!name) return false;
+  const { start } = reader.peek();
+  if (reader.atIdentifier()) reader.name();
+  else reader.skip();
+  table.properties = { ...table.properties, [name]: reader.since(start) };
+  return true;
+}
+
 function readClauses(reader: Reader, table: TableDraft): void {
-  const setProperty = (name: string, value: string): void => {
-    table.properties = { ...table.properties, [name]: value };
-  };
   while (!reader.done) {
-    const { start } = reader.peek();
-    if (reader.at("(") && !table.columns && !/^(SELECT|WITH)$/.test(reader.peek(1).key)) {
+    const { start, key } = reader.peek();
+    if (key === "(" && !table.columns && !/^(SELECT|WITH)$/.test(reader.peek(1).key)) {
       table.columns = readColumns(reader, table);
-    } else if (reader.accept("AS") || reader.at("SELECT") || reader.at("(")) {
+    } else if (reader.accept("AS") || key === "SELECT" || key === "(") {
       table.query = storedQuery(reader.rest());
       return;
     } else if (reader.accept("REFRESH", "USING")) table.refreshUsing = reader.insideBracket();
-    else if (reader.acceptAny("LIKE", "CLONE")) {
-      const clone = reader.since(start).toUpperCase() === "CLONE";
-      copyShape(reader, table, reader.name(), clone);
-    } else if (reader.accept("PARTITION", "BY"))
-      table.extras = [...table.extras, `PARTITION BY (${reader.insideBracket()})`];
-    else if (reader.accept("BACKFILL", "FROM")) {
-      const from = reader.peek().start;
-      reader.name();
-      setProperty("BACKFILL_FROM", reader.since(from));
-    } else if (reader.at("COMMENT") && reader.peek(1).kind === "string")
-      setProperty(reader.next().key, reader.next().text);
-    else if (reader.at("WITH", "DATA", "METRIC", "FUNCTION")) {
+    else if (reader.acceptAny("LIKE", "CLONE")) copyShape(reader, table, reader.name(), key === "CLONE");
+    else if (reader.accept("WITH", "DATA", "METRIC", "FUNCTION")) {
       while (!reader.accept("ON")) reader.skip();
       reader.skip();
       table.extras = [...table.extras, reader.since(start).replace(/^with\s+/i, "")];
-    } else if (!acceptTableClause(reader, table)) skipClause(reader);
+    } else if (!acceptBareOption(reader, table) && !acceptTableClause(reader, table)) skipClause(reader);
   }
 }
 

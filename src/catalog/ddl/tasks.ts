@@ -1,16 +1,19 @@
 /** CREATE and ALTER of tasks and task graphs. A task is kept however little of it can be read. */
-import { idOf, parseName, type Name } from "../../sql/names";
+import { idOf, parseName, storedIdentifier, type Name } from "../../sql/names";
 import type { TaskDraft } from "../estate";
-import { words } from "../keywords";
+import { DML_VERBS, words } from "../keywords";
 import { agree } from "../names/name-index";
 import type { Namespace } from "../names/namespace";
 import { placeOf } from "../names/places";
+import { qualify, scopeInside } from "../names/scopes";
 import { attempt } from "../snippets";
 import { readGovernance } from "./governance";
 import { atOption, readOptions, without } from "./options";
 import type { Head, Reader } from "./reader";
 
 const AFTER_CONDITION = words("AS AFTER SCHEDULE WAREHOUSE COMMENT STARTED SUSPENDED");
+
+const BODY_VERBS = new Set([...DML_VERBS, ...words("BEGIN DECLARE CALL COPY")]);
 
 function readCondition(reader: Reader): string {
   const { start } = reader.peek();
@@ -66,25 +69,29 @@ function readTask(reader: Reader, task: TaskDraft): void {
 
 /** The body still tells which tables the task writes. */
 function salvageBody(reader: Reader, task: TaskDraft): void {
-  while (!reader.done && reader.next().key !== "AS");
-  if (reader.done) reader.index = 0;
+  while (!reader.done && !reader.accept("AS") && !BODY_VERBS.has(reader.peek().key)) reader.next();
   task.body = reader.rest();
 }
 
 export function newTask(reader: Reader, isGraph: boolean): TaskDraft {
+  const from = reader.index;
+  const { value: name, problem } = attempt(reader.sql, () => reader.name());
+  if (problem) reader.index = from;
+  // "Create task" alone is a heading.
+  if (problem && reader.done) reader.fail("a name");
   const task: TaskDraft = {
-    ...reader.defined(),
+    ...reader.defined(name ?? [storedIdentifier(/^\S{0,255}/.exec(reader.rest().text)?.[0] ?? "")]),
     options: {},
     defaults: {},
     after: [],
     when: null,
     state: null,
     body: null,
-    problem: null,
+    problem,
     supersededAt: null,
     notes: [],
   };
-  task.problem = attempt(reader.sql, () => (isGraph ? readClauses : readTask)(reader, task)).problem ?? task.problem;
+  task.problem ??= attempt(reader.sql, () => (isGraph ? readClauses : readTask)(reader, task)).problem ?? task.problem;
   if (task.problem && !task.body) salvageBody(reader, task);
   return task;
 }
@@ -99,6 +106,7 @@ export function createTask(reader: Reader, head: Head): void {
   const old = namespace.rival(task.name, scope.file);
   if (old && reader.keepsExisting(head, namespace, task.name)) {
     task.supersededAt = old.location;
+    task.notes.push(`IF NOT EXISTS leaves the definition at ${placeOf(old.location)} in place.`);
     return;
   }
   namespace.define(task, scope.file);
@@ -137,9 +145,23 @@ function alter(reader: Reader, task: TaskDraft): void {
 }
 
 export function alterTask(reader: Reader, namespace: Namespace<TaskDraft>, name: Name): void {
-  reader.change(namespace, name, (task) => {
-    const what = `Cannot follow this change to ${idOf(task.name)}`;
-    const { problem } = attempt(reader.sql, () => alter(reader, task), what);
+  const { estate, scope } = reader;
+  const apply = (task: TaskDraft): void => {
+    const { problem } = attempt(
+      reader.sql,
+      () => alter(reader, task),
+      `Cannot follow this change to ${idOf(task.name)}`,
+    );
     task.problem ??= problem;
+  };
+  // The input has only the body of this task, and that still writes its tables.
+  reader.change(namespace, name, apply, () => {
+    if (!reader.accept("MODIFY", "AS")) return;
+    const label = `task ${idOf(qualify(name, scope))}`;
+    estate.statements.push({ name, kind: "procedure", label, sql: reader.rest(), scope: scopeInside(name, scope) });
+    estate.problems.push({
+      message: `The input changes ${label} and does not create it.`,
+      location: reader.sql.locate(0),
+    });
   });
 }

@@ -7,7 +7,7 @@ import { storedQuery } from "./relations";
 export function readView(reader: Reader, { modifiers }: Head, defined: Defined): View {
   const columnName = (): Identifier => {
     const name = reader.identifier();
-    while (!reader.at(",") && !reader.at(")")) reader.skip();
+    reader.skipToComma();
     return name;
   };
   const { start } = reader.peek();

@@ -56,10 +56,19 @@ function fills(templated: string, plain: string, isLastPart: boolean): boolean {
 export class NameIndex<Value> {
   private readonly root: Node<Value> = {};
 
-  get(name: Name): Value | undefined {
+  private nodeOf(name: Name): Node<Value> | undefined {
     let node: Node<Value> | undefined = this.root;
     for (const key of name.map(partKey).reverse()) node = node?.literal?.get(key) ?? node?.templated?.get(key);
-    return node?.value;
+    return node;
+  }
+
+  get(name: Name): Value | undefined {
+    return this.nodeOf(name)?.value;
+  }
+
+  /** How many different parts stand before this name. */
+  qualifiersOf(name: Name): number {
+    return this.nodeOf(name)?.literal?.size ?? 0;
   }
 
   ensure(name: Name, make: () => Value): Value {

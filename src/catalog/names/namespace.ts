@@ -11,8 +11,11 @@ type Copies<Value> = Map<string, Set<Value>>;
 
 export interface Binding<Value> {
   readonly value: Value;
-  /** `partial`: one side lacks a database or schema. `template`: the definition has one where the use has text. */
-  readonly match: "exact" | "partial" | "template";
+  /**
+   * `partial`: one side lacks a database or schema. `public`: found on the search path. `template`: the definition has
+   * one where the use has text.
+   */
+  readonly match: "exact" | "partial" | "public" | "template";
   /** The copies that are as near, this one included. */
   readonly tied: readonly Value[];
 }
@@ -34,6 +37,11 @@ export class Namespace<Value extends { readonly name: Name }> {
 
   copiesOf(name: Name): ReadonlySet<Value> {
     return this.index.get(name)?.get("") ?? new Set();
+  }
+
+  /** Whether objects of this bare name have been defined in several schemas. */
+  hasNamesakes(name: Name): boolean {
+    return this.index.qualifiersOf(name) > 1;
   }
 
   /** The definition that a new one of this name, in this file, takes the place of. */
@@ -76,7 +84,7 @@ export class Namespace<Value extends { readonly name: Name }> {
     }
     // Snowflake's search path ends with the PUBLIC schema.
     const inPublic = name.length === 1 && scope.schema && this.index.get(qualify([PUBLIC, ...name], scope));
-    if (inPublic && inPublic.get("")?.size) return this.nearest([inPublic], scope.file, "exact");
+    if (inPublic && inPublic.get("")?.size) return this.nearest([inPublic], scope.file, "public");
     return this.nearest(fits("stored"), scope.file, "template");
   }
 

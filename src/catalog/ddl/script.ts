@@ -1,0 +1,84 @@
+/** Reads the statements of one script, also those inside its top-level blocks and EXECUTE IMMEDIATE. */
+import { Cursor } from "../../sql/cursor";
+import { slice } from "../../sql/edits";
+import type { Range } from "../../sql/tokens";
+import { nextToken, startsBlock } from "../block-end";
+import { leavesOf, parseBlock } from "../bodies/blocks";
+import { withoutComments } from "../bodies/glance";
+import type { Estate } from "../estate";
+import { VERBS } from "../keywords";
+import { mentionOf } from "../mentions";
+import { attempt, sliceOf, unquoteScript } from "../snippets";
+import { splitStatements } from "../statements";
+import type { Script } from "../types";
+import { Reader, type Session } from "./reader";
+import { applyStatement } from "./statement";
+
+const CREATE_TASK = /\b(?:create|define)\s+(?:or\s+\w+\s+)?task\b(?!\s*,|\s+(?:on|to|for)\b)/gi;
+const MAX_DEPTH = 8;
+
+export class ScriptReader {
+  constructor(
+    private readonly estate: Estate,
+    private readonly session: Session,
+  ) {}
+
+  read(script: Script, depth = 0): void {
+    let inProse = false;
+    for (const range of splitStatements(script.text)) {
+      if (range.verb) this.statement(script, range, range.outerEnd, depth);
+      else if (inProse) this.reportHiddenTasks(script, range);
+      else this.complain(script, range.start, "This is not a SQL statement, and was passed over.");
+      inProse = !range.verb;
+    }
+  }
+
+  private statement(script: Script, range: Range, outerEnd: number, depth: number): void {
+    const sql = sliceOf(script, range);
+    const origin = { script, start: range.start, end: outerEnd, nested: depth > 0 };
+    const reader = new Reader(sql, origin, this.session, this.estate);
+    const first = reader.peek();
+    if (depth < MAX_DEPTH && startsBlock(sql.text, first)) return this.block(script, range, depth + 1);
+    const literal = depth < MAX_DEPTH && reader.at("EXECUTE", "IMMEDIATE") && reader.peek(2);
+    if (literal && literal.kind === "string" && literal.end === sql.text.length) {
+      return this.read(unquoteScript(script, nextToken(script.text, range.start + literal.start)), depth + 1);
+    }
+    const { problem } = attempt(sql, () => applyStatement(reader));
+    if (problem) this.estate.problems.push(problem);
+    this.reportHiddenTasks(script, { start: range.start + first.end, end: range.end });
+    this.estate.mentions.push(mentionOf(reader, first.key));
+  }
+
+  /** Every statement of the block counts, whatever condition it stands under. */
+  private block(script: Script, range: Range, depth: number): void {
+    const sql = sliceOf(script, range);
+    const { value: block, problem } = attempt(sql, () => parseBlock(new Cursor(sql.text)));
+    if (problem) this.estate.problems.push(problem);
+    const leaves = block
+      ? leavesOf(block)
+      : splitStatements(sql.text.replace(/^\w+/, (word) => " ".repeat(word.length)));
+    let unread = range.start;
+    for (const leaf of leaves.filter(({ start }) => VERBS.has(nextToken(sql.text, start).key))) {
+      const [start, end] = [range.start + leaf.start, range.start + leaf.end];
+      const next = nextToken(script.text, end);
+      this.reportHiddenTasks(script, { start: unread, end: start });
+      this.statement(script, { start, end }, next.key === ";" ? next.end : end, depth);
+      unread = end;
+    }
+    this.reportHiddenTasks(script, { start: unread, end: range.end });
+  }
+
+  /** A CREATE TASK inside a procedure, a string or a broken statement defines nothing that can be read. */
+  private reportHiddenTasks(script: Script, range: Range): void {
+    const text = slice(script.text, range);
+    if (text.search(CREATE_TASK) < 0) return;
+    for (const { index } of withoutComments(text).matchAll(CREATE_TASK)) {
+      const message = "This CREATE TASK stands inside other text, and was not read. Export the task with GET_DDL.";
+      this.complain(script, range.start + index, message);
+    }
+  }
+
+  private complain(script: Script, offset: number, message: string): void {
+    this.estate.problems.push({ message, location: script.locate(offset) });
+  }
+}
