@@ -166,6 +166,11 @@ describe("inherit", () => {
     );
   });
 
+  test("warns of a backfill from virtual columns", () => {
+    const sql = "CREATE TABLE t (n INT, m INT AS (n + 1));";
+    expect(inherited(sql, { backfills: true }).warnings).toEqual(matching(/virtual columns/));
+  });
+
   test("the table's default collation moves to its text columns", () => {
     const { parts } = inherited(
       "CREATE TABLE t (a INT, b STRING, c STRING COLLATE 'de') DEFAULT_DDL_COLLATION = 'en-ci';",
@@ -206,6 +211,7 @@ describe("inherit", () => {
     expect(renderDefinition(definitionOf(sql))).toContain(
       "BASE_LOCATION = 't_dt'\n  PARTITION BY (BUCKET(4, id))\n  ICEBERG_VERSION = 3\n",
     );
+    expect(inherited(sql, { drop: "ID" }).warnings).toEqual(matching(/PARTITION BY .* dropped column ID/));
   });
 
   test("an externally managed table starts on schedule, and states no storage", () => {

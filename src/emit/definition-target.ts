@@ -88,16 +88,20 @@ function backfillFaults({ target }: Input, iceberg: Definition["iceberg"], dropp
     : [];
 }
 
-function clustering(target: Table | null, grammar: readonly string[], dropped: ReadonlySet<string>, notes: Notes) {
-  if (!target?.clusterBy) return null;
-  const missing = columnsIn(target.clusterBy, dropped);
-  if (missing.length) {
-    notes.warnings.push(
-      `CLUSTER BY (${target.clusterBy}) reads the dropped column ${listOf(missing)}, and is left out.`,
-    );
-  } else if (grammar.includes("CLUSTER BY")) return target.clusterBy;
-  else notes.changes.push(`CLUSTER BY (${target.clusterBy}) is left out: an externally managed table has none.`);
-  return null;
+/** Whether a CLUSTER BY or PARTITION BY can stay. `sql` has its brackets. */
+function keepsLayout(
+  clause: string,
+  sql: string,
+  grammar: readonly string[],
+  dropped: ReadonlySet<string>,
+  notes: Notes,
+): boolean {
+  const missing = columnsIn(sql, dropped);
+  if (missing.length)
+    notes.warnings.push(`${clause} ${sql} reads the dropped column ${listOf(missing)}, and is left out.`);
+  else if (!grammar.includes(clause))
+    notes.changes.push(`${clause} ${sql} is left out: this kind of dynamic table has none.`);
+  return !missing.length && grammar.includes(clause);
 }
 
 function typedColumns({ target, columns }: Input, iceberg: Definition["iceberg"], notes: Notes): Column[] {
@@ -133,6 +137,11 @@ export function inherit(input: Input): Inheritance {
     warnings: [],
     faults: backfills ? backfillFaults(input, iceberg, dropped) : [],
   };
+  if (backfills && input.columns.some(({ computed }) => computed !== null)) {
+    notes.warnings.push(
+      "Snowflake's documentation does not say whether BACKFILL FROM takes a table with virtual columns.",
+    );
+  }
   // A backfill copies policies and tags by itself.
   const carry = (governance: readonly string[], owner: string, clauses: readonly string[]): readonly string[] =>
     backfills ? governance : carryGovernance(governance, owner, clauses, dropped, notes);
@@ -141,8 +150,11 @@ export function inherit(input: Input): Inheritance {
     ...column,
     governance: carry(column.governance, `column ${column.name.value}`, columnGrammar),
   }));
+  const carries = ([option, sql]: readonly [string, string]): boolean =>
+    CARRIED.has(option) && (option !== "PARTITION BY" || keepsLayout(option, sql, grammar, dropped, notes));
+  const clusterBy = target?.clusterBy ?? null;
   const properties: Readonly<Record<string, string>> = {
-    ...Object.fromEntries(Object.entries(target?.properties ?? {}).filter(([option]) => CARRIED.has(option))),
+    ...Object.fromEntries(Object.entries(target?.properties ?? {}).filter(carries)),
     ...(iceberg && icebergProperties(target, name, columns, notes)),
   };
   if (iceberg && target?.transient)
@@ -152,7 +164,7 @@ export function inherit(input: Input): Inheritance {
     columns,
     iceberg,
     properties: grammar.flatMap((option) => (properties[option] ? [[option, properties[option]] as const] : [])),
-    clusterBy: clustering(target, grammar, dropped, notes),
+    clusterBy: clusterBy && keepsLayout("CLUSTER BY", `(${clusterBy})`, grammar, dropped, notes) ? clusterBy : null,
     governance: target ? carry(target.governance, idOf(target.name), grammar) : [],
   };
   return { parts, ...notes };

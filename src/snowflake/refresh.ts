@@ -33,5 +33,12 @@ export function judgeQuery(query: Query, env: Environment): Judgement {
       return mode === "INCREMENTAL" ? [] : [{ construct: describeUse(use), mode, offset: use.offset, certain: !or }];
     })
     .sort((a, b) => weight(b) - weight(a));
-  return { mode: causes[0]?.mode ?? "INCREMENTAL", causes, derivesKey: shapeOf(query, env).keys.length > 0 };
+  return {
+    mode: causes[0]?.mode ?? "INCREMENTAL",
+    causes,
+    // Only a FULL table with readers is ever asked.
+    get derivesKey() {
+      return shapeOf(query, env).keys.length > 0;
+    },
+  };
 }
