@@ -6,6 +6,8 @@ import { numberOf, numberType, scaleOf, valueOf, type Value } from "../values/ty
 
 const KEPT_SCALE = 12;
 const DIVISION_DIGITS = 6;
+/** Two fractions of this scale still multiply within 38 digits. */
+const WIDE_SCALE = 18;
 
 const powerOfTen = (exponent: number): string => `CAST('1${"0".repeat(exponent)}' AS HUGEINT)`;
 
@@ -23,6 +25,10 @@ function fromDigits(digits: string, scale: number): Value {
 function quotient(dividend: Value, divisor: Value): Value {
   const own = scaleOf(dividend.type);
   const scale = Math.max(own, Math.min(own + DIVISION_DIGITS, KEPT_SCALE));
+  if (scale + scaleOf(divisor.type) > 2 * KEPT_SCALE) {
+    // The exact way would overflow for ordinary values.
+    return numberOf(`CAST(${dividend.sql} / ${divisor.sql} AS VARCHAR)`, scale);
+  }
   const shift = powerOfTen(scale - own + scaleOf(divisor.type));
   const digits = share(
     [digitsOf(dividend), digitsOf(divisor)],
@@ -33,8 +39,19 @@ function quotient(dividend: Value, divisor: Value): Value {
 
 function product(left: Value, right: Value): Value {
   const [first, second] = [scaleOf(left.type), scaleOf(right.type)];
-  const exact = { sql: `(${left.sql} * ${right.sql})`, type: numberType(first + second) };
-  return cast(exact, numberType(Math.min(first + second, Math.max(first, second, KEPT_SCALE))));
+  const scale = Math.min(first + second, Math.max(first, second, KEPT_SCALE));
+  if (first + second === scale) return { sql: `(${left.sql} * ${right.sql})`, type: numberType(scale) };
+  // Whole parts and fractions are multiplied apart, since only the result has to fit in 38 digits.
+  const sql = share([left.sql, right.sql], (a, b) => {
+    const fraction = (x: string, own: number): string => numberOf(`${x} - trunc(${x})`, Math.min(own, WIDE_SCALE)).sql;
+    const terms = [
+      `trunc(${a}) * ${b}`,
+      `(${a} - trunc(${a})) * trunc(${b})`,
+      `${fraction(a, first)} * ${fraction(b, second)}`,
+    ];
+    return `(${terms.map((term) => numberOf(term, scale).sql).join(" + ")})`;
+  });
+  return { sql, type: numberType(scale) };
 }
 
 function dateArithmetic(operator: string, left: Value, right: Value): Value {

@@ -1,23 +1,14 @@
 /** Snowflake's types, and the DuckDB type that carries each. */
-import type { DataType } from "../../../sql/data-types";
+import type { DataType, TypeFamily } from "../../../sql/data-types";
 
 export type Kind =
   | "null" // the literal NULL
   | "stand-in" // a whole number that becomes a value of whatever type it is cast to
   | "untyped" // a column without DDL: canonical text, coerced to whatever it meets
-  | "number"
-  | "float"
-  | "text"
-  | "binary"
-  | "boolean"
-  | "date"
-  | "time"
   | "ntz"
   | "ltz"
   | "tz"
-  | "variant"
-  | "object"
-  | "array";
+  | Exclude<TypeFamily, "timestamp" | "structured" | "geospatial" | "other">;
 
 export interface Type {
   readonly kind: Kind;
