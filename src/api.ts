@@ -1,8 +1,9 @@
 /** The library. It does the work of the commands, and returns what they would print or write. */
 import { checkEstate } from "./api/checking";
 import { readEstate, type Estate } from "./api/estate";
-import { migrationFiles, type OutputFile } from "./api/migration";
-import { planOf, rehearsedPlanOf, type RehearsalSettings } from "./api/planning";
+import { migrationFiles } from "./api/migration";
+import { planOf, rehearsedPlanOf } from "./api/planning";
+import type { OutputFile, RehearsalSettings } from "./api/types";
 import { withConfig } from "./config";
 import { describeFault, validate } from "./config/schema";
 import type { Options as Settings } from "./plan/types";

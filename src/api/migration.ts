@@ -3,12 +3,7 @@ import { htmlReport } from "../report/html";
 import { planJson } from "../report/json";
 import { markdownReport } from "../report/markdown";
 import { pipelineFiles } from "../scripts";
-
-export interface OutputFile {
-  /** Relative to the output folder, with forward slashes. */
-  readonly path: string;
-  readonly text: string;
-}
+import type { OutputFile } from "./types";
 
 /** All that `migrate` writes. Files are made one at a time, so that a large estate need not fit in memory at once. */
 export function* migrationFiles(plan: Plan): Generator<OutputFile> {

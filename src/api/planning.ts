@@ -1,15 +1,7 @@
 import { buildPlan } from "../plan";
 import type { Plan, Rehearsal, TablePlan } from "../plan/types";
 import { lacking, type Estate } from "./estate";
-
-export interface RehearsalSettings {
-  /** The same seed gives the same histories. */
-  readonly seed?: number;
-  /** How many histories must match for each table. */
-  readonly histories?: number;
-  /** Called after each table. `total` grows if a withheld table changes others. */
-  readonly onProgress?: (done: number, total: number) => void;
-}
+import type { RehearsalSettings } from "./types";
 
 export function planOf(estate: Estate): Plan {
   if (estate.catalog.tasks.length === 0) throw lacking("task", estate);

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { accessSync, constants, existsSync, readFileSync, realpathSync, rmdirSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { someOf } from "../api/estate";
-import type { OutputFile } from "../api/migration";
+import type { OutputFile } from "../api/types";
 import { MANIFEST, manifestText, readManifest } from "../catalog/input/manifest";
 import { systemReason } from "../catalog/input/system-errors";
 import { UsageError } from "../sql/errors";
@@ -12,11 +12,13 @@ import { attempted, statsOf, writeAll, type FileChange } from "./write-files";
 /** Git may change line ends on checkout. That is no edit. */
 const hashOf = (text: string): string => createHash("sha256").update(text.replaceAll("\r\n", "\n")).digest("hex");
 
-/** Null if nothing is there. What is not a plain file matches no hash. */
+const NOT_A_FILE = "not a file";
+
+/** Null if nothing is there. */
 function hashOnDisk(path: string): string | null {
   try {
     const stats = statsOf(path);
-    return !stats ? null : stats.isFile() ? hashOf(readFileSync(path, "utf8")) : "";
+    return !stats ? null : stats.isFile() ? hashOf(readFileSync(path, "utf8")) : NOT_A_FILE;
   } catch (error) {
     throw new UsageError(`Cannot write ${path}: ${systemReason(error)}. No file was changed.`);
   }
@@ -36,65 +38,73 @@ export function refuseUnusable(folder: string): void {
   }
 }
 
-function* changesTo(folder: string, files: Iterable<OutputFile>, force: boolean, stale: Stale): Generator<FileChange> {
-  const before = readManifest(folder);
-  const after = new Map<string, string>();
-  const conflicts: string[] = [];
-  for (const { path: name, text } of files) {
-    const path = join(folder, name);
-    const [found, wanted] = [hashOnDisk(path), hashOf(text)];
-    after.set(name, wanted);
-    if (found === wanted) continue;
-    if (found === null || found === before.get(name) || force) yield { path, contents: text };
-    else
-      conflicts.push(
-        `${path} ${before.has(name) ? "was edited since task2dt wrote it" : "was not written by task2dt"}`,
-      );
-  }
-  if (conflicts.length > 0) {
-    const advice = "Move them, choose another --out, or overwrite them with --force.";
-    throw new UsageError(
-      ["No file was changed, because these would be lost:", ...someOf(conflicts), advice].join("\n"),
-    );
+class Update {
+  /** Files of an earlier run that are no longer wanted. Those that were edited are kept. */
+  readonly removed: string[] = [];
+  readonly kept: string[] = [];
+  private readonly before: ReadonlyMap<string, string>;
+  private readonly after = new Map<string, string>();
+
+  constructor(
+    private readonly folder: string,
+    private readonly force: boolean,
+  ) {
+    this.before = readManifest(folder);
   }
 
-  const folded = new Map([...after.keys()].map((name) => [name.toLowerCase(), name]));
-  for (const [name, hash] of before) {
-    const path = join(folder, name);
-    const found = after.has(name) ? null : hashOnDisk(path);
-    if (found === null || isAlias(folder, name, folded.get(name.toLowerCase()))) continue;
-    if (found === hash || (force && found !== "")) {
-      stale.removed.push(name);
-      yield { path, contents: null };
-    } else {
-      stale.kept.push(path);
-      after.set(name, hash);
+  *changes(files: Iterable<OutputFile>): Generator<FileChange> {
+    yield* this.writes(files);
+    yield* this.removals();
+    const manifest = { path: join(this.folder, MANIFEST), contents: manifestText(this.after) };
+    if (hashOnDisk(manifest.path) !== hashOf(manifest.contents)) yield manifest;
+  }
+
+  private *writes(files: Iterable<OutputFile>): Generator<FileChange> {
+    const conflicts: string[] = [];
+    for (const { path: name, text } of files) {
+      const path = join(this.folder, name);
+      const [found, written, wanted] = [hashOnDisk(path), this.before.get(name), hashOf(text)];
+      this.after.set(name, wanted);
+      if (found === wanted) continue;
+      if (found === null || found === written || this.force) yield { path, contents: text };
+      else conflicts.push(`${path} ${written ? "was edited since task2dt wrote it" : "was not written by task2dt"}`);
+    }
+    if (conflicts.length === 0) return;
+    const advice = "Move them, choose another --out, or overwrite them with --force.";
+    throw new UsageError(["No file was changed, since these would be lost:", ...someOf(conflicts), advice].join("\n"));
+  }
+
+  private *removals(): Generator<FileChange> {
+    const folded = new Map([...this.after.keys()].map((name) => [name.toLowerCase(), name]));
+    for (const [name, written] of this.before) {
+      const path = join(this.folder, name);
+      const found = this.after.has(name) ? null : hashOnDisk(path);
+      if (found === null || this.isAlias(name, folded.get(name.toLowerCase()))) continue;
+      if (found === written || (this.force && found !== NOT_A_FILE)) {
+        this.removed.push(name);
+        yield { path, contents: null };
+      } else {
+        this.kept.push(path);
+        this.after.set(name, written);
+      }
     }
   }
-  const manifest = { path: join(folder, MANIFEST), contents: manifestText(after) };
-  if (hashOnDisk(manifest.path) !== hashOf(manifest.contents)) yield manifest;
-}
 
-interface Stale {
-  readonly removed: string[];
-  readonly kept: string[];
-}
-
-/** Whether the name leads through a link to somewhere else, or is a current file on a disk that ignores case. */
-function isAlias(folder: string, name: string, current: string | undefined): boolean {
-  const path = join(folder, name);
-  if (current !== undefined && statsOf(join(folder, current))?.ino === statsOf(path)?.ino) return true;
-  return realpathSync(dirname(path)) !== join(realpathSync(folder), dirname(name));
+  /** Whether the name leads through a link to somewhere else, or is a current file on a disk that ignores case. */
+  private isAlias(name: string, current: string | undefined): boolean {
+    const path = join(this.folder, name);
+    if (current !== undefined && statsOf(join(this.folder, current))?.ino === statsOf(path)?.ino) return true;
+    return realpathSync(dirname(path)) !== join(realpathSync(this.folder), dirname(name));
+  }
 }
 
 /** Returns the files of an earlier run that are no longer wanted, but were edited and so stay. */
 export async function writeOutput(folder: string, files: Iterable<OutputFile>, force: boolean): Promise<string[]> {
-  const stale: Stale = { removed: [], kept: [] };
-  await writeAll(changesTo(folder, files, force, stale));
-  for (const name of stale.removed) {
-    // Only an empty folder can be removed.
-    for (let inner = dirname(name); inner !== "." && attempted(() => rmdirSync(join(folder, inner)));)
-      inner = dirname(inner);
+  const update = new Update(folder, force);
+  await writeAll(update.changes(files));
+  for (const name of update.removed) {
+    // This fails for a folder that is not empty.
+    if (dirname(name) !== ".") attempted(() => rmdirSync(join(folder, dirname(name))));
   }
-  return stale.kept;
+  return update.kept;
 }

@@ -18,13 +18,12 @@ const FILES_PER_TURN = 50;
 
 export const statsOf = (path: string) => lstatSync(path, { throwIfNoEntry: false });
 
-/** Whether the step succeeded. One step of tidying up that fails must not stop the others. */
-export function attempted(step: () => void): boolean {
+/** One step of tidying up that fails must not stop the others. */
+export function attempted(step: () => void): void {
   try {
     step();
-    return true;
   } catch {
-    return false;
+    // What is left over is harmless.
   }
 }
 

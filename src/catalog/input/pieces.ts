@@ -13,15 +13,17 @@ export interface Joined {
   readonly sourceOffset: (offset: number) => number;
 }
 
+/** It keeps only numbers, since a large export has millions of pieces. */
 export function joinPieces(pieces: readonly Piece[]): Joined {
   let length = 0;
   const starts = pieces.map((piece) => (length += piece.text.length) - piece.text.length);
+  const origins = pieces.map(({ at, verbatim }) => (verbatim ? at : ~at));
   return {
     text: pieces.map((piece) => piece.text).join(""),
     sourceOffset(offset) {
       const index = floorIndex(starts, offset);
-      const piece = pieces[index];
-      return piece ? piece.at + (piece.verbatim ? offset - (starts[index] ?? 0) : 0) : 0;
+      const origin = origins[index] ?? 0;
+      return origin < 0 ? ~origin : origin + offset - (starts[index] ?? 0);
     },
   };
 }
