@@ -90,6 +90,8 @@ describe("control that decides what runs", () => {
     `LET n := (SELECT COUNT(*) FROM s); n := n - 1; IF (n > 0) THEN ${LOAD} END IF;`,
     `LET q := 'DELETE FROM t'; IF (x) THEN q := 'SELECT 1'; END IF; EXECUTE IMMEDIATE :q;`,
     `LET n := (SELECT MAX(name) FROM u); DELETE FROM IDENTIFIER(:n);`,
+    `IF (a) THEN USE SCHEMA elsewhere; END IF; ${LOAD}`,
+    `IF (a) THEN BEGIN TRANSACTION; END IF; ${LOAD} ${LOAD} COMMIT;`,
     `ASYNC (INSERT INTO t SELECT * FROM s); AWAIT ALL;`,
   ])("%s", (body) => expect(kindsOf(`BEGIN ${body} END`)).toContain("procedural"));
 });
@@ -105,6 +107,7 @@ describe("constants", () => {
     ["LET n := 5; BEGIN LET n := 6; END; DELETE FROM t WHERE x = :n", "DELETE FROM t WHERE x = 5"],
     ["LET n := 5; SELECT 6 INTO :n; DELETE FROM t WHERE x = :n", "DELETE FROM t WHERE x = :n"],
     ["LET n := 5; IF (a) THEN n := 6; END IF; DELETE FROM t WHERE x = :n", "DELETE FROM t WHERE x = :n"],
+    ['LET "n" := 5; SELECT 6 INTO :"n" UNION SELECT 6; DELETE FROM t WHERE x = :"n"', 'DELETE FROM t WHERE x = :"n"'],
     ["LET n := 5 + 1; DELETE FROM t WHERE x = :n", "DELETE FROM t WHERE x = :n"],
     ["LET n := 't'; DELETE FROM IDENTIFIER(:n)", "DELETE FROM IDENTIFIER('t')"],
     [

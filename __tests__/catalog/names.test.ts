@@ -71,6 +71,7 @@ describe("binding", () => {
     const dump = fixture("dump.sql");
     const sources = (sql) => ids(catalogOf(sql).relations.flatMap(({ source }) => source ?? []));
     expect(sources(dump)).toEqual(["SHOP.RAW.REFUNDS", "SHOP.RAW.ORDERS"]);
+    expect(sources(dump.replaceAll("replace stream", "replace  stream"))).toEqual(sources(dump));
     expect(sources(`${dump}CREATE TABLE shop.old.refunds (x INT)`)[0]).toBe("SHOP.MART.REFUNDS");
     const { tasks } = catalogOf(`${dump}CREATE TASK k AS INSERT INTO t SELECT * FROM mart.refunds_stream`);
     expect(tasks.at(-1).notes).toEqual([expect.stringContaining("taken to be SHOP.RAW.REFUNDS")]);

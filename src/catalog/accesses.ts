@@ -10,21 +10,19 @@ import type { Access, Relation, Task, Write } from "./types";
 /** Accesses by relation. A name that binds to nothing counts for everything that it could mean. */
 class Ledger<Entry extends Access> {
   private readonly entries = new Map<Relation, Entry[]>();
-  private readonly unbound = new NameIndex<Set<Relation>>();
-  private readonly all = new NameIndex<Set<Relation>>();
+  private readonly unbound = new NameIndex<Relation[]>();
+  private readonly all = new NameIndex<Relation[]>();
 
   add(relation: Relation, entry: Entry): void {
     if (!this.entries.has(relation)) {
-      this.all.ensure(relation.name, () => new Set()).add(relation);
-      if (isUnbound(relation)) this.unbound.ensure(relation.name, () => new Set()).add(relation);
+      this.all.ensure(relation.name, () => []).push(relation);
+      if (isUnbound(relation)) this.unbound.ensure(relation.name, () => []).push(relation);
     }
     append(this.entries, relation, entry);
   }
 
   of(relation: Relation, asker?: Task): Entry[] {
-    const alike = (isUnbound(relation) ? this.all : this.unbound)
-      .fitting(relation.name)
-      .flatMap(({ value }) => [...value]);
+    const alike = (isUnbound(relation) ? this.all : this.unbound).fitting(relation.name).flatMap(({ value }) => value);
     const entries = [...new Set([relation, ...alike].flatMap((each) => this.entries.get(each) ?? []))];
     const own = asker && keyOf(asker.name);
     return entries.filter(({ by }) => !asker || by.kind !== "task" || by.task === asker || keyOf(by.task.name) !== own);
@@ -46,7 +44,7 @@ export class Accesses {
     private readonly resolver: Resolver,
   ) {
     for (const { name, scope } of estate.tasks.values()) {
-      if (estate.tasks.copiesOf(name).size > 1) this.environments.add(folderOf(scope.file));
+      if (estate.tasks.copiesOf(name).length > 1) this.environments.add(folderOf(scope.file));
     }
   }
 
@@ -69,11 +67,11 @@ export class Accesses {
    * The copies of a definition that an access counts for. A full name is one object in the account, however many
    * folders define it, unless those folders are environments.
    */
-  private reach({ by, location }: Access, relation: Relation, tied: readonly Relation[]): Iterable<Relation> {
+  private reach({ by, location }: Access, relation: Relation, tied: readonly Relation[]): readonly Relation[] {
     const folder = folderOf(by.kind === "task" ? by.task.scope.file : location.file);
     const isShared =
       (by.kind === "task" || by.kind === "pipe") && relation.name.length === 3 && !this.environments.has(folder);
     const copies = isShared ? this.estate.relations.copiesOf(relation.name) : null;
-    return copies?.size ? copies : tied;
+    return copies?.length ? copies : tied;
   }
 }

@@ -82,11 +82,10 @@ function notesOn(estate: Estate, resolver: Resolver, draft: TaskDraft, run: Run 
     notes.push("SHOW TASKS does not list a task's session parameters, such as its time zone. Export GET_DDL too.");
   }
   const copies = estate.tasks.copiesOf(draft.name);
-  if (copies.size > 1 && !draft.supersededAt) {
-    const places: string[] = [];
-    for (const copy of copies)
-      if (copy.location !== draft.location && places.push(placeOf(copy.location)) === MAX_COPIES_NAMED) break;
-    const more = copies.size - 1 - places.length;
+  if (copies.length > 1 && !draft.supersededAt) {
+    const others = copies.slice(0, MAX_COPIES_NAMED + 1).filter(({ location }) => location !== draft.location);
+    const places = others.slice(0, MAX_COPIES_NAMED).map(({ location }) => placeOf(location));
+    const more = copies.length - 1 - places.length;
     notes.push(
       `This task is also defined at ${places.join(", ")}${more ? ` and ${more} more` : ""}. Each copy was read with the definitions nearest to it.`,
     );

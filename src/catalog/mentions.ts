@@ -3,12 +3,12 @@ import { Cursor } from "../sql/cursor";
 import type { Snippet } from "../sql/location";
 import { parseName, RESERVED, type Name } from "../sql/names";
 import { stringValue } from "../sql/strings";
-import { once } from "./collections";
+
 import type { Reader } from "./ddl/reader";
 import { words } from "./keywords";
 import { agree } from "./names/name-index";
 import { attempt } from "./snippets";
-import type { Mention } from "./types";
+import type { Mention, Origin, Scope } from "./types";
 
 const BEFORE_NAME =
   words(`FROM JOIN INTO USING UPDATE TRUNCATE TABLE VIEW STREAM TASK GRAPH PIPE PROCEDURE FUNCTION AFTER
@@ -40,18 +40,27 @@ function namesIn(sql: Snippet): Name[] {
   return names;
 }
 
-export function mentionOf({ sql, origin, scope, subject }: Reader, verb: string): Mention {
-  const names = once(() => {
-    const [first, ...others] = namesIn(sql);
-    const found = first && !(subject && agree(first, subject)) ? [first, ...others] : others;
-    return subject ? [subject, ...found] : found;
-  });
-  return {
-    verb,
-    origin,
-    scope,
-    get names() {
-      return names();
-    },
-  };
+/** Only a patch asks for the names, so they are found on demand. */
+export class LazyMention implements Mention {
+  readonly origin: Origin;
+  readonly scope: Scope;
+  private readonly subject: Name | null;
+  private readonly sql: Snippet;
+  private found: Name[] | null = null;
+
+  constructor(
+    reader: Reader,
+    readonly verb: string,
+  ) {
+    this.sql = reader.sql;
+    this.origin = reader.origin;
+    this.scope = reader.scope;
+    this.subject = reader.subject;
+  }
+
+  get names(): readonly Name[] {
+    const { subject } = this;
+    const isOther = (name: Name, index: number): boolean => index > 0 || !subject || !agree(name, subject);
+    return (this.found ??= [...(subject ? [subject] : []), ...namesIn(this.sql).filter(isOther)]);
+  }
 }

@@ -4,7 +4,7 @@ import type { Snippet } from "../../sql/location";
 import { idOf } from "../../sql/names";
 import { parseQuery, parseStatement } from "../../sql/parse";
 import type { Query } from "../../sql/tree";
-import { tablesRead } from "../../sql/walk";
+import { tablesRead, walk } from "../../sql/walk";
 import { readOptions } from "../ddl/options";
 import { DDL_VERBS, DML_VERBS, FILE_VERBS, IDLE_VERBS, MODIFIERS } from "../keywords";
 import { keyOf } from "../names/name-index";
@@ -52,7 +52,10 @@ function addQuery(run: Run, frame: Frame, sql: Snippet, query: Query): void {
   const { world } = run;
   const { scope } = frame.session;
   const select = query.body.kind === "select" ? query.body : null;
-  const into = select?.into.map((name) => name.replace(":", "").toUpperCase()) ?? [];
+  const written: string[] = [];
+  walk(query, { body: (body) => void (body.kind === "select" && written.push(...body.into)) });
+  // A variable's name may have been quoted.
+  const into = written.map((name) => (frame.variables.has(name) ? name : name.toUpperCase()));
   const measures = into.length === 1 ? streamMeasuredBy(run, frame, sql.text.replace(/\binto\s+:?\w+/i, "")) : null;
   for (const name of into)
     frame.variables.set(name, { type: frame.variables.get(name)?.type ?? null, constant: null, measures });

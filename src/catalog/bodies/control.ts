@@ -132,17 +132,19 @@ class Walk {
     const isPlainIf = kind === "if" && headers.slice(1).every(({ text }) => /^else$/i.test(text));
     const guard = isPlainIf ? guardOf(run, frame, header.text.slice("IF".length)) : null;
     const action = run.addStatement(frame, { kind: "incidental" }, header);
-    const { commits } = run;
+    const { commits, transaction } = run;
+    const { scope } = frame.session;
     const outcomes = branches.map(({ body }) => {
       const { returns } = run;
       return { actions: this.perhaps(frame, body), returns: run.returns > returns };
     });
-    const hasEffect = headers.some(({ text }) => effectfulCall(run.world, text, frame.session.scope));
+    const hasEffect = headers.some(({ text }) => effectfulCall(run.world, text, scope));
+    const changesSession = frame.session.scope !== scope || run.transaction !== transaction;
     const [filled, empty] = guard?.whenFilled ? outcomes : [outcomes[1], outcomes[0]];
     const isHarmless = guard
       ? idleWhenEmpty(run, filled?.actions ?? [], guard.stream) && (empty?.actions ?? []).every(isNeutral)
       : run.commits === commits && !outcomes.some(({ actions }) => actions.some(matters));
-    if (hasEffect || !isHarmless) makeProcedural(action);
+    if (hasEffect || changesSession || !isHarmless) makeProcedural(action);
     else if (guard && !filled?.returns) {
       if (empty?.returns) this.skipsRest(frame.atEnd, action, (rest) => idleWhenEmpty(run, rest, guard.stream));
     } else if (outcomes.some(({ returns }) => returns))

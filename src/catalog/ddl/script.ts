@@ -7,7 +7,7 @@ import { leavesOf, parseBlock } from "../bodies/blocks";
 import { withoutComments } from "../bodies/glance";
 import type { Estate } from "../estate";
 import { VERBS } from "../keywords";
-import { mentionOf } from "../mentions";
+import { LazyMention } from "../mentions";
 import { attempt, sliceOf, unquoteScript } from "../snippets";
 import { splitStatements } from "../statements";
 import type { Script } from "../types";
@@ -46,7 +46,7 @@ export class ScriptReader {
     const { problem } = attempt(sql, () => applyStatement(reader));
     if (problem) this.estate.problems.push(problem);
     this.reportHiddenTasks(script, { start: range.start + first.end, end: range.end });
-    this.estate.mentions.push(mentionOf(reader, first.key));
+    this.estate.mentions.push(new LazyMention(reader, first.key));
   }
 
   /** Every statement of the block counts, whatever condition it stands under. */

@@ -8,7 +8,8 @@ import type { Reader } from "./reader";
 
 const SOURCES = ["table", "view", "dynamic table", "external table", "event table", "stage"] as const;
 
-const DUMPED = /^create or replace stream \S.* on [a-z ]+ ["A-Z_]/;
+/** GET_DDL writes its keywords in lower case, and names as they are stored. */
+const DUMPED = /^create\s+or\s+replace\s+stream\s[^]{1,900}\son\s[a-z\s]+\s["A-Z_]/;
 
 function acceptSourceKind(reader: Reader): Stream["on"] | undefined {
   if (reader.accept("ICEBERG", "TABLE")) return "table";

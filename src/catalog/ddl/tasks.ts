@@ -79,8 +79,8 @@ export function newTask(reader: Reader, isGraph: boolean): TaskDraft {
   if (problem) reader.index = from;
   // "Create task" alone is a heading.
   if (problem && reader.done) reader.fail("a name");
+  const defined = reader.defined(name ?? [storedIdentifier(/^\S{0,255}/.exec(reader.rest().text)?.[0] ?? "")]);
   const task: TaskDraft = {
-    ...reader.defined(name ?? [storedIdentifier(/^\S{0,255}/.exec(reader.rest().text)?.[0] ?? "")]),
     options: {},
     defaults: {},
     after: [],
@@ -90,6 +90,7 @@ export function newTask(reader: Reader, isGraph: boolean): TaskDraft {
     problem,
     supersededAt: null,
     notes: [],
+    ...defined,
   };
   task.problem ??= attempt(reader.sql, () => (isGraph ? readClauses : readTask)(reader, task)).problem ?? task.problem;
   if (task.problem && !task.body) salvageBody(reader, task);

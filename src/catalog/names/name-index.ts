@@ -6,6 +6,7 @@ import { variableOf } from "../templates";
 
 /** Marks the two ends of a template in a key. No name holds it. */
 const MARK = "\0";
+const SEPARATOR = "\x01";
 
 /** Names are stored from their last part to their first. */
 interface Node<Value> {
@@ -29,7 +30,7 @@ function partKey({ value }: Identifier): string {
 
 /** Equal for two spellings of one name, `{{ db }}` and `{{db}}` included. */
 export function keyOf(name: Name): string {
-  return name.map(partKey).join("\u0001");
+  return name.map(partKey).join(SEPARATOR);
 }
 
 /** Whether the parts that both names have are equal. */
@@ -38,12 +39,20 @@ export function agree(a: Name, b: Name): boolean {
   return keyOf(a.slice(-shared)) === keyOf(b.slice(-shared));
 }
 
+/** Whether the text before the first template and after the last one is the same. It rules out most pairs quickly. */
+function endsAgree(templated: string, plain: string): boolean {
+  for (let at = 0; templated[at] !== MARK; at++) if (templated[at] !== plain[at]) return false;
+  for (let at = -1; templated.at(at) !== MARK; at--) if (templated.at(at) !== plain.at(at)) return false;
+  return true;
+}
+
 /** An object's own name must have some plain text: `{{ table }}` alone would fit everything. */
 function fills(templated: string, plain: string, isLastPart: boolean): boolean {
+  if (!endsAgree(templated, plain)) return false;
   const pieces = templated.split(MARK).filter((_, index) => index % 2 === 0);
   if (isLastPart && !pieces.join("")) return false;
   const suffix = pieces.pop() ?? "";
-  if (!plain.startsWith(pieces[0] ?? "") || !plain.endsWith(suffix)) return false;
+
   let at = 0;
   for (const piece of pieces) {
     at = plain.indexOf(piece, at);
@@ -53,31 +62,43 @@ function fills(templated: string, plain: string, isLastPart: boolean): boolean {
   return at <= plain.length - suffix.length;
 }
 
-export class NameIndex<Value> {
-  private readonly root: Node<Value> = {};
+function insert<Value>(root: Node<Value>, key: string, value: Value): void {
+  let node = root;
+  for (const part of key.split(SEPARATOR).reverse()) {
+    const children = (node[part.includes(MARK) ? "templated" : "literal"] ??= new Map<string, Node<Value>>());
+    node = ensure(children, part, () => ({}));
+  }
+  node.value = value;
+}
 
-  private nodeOf(name: Name): Node<Value> | undefined {
-    let node: Node<Value> | undefined = this.root;
-    for (const key of name.map(partKey).reverse()) node = node?.literal?.get(key) ?? node?.templated?.get(key);
-    return node;
+export class NameIndex<Value> {
+  private readonly values = new Map<string, Value>();
+  /** Grown on first use: where every name is found as it is written, it is never needed. */
+  private tree: Node<Value> | null = null;
+
+  private get root(): Node<Value> {
+    if (this.tree) return this.tree;
+    this.tree = {};
+    for (const [key, value] of this.values) insert(this.tree, key, value);
+    return this.tree;
   }
 
   get(name: Name): Value | undefined {
-    return this.nodeOf(name)?.value;
+    return this.values.get(keyOf(name));
   }
 
-  /** How many different parts stand before this name. */
-  qualifiersOf(name: Name): number {
-    return this.nodeOf(name)?.literal?.size ?? 0;
+  /** How many different schemas have an object of this bare name. */
+  schemasWith(name: Name): number {
+    return this.root.literal?.get(keyOf(name))?.literal?.size ?? 0;
   }
 
   ensure(name: Name, make: () => Value): Value {
-    let node = this.root;
-    for (const key of name.map(partKey).reverse()) {
-      const children = (node[key.includes(MARK) ? "templated" : "literal"] ??= new Map<string, Node<Value>>());
-      node = ensure(children, key, () => ({}));
-    }
-    return (node.value ??= make());
+    const key = keyOf(name);
+    return ensure(this.values, key, () => {
+      const value = make();
+      if (this.tree) insert(this.tree, key, value);
+      return value;
+    });
   }
 
   /** Everything that could be the same object, the name itself included. */

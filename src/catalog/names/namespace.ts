@@ -1,13 +1,23 @@
 /** The objects of one kind, by name. A name may have a copy in each folder, and a use binds to the nearest. */
 import type { Name } from "../../sql/names";
-import { ensure } from "../collections";
+import { ensure, once } from "../collections";
 import type { Scope } from "../types";
+import { Copies } from "./copies";
 import { NameIndex, type Fit } from "./name-index";
-import { foldersAbove, likeness } from "./places";
+import { folderOf, foldersAbove, likeness } from "./places";
 import { PUBLIC, qualify } from "./scopes";
 
-/** The live definitions of one name, under each folder that holds them and each project that they belong to. */
-type Copies<Value> = Map<string, Set<Value>>;
+/** The places that hold what a file defines. */
+interface Places {
+  /** The file, then each folder around it. */
+  readonly outwards: readonly string[];
+  /** Where a later definition replaces an earlier one: its folder, and its project of migrations. */
+  readonly homes: readonly string[];
+  readonly all: readonly string[];
+}
+
+/** The outermost folder, which holds everything. */
+const EVERYWHERE = "";
 
 export interface Binding<Value> {
   readonly value: Value;
@@ -23,7 +33,7 @@ export interface Binding<Value> {
 export class Namespace<Value extends { readonly name: Name }> {
   private readonly index = new NameIndex<Copies<Value>>();
   private readonly files = new Map<Value, string>();
-  private readonly places = new Map<string, readonly string[]>();
+  private readonly places = new Map<string, Places>();
 
   constructor(private readonly projects: ReadonlyMap<string, string>) {}
 
@@ -35,57 +45,51 @@ export class Namespace<Value extends { readonly name: Name }> {
     return this.files.get(value);
   }
 
-  copiesOf(name: Name): ReadonlySet<Value> {
-    return this.index.get(name)?.get("") ?? new Set();
+  copiesOf(name: Name): readonly Value[] {
+    return this.index.get(name)?.at(EVERYWHERE) ?? [];
   }
 
   /** Whether objects of this bare name have been defined in several schemas. */
   hasNamesakes(name: Name): boolean {
-    return this.index.qualifiersOf(name) > 1;
+    return this.index.schemasWith(name) > 1;
   }
 
   /** The definition that a new one of this name, in this file, takes the place of. */
   rival(name: Name, file: string): Value | undefined {
     const copies = this.index.get(name);
-    return copies && this.homesOf(file).flatMap((home) => [...(copies.get(home) ?? [])])[0];
+    return copies && this.placesOf(file).homes.flatMap((home) => copies.at(home))[0];
   }
 
   /** Adds the definition, and returns the one that it replaces. */
   define(value: Value, file: string): Value | undefined {
     const rival = this.rival(value.name, file);
     if (rival) this.remove(rival);
-    const copies = this.index.ensure(value.name, () => new Map());
-    for (const place of [...this.homesOf(file), ...this.placesOf(file)])
-      ensure(copies, place, () => new Set()).add(value);
+    this.index.ensure(value.name, () => new Copies()).add(value, this.placesOf(file).all);
     this.files.set(value, file);
     return rival;
   }
 
   remove(value: Value): void {
-    const file = this.files.get(value);
-    if (file === undefined) return;
-    const copies = this.index.get(value.name);
-    for (const place of [...this.homesOf(file), ...this.placesOf(file)]) copies?.get(place)?.delete(value);
+    this.index.get(value.name)?.remove(value);
     this.files.delete(value);
   }
 
   /** Null if nothing fits, or if several names fit equally well. */
   bind(name: Name, scope: Scope): Binding<Value> | null {
+    const { file } = scope;
     const full = qualify(name, scope);
     const exact = this.index.get(full);
-    if (exact?.get("")?.size && full.length === 3) return this.nearest([exact], scope.file, "exact");
-    let found: Fit<Copies<Value>>[] | undefined;
+    if (exact?.at(EVERYWHERE).length && full.length === 3) return this.nearest([exact], file, "exact");
+    const found = once(() => this.index.fitting(full));
     const fits = (template: Fit<Value>["template"]): Copies<Value>[] =>
-      (found ??= this.index.fitting(full)).filter((fit) => fit.template === template).map((fit) => fit.value);
-    for (const place of this.placesOf(scope.file)) {
-      if (exact?.get(place)?.size) return this.nearest([exact], scope.file, "exact");
-      if (fits("none").some((copies) => copies.get(place)?.size))
-        return this.nearest(fits("none"), scope.file, "partial");
+      found().flatMap((fit) => (fit.template === template ? [fit.value] : []));
+    for (const place of this.placesOf(file).outwards) {
+      if (exact?.at(place).length) return this.nearest([exact], file, "exact");
+      if (fits("none").some((copies) => copies.at(place).length)) return this.nearest(fits("none"), file, "partial");
     }
     // Snowflake's search path ends with the PUBLIC schema.
     const inPublic = name.length === 1 && scope.schema && this.index.get(qualify([PUBLIC, ...name], scope));
-    if (inPublic && inPublic.get("")?.size) return this.nearest([inPublic], scope.file, "public");
-    return this.nearest(fits("stored"), scope.file, "template");
+    return (inPublic && this.nearest([inPublic], file, "public")) || this.nearest(fits("stored"), file, "template");
   }
 
   find(name: Name, scope: Scope): Value | undefined {
@@ -97,30 +101,29 @@ export class Namespace<Value extends { readonly name: Name }> {
     file: string,
     match: Binding<Value>["match"],
   ): Binding<Value> | null {
-    for (const place of this.placesOf(file)) {
-      const [only, another] = names.filter((copies) => copies.get(place)?.size);
+    for (const place of this.placesOf(file).outwards) {
+      const [only, another] = names.map((copies) => copies.at(place)).filter(({ length }) => length);
       if (another) return null;
-      if (!only) continue;
-      const tied = this.mostAlike([...(only.get(place) ?? [])], file);
+      const tied = only ? this.mostAlike(only, file) : [];
       const value = tied.at(-1);
-      return value ? { value, match, tied } : null;
+      if (value) return { value, match, tied };
     }
     return null;
   }
 
-  private mostAlike(copies: Value[], file: string): Value[] {
+  private mostAlike(copies: readonly Value[], file: string): readonly Value[] {
     if (copies.length === 1) return copies;
     const scores = copies.map((copy) => likeness(file, this.files.get(copy) ?? ""));
     const best = scores.reduce((a, b) => Math.max(a, b));
     return copies.filter((_, index) => scores[index] === best);
   }
 
-  private placesOf(file: string): readonly string[] {
-    return ensure(this.places, file, () => [`file:${file}`, ...foldersAbove(file)]);
-  }
-
-  private homesOf(file: string): string[] {
-    const project = this.projects.get(file);
-    return [`folder:${this.placesOf(file)[1]}`, ...(project === undefined ? [] : [`project:${project}`])];
+  private placesOf(file: string): Places {
+    return ensure(this.places, file, () => {
+      const project = this.projects.get(file);
+      const outwards = [`file:${file}`, ...foldersAbove(file)];
+      const homes = [`folder:${folderOf(file)}`, ...(project === undefined ? [] : [`project:${project}`])];
+      return { outwards, homes, all: [...outwards, ...homes] };
+    });
   }
 }
