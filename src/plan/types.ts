@@ -134,12 +134,14 @@ export interface TaskPlan {
   /** The tables and streams that it reads, and the tables that it writes. */
   readonly reads: readonly Name[];
   readonly writes: readonly Name[];
+  /** The streams among `reads`. */
+  readonly streams: readonly { readonly name: Name; readonly source: Name }[];
   /**
    * At cutover it `stays` untouched, `retires`, or becomes the `trigger` of its tables' refresh. A skipped task whose
    * DELETE is folded into its parent's table retires too, or is kept `idle`, with an empty body, for what runs after it.
    */
   readonly fate: "stays" | "retires" | "trigger" | "idle";
-  /** The WHEN of a trigger from cutover on, without the tests of retired streams. */
+  /** Its WHEN from cutover on, without the tests of retired streams. It equals `when` where nothing changes. */
   readonly whenAfter: string | null;
   /** The SCHEDULE, unquoted, that a trigger needs from cutover on because only its WHEN used to start it. */
   readonly scheduleAfter: string | null;

@@ -1,7 +1,7 @@
 /** Each function reads a whole text, or a range of it, and throws `SqlSyntaxError` if it cannot. */
 import { readDataType, type DataType } from "./data-types";
 import { parseAnyStatement } from "./parser/dml";
-import { parseExpr } from "./parser/operators";
+import { parseExpr, parseSort } from "./parser/operators";
 import { parseQuery as query } from "./parser/queries";
 import { Parser } from "./parser/state";
 import type { Range } from "./tokens";
@@ -19,6 +19,7 @@ function whole<Result>(read: (p: Parser) => Result): (text: string, range?: Rang
 export const parseStatement = whole<Statement>(parseAnyStatement);
 export const parseQuery = whole<Query>(query);
 export const parseExpression = whole<Expr>(parseExpr);
+export const parseSortList = whole<Expr[]>((p) => p.list(() => parseSort(p)));
 export const parseDataType = whole<DataType>(readDataType);
 
 /** The expression that starts at an offset, whatever follows it: a column's DEFAULT, for one. */

@@ -1,0 +1,42 @@
+/** Puts the views and temporary tables that stand between a stream and its DML into the DML. */
+import type { Relation, View } from "../../catalog/types";
+import { replace } from "../../sql/edits";
+import { lastPart, type Identifier } from "../../sql/names";
+import type { Query, Statement } from "../../sql/tree";
+import { tablesRead } from "../../sql/walk";
+import { readsStream } from "../lineage";
+import type { Objects } from "../objects";
+import { bracketed, columnList, edited, qualified, textOf, type Sql } from "./sql";
+
+export interface Inlinable {
+  readonly query: string;
+  readonly columns: readonly Identifier[] | null;
+}
+
+export function qualifiedQuery(view: View, objects: Objects): Sql<Query> | null {
+  const { snippet, tree } = view.query;
+  return tree && qualified({ snippet, tree }, view.scope, objects);
+}
+
+export function inlined<Tree extends Statement>(
+  sql: Sql<Tree>,
+  temporaries: ReadonlyMap<Relation, Inlinable>,
+  objects: Objects,
+  within: readonly View[] = [],
+): Sql<Tree> {
+  const standIn = (relation: Relation): Inlinable | undefined => {
+    if (relation.kind !== "view" || within.includes(relation) || !readsStream(relation, objects.catalog)) {
+      return temporaries.get(relation);
+    }
+    const query = relation.governed ? null : qualifiedQuery(relation, objects);
+    if (!query) return undefined;
+    return { query: textOf(inlined(query, new Map(), objects, [...within, relation])), columns: relation.columnNames };
+  };
+  const edits = tablesRead(sql.tree).flatMap((table) => {
+    const found = table.modifiers.length || table.columnAliases.length ? undefined : standIn(objects.named(table.name));
+    if (!found) return [];
+    const alias = (table.alias ?? lastPart(table.name)).text;
+    return [replace(table, `${bracketed(found.query)} AS ${alias}${columnList(found.columns)}`)];
+  });
+  return edited(sql, edits);
+}

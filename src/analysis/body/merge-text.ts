@@ -1,0 +1,43 @@
+/** The pieces from which two statements are restated as one MERGE. */
+import { builtin } from "../../snowflake/functions";
+import { column } from "../../sql/expr/build";
+import { contains, isWindowCall } from "../../sql/expr/inspect";
+import { sqlText, substitute } from "../../sql/expr/rewrite";
+import { lastPart, sqlOf, type Identifier } from "../../sql/names";
+import type { Expr, Select, Source, Target } from "../../sql/tree";
+
+export const nameOfTarget = ({ alias, name }: Target): Identifier => alias ?? lastPart(name);
+export const nameOfSource = (source: Source): Identifier | null =>
+  source.alias ?? (source.kind === "table" ? lastPart(source.name) : null);
+export const mergeInto = (target: Target): string => `MERGE INTO ${sqlOf(target.name)} AS ${nameOfTarget(target).text}`;
+
+/** An expression over one table, with each column under that table's new name. */
+export function requalified(expr: Expr, name: Identifier): Expr {
+  return substitute(expr, (node) => (node.kind === "column" ? column(node.name, undefined, name) : undefined));
+}
+
+export const andText = (conditions: readonly Expr[]): string =>
+  conditions.map((condition) => `(${sqlText(condition)})`).join(" AND ");
+export const whenCondition = (conditions: readonly Expr[]): string =>
+  conditions.length ? ` AND ${andText(conditions)}` : "";
+
+/** It gives one row for each row of its only table, from that row alone, so its items can stand in a VALUES list. */
+export function isRowByRow({ from, distinct, items, where }: Select): boolean {
+  const aliases = new Set(
+    items.flatMap(({ alias, expr }) =>
+      alias && !(expr.kind === "column" && expr.name.value === alias.value) ? alias.value : [],
+    ),
+  );
+  const reachesFurther = (own: string | undefined) => (node: Expr) =>
+    node.kind === "star" ||
+    node.kind === "subquery" ||
+    isWindowCall(node) ||
+    (node.kind === "call" && builtin(node.name)?.kind === "aggregate") ||
+    (node.kind === "column" && !node.qualifier.length && node.name.value !== own && aliases.has(node.name.value));
+  return (
+    from.length === 1 &&
+    !distinct &&
+    !items.some(({ expr, alias }) => contains(expr, reachesFurther(alias?.value))) &&
+    !(where && contains(where, reachesFurther(undefined)))
+  );
+}

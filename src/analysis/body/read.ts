@@ -1,0 +1,122 @@
+/** From a task's steps to one load for each table that it maintains. */
+import type { Catalog, Problem, Relation, Step, Task } from "../../catalog/types";
+import { blocker } from "../../findings";
+import type { Blocker } from "../../findings/types";
+import { idOf } from "../../sql/names";
+import type { Dml } from "../../sql/tree";
+import { tablesRead, targetsOf } from "../../sql/walk";
+import { matchesGlob } from "../globs";
+import { beneath } from "../lineage";
+import { Objects } from "../objects";
+import { inlined, type Inlinable } from "./inline";
+import { loadsOf, type Written } from "./loads";
+import { splitMultiInsert } from "./multi-insert";
+import { qualified, textOf, type Sql } from "./sql";
+import { blockerOfStep, leftOut, loggingBlocker, loggingProcedure } from "./steps";
+import type { Body } from "./types";
+
+type DmlStep = Extract<Step, { kind: "dml" }>;
+
+class BodyReader {
+  readonly objects: Objects;
+  readonly blockers: Blocker[] = [];
+  readonly leftOut: Problem[] = [];
+  readonly originals: string[] = [];
+  readonly written: Written[] = [];
+  readonly reads = new Set<Relation>();
+  readonly writes = new Set<Relation>();
+  readonly parameters: Record<string, string>;
+  readonly temporaries = new Map<Relation, Inlinable>();
+  derives = false;
+
+  constructor(
+    task: Task,
+    catalog: Catalog,
+    private readonly logging: readonly string[],
+  ) {
+    this.objects = new Objects(catalog);
+    this.parameters = { ...task.properties };
+  }
+
+  step(step: Step): void {
+    const procedure = loggingProcedure(step, this.logging);
+    if (procedure) {
+      if (step.kind !== "incidental") this.log(step, `It calls ${idOf(procedure)}.`, procedure, true);
+      return;
+    }
+    if (step.kind === "dml") return this.dml(step);
+    if (step.kind === "session") Object.assign(this.parameters, step.parameters);
+    if (step.kind === "incidental") this.leftOut.push(leftOut(step, "it changes no table."));
+    if (step.kind === "drop" && this.temporaries.has(step.target)) return;
+    if (step.kind === "load") this.writes.add(step.target);
+    if (step.kind === "side-effect") step.reads.forEach((read) => this.reads.add(read));
+    this.derives ||= step.kind === "unreadable" || step.kind === "call";
+    const found = blockerOfStep(step);
+    if (found) this.blockers.push(found);
+  }
+
+  private log(step: Step, message: string, name: Relation["name"], dropped: boolean): void {
+    if (dropped) this.leftOut.push(leftOut(step, "it is logging, and --drop-logging names it."));
+    if (!this.blockers.some((known) => known.message === message))
+      this.blockers.push(loggingBlocker(message, step, name, dropped));
+  }
+
+  private dml(step: DmlStep): void {
+    const { objects } = this;
+    const sql = qualified({ snippet: step.snippet, tree: step.statement }, step.scope, objects);
+    const targets = targetsOf(sql.tree).map(({ name }) => objects.named(name));
+    const read = tablesRead(sql.tree).map(({ name }) => objects.named(name));
+    const derives = read.some((relation) => !targets.includes(relation));
+    const [target] = targets;
+    if (!target) return;
+    const named = targets.every(({ name }) => matchesGlob(name, this.logging));
+    if (named || step.inHandler || (!derives && sql.tree.kind === "insert")) {
+      this.writes.add(target);
+      const when = step.inHandler ? " when it fails" : "";
+      return this.log(step, `It writes rows of its own to ${idOf(target.name)}${when}.`, target.name, named);
+    }
+    this.derives ||= derives;
+    this.originals.push(textOf(sql));
+    for (const relation of read.flatMap((entry) => beneath(entry, objects.catalog))) {
+      if (!this.temporaries.has(relation)) this.reads.add(relation);
+    }
+    this.write(step, inlined(sql, this.temporaries, objects), target);
+  }
+
+  private write(step: DmlStep, sql: Sql<Dml>, target: Relation): void {
+    const { tree } = sql;
+    if (tree.kind === "create-table-as" && tree.temporary) {
+      this.temporaries.set(target, { query: textOf(sql, tree.query), columns: tree.columns });
+    } else if (this.temporaries.has(target)) {
+      const message = `The temporary table ${idOf(target.name)} is changed after it is filled.`;
+      this.blockers.push(blocker("procedural-logic", message, step.location));
+    } else {
+      const shared = tree.kind === "multi-insert" || this.temporaries.size > 0;
+      for (const part of tree.kind === "multi-insert" ? splitMultiInsert({ ...sql, tree }) : [{ ...sql, tree }]) {
+        const written = this.objects.named(part.tree.target.name);
+        this.writes.add(written);
+        this.written.push({ target: written, sql: part, step, shared });
+      }
+    }
+  }
+}
+
+export function readBody(task: Task, catalog: Catalog, logging: readonly string[]): Body {
+  const reader = new BodyReader(task, catalog, logging);
+  for (const step of task.steps) reader.step(step);
+  const { objects, leftOut, originals, parameters } = reader;
+  const { loads, blockers } = loadsOf(reader.written, objects);
+  // Dynamic SQL shows no table, but a task that waits for a stream surely reads it.
+  const hidden = task.whenStreams.length > 0 && task.steps.some(({ kind }) => kind === "procedural");
+  return {
+    objects,
+    loads,
+    derives: reader.derives || hidden,
+    blockers: [...reader.blockers, ...blockers],
+    leftOut,
+    originals,
+    reads: [...reader.reads],
+    writes: [...reader.writes],
+    parameters,
+  };
+}

@@ -1,0 +1,51 @@
+/** What the steps that are no DML mean for a conversion. */
+import type { Problem, Step } from "../../catalog/types";
+import { blocker } from "../../findings";
+import type { Blocker } from "../../findings/types";
+import { idOf, type Name } from "../../sql/names";
+import { globArgument, matchesGlob } from "../globs";
+
+export const DROP_LOGGING = "--drop-logging";
+
+export function loggingBlocker(message: string, step: Step, name: Name, dropped: boolean): Blocker {
+  const flag = `${DROP_LOGGING} ${globArgument(name)}`;
+  const help = `A dynamic table cannot do this. If it is only logging, ${flag} leaves it out; the refresh history records each run.`;
+  return { ...blocker("side-effect", message, step.location, help), liftedBy: dropped ? flag : null };
+}
+
+/** The procedure that the user named as logging, if the step stands in one or calls one. */
+export function loggingProcedure(step: Step, globs: readonly string[]): Name | undefined {
+  const names = step.kind === "call" ? [...step.within, step.procedure] : step.within;
+  return names.find((name) => matchesGlob(name, globs));
+}
+
+export function blockerOfStep(step: Step): Blocker | null {
+  const { summary, location } = step;
+  switch (step.kind) {
+    case "unreadable":
+      return blocker("parse-error", step.problem.message, step.problem.location);
+    case "procedural":
+      return blocker("procedural-logic", `${summary} decides at run time what the task does.`, location);
+    case "side-effect":
+      return blocker("side-effect", `${summary} would no longer happen.`, location);
+    case "call": {
+      const why = step.defined
+        ? "which is written in a language that is not read"
+        : "whose definition is not in the input";
+      return loggingBlocker(`It calls ${idOf(step.procedure)}, ${why}.`, step, step.procedure, false);
+    }
+    case "load":
+    case "drop":
+    case "housekeeping":
+      return blocker("procedural-logic", `It also runs ${summary}, which a dynamic table cannot.`, location, OWN_TASK);
+    default:
+      return null;
+  }
+}
+
+export const OWN_TASK = "Move that statement to a task of its own. The rest can then be judged by itself.";
+
+export const leftOut = (step: Step, why: string): Problem => ({
+  message: `${step.summary}: ${why}`,
+  location: step.location,
+});

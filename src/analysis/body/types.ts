@@ -1,0 +1,45 @@
+import type { Problem, Properties, Relation, Stream, Task } from "../../catalog/types";
+import type { Blocker, TransformId } from "../../findings/types";
+import type { Delete, Insert, Merge } from "../../sql/tree";
+import type { Objects } from "../objects";
+import type { Sql } from "./sql";
+
+/** A DELETE from the target, on its own columns alone, that follows each run of the load. */
+export interface Sweep {
+  readonly sql: Sql<Delete>;
+  /** The child task that runs it, if it is not part of the body. */
+  readonly task: Task | null;
+}
+
+/** All that a task does to one table, as one statement with full names and nothing between it and its streams. */
+export interface Load {
+  readonly target: Relation;
+  readonly sql: Sql<Merge | Insert>;
+  /** The table is emptied first. */
+  readonly rebuild: boolean;
+  /** A plainer MERGE that does the same, but only under the assumptions of this transform. */
+  readonly equivalent?: { readonly sql: Sql<Merge>; readonly transform: TransformId };
+  /** How the statement, run as it is, would differ from those that it stands for. */
+  readonly caveat?: string;
+  /** Why the statement, which stands for several, could not be run in their place. */
+  readonly unportable: string | null;
+  readonly sweeps: readonly Sweep[];
+  readonly streams: readonly Stream[];
+  /** The tables and views that it reads besides. */
+  readonly others: readonly Relation[];
+}
+
+export interface Body {
+  readonly objects: Objects;
+  readonly loads: readonly Load[];
+  /** Some statement writes a table from another, or may. */
+  readonly derives: boolean;
+  readonly blockers: readonly Blocker[];
+  readonly leftOut: readonly Problem[];
+  /** The statements that matter, with full names and otherwise as written. */
+  readonly originals: readonly string[];
+  readonly reads: readonly Relation[];
+  readonly writes: readonly Relation[];
+  /** The task's own options and what its body sets. */
+  readonly parameters: Properties;
+}

@@ -1,0 +1,68 @@
+/** The columns of a relation, derived from its query where its definition does not list them. */
+import type { Catalog, Column, Relation, Table, View } from "../catalog/types";
+import type { DataType } from "../sql/data-types";
+import type { Identifier } from "../sql/names";
+import { Binder } from "./query/bind";
+import { typeOf } from "./query/infer-types";
+import { findColumn, passesThrough } from "./query/scope";
+import { blocksOf } from "./query/blocks";
+import { column } from "../sql/expr/build";
+import type { Expr } from "../sql/tree";
+
+export function plainColumn(name: Identifier, type: DataType | null): Column {
+  const none = { default: null, computed: null, collation: null, comment: null };
+  return { name, type, notNull: false, identity: false, governance: [], ...none };
+}
+
+/** The type that Snowflake gives the column exactly. An inferred one may be wider, and a port must match the table. */
+function declaredType(expr: Expr, binder: Binder): DataType | null {
+  if (expr.kind === "cast") return expr.type;
+  const input = expr.kind === "column" ? binder.inputs[expr.binding ?? -1] : undefined;
+  if (expr.kind !== "column" || !input) return null;
+  if (input.source.kind === "table") return findColumn(input.source.columns, expr.name.value)?.type ?? null;
+  const [block, ...others] = blocksOf(input);
+  const item = others.length ? undefined : block?.items.find(({ name }) => name.value === expr.name.value);
+  return item ? declaredType(item.expr, binder) : null;
+}
+
+function derive(relation: Table | View, catalog: Catalog): Column[] | null {
+  const tree = relation.query?.tree;
+  if (!relation.query || !tree) return null;
+  const binder = new Binder(relation.query.snippet.text, {
+    relation: (name) => catalog.resolve(name, relation.scope),
+    nameOf: ({ name }) => name,
+    columnsOf: (inner) => columnsOf(inner, catalog),
+  });
+  const blocks = binder.query(tree);
+  const items = blocks[0]?.items;
+  if (!items || binder.incomplete || passesThrough.has(items)) return null;
+  const input = binder.add({ kind: "query", blocks, cte: null });
+  return items.map(({ name }) => {
+    const ref = column(name, input.id);
+    const inferred = typeOf(ref, binder.inputs);
+    const sized = inferred?.family === "number" || inferred?.family === "text" || inferred?.family === "binary";
+    return plainColumn(name, relation.kind === "view" || !sized ? inferred : declaredType(ref, binder));
+  });
+}
+
+function find(relation: Table | View, catalog: Catalog): readonly Column[] | null {
+  const listed =
+    relation.kind === "table"
+      ? relation.columns
+      : (relation.columnNames?.map((name) => plainColumn(name, null)) ?? null);
+  if (listed?.every(({ type }) => type)) return listed;
+  const derived = derive(relation, catalog);
+  if (listed) return listed.map((entry, index) => ({ ...entry, type: entry.type ?? derived?.[index]?.type ?? null }));
+  return derived && relation.kind === "table" ? [...derived, ...relation.addedColumns] : derived;
+}
+
+const known = new WeakMap<Relation, readonly Column[] | null>();
+
+export function columnsOf(relation: Relation, catalog: Catalog): readonly Column[] | null {
+  if (relation.kind !== "table" && relation.kind !== "view") return null;
+  if (!known.has(relation)) {
+    known.set(relation, null); // A definition may read itself.
+    known.set(relation, find(relation, catalog));
+  }
+  return known.get(relation) ?? null;
+}

@@ -1,0 +1,148 @@
+/** The type of an expression, as far as it decides whether storing the value would change it. Null is unknown. */
+import type { DataType } from "../../sql/data-types";
+import { branchesOf } from "../../sql/expr/branches";
+import { constantOf, isCall, operand, unbracket } from "../../sql/expr/inspect";
+import { parseDataType } from "../../sql/parse";
+import type { Expr, ExprOf } from "../../sql/tree";
+import { blocksOf, positionOf } from "./blocks";
+import { findColumn } from "./scope";
+import { ACTION, IS_UPDATE, type Input } from "./types";
+
+export type Inputs = readonly (Input | undefined)[];
+
+const decimal = (scale: number): DataType => ({
+  sql: `NUMBER(38,${Math.min(scale, 37)})`,
+  family: "number",
+  precision: 38,
+  scale,
+});
+const INTEGER = decimal(0);
+const TEXT = parseDataType("VARCHAR");
+const BOOLEAN = parseDataType("BOOLEAN");
+const FLOAT = parseDataType("FLOAT");
+const VARIANT = parseDataType("VARIANT");
+
+const RETURNS: Readonly<Record<string, string>> = {
+  INT: `COUNT COUNT_IF ROW_NUMBER RANK DENSE_RANK LENGTH LEN YEAR QUARTER MONTH WEEK WEEKOFYEAR DAY DAYOFMONTH DAYOFWEEK
+    DAYOFYEAR HOUR MINUTE SECOND DATEDIFF TIMESTAMPDIFF DATE_PART EXTRACT ARRAY_SIZE HASH POSITION CHARINDEX SIGN BITOR
+    BITAND BITXOR BITOR_AGG BITAND_AGG BITXOR_AGG APPROX_COUNT_DISTINCT`,
+  VARCHAR: `UPPER LOWER TRIM LTRIM RTRIM INITCAP REPLACE SPLIT_PART TO_CHAR TO_VARCHAR MD5 SHA1 SHA2 LISTAGG CONCAT_WS
+    REGEXP_REPLACE REGEXP_SUBSTR UUID_STRING DAYNAME MONTHNAME TRANSLATE TO_JSON HEX_ENCODE`,
+  BOOLEAN:
+    "EQUAL_NULL BOOLOR_AGG BOOLAND_AGG BOOLOR BOOLAND CONTAINS STARTSWITH ENDSWITH TO_BOOLEAN TRY_TO_BOOLEAN AI_FILTER",
+  DATE: "DATE TO_DATE TRY_TO_DATE CURRENT_DATE LAST_DAY DATE_FROM_PARTS",
+  TIMESTAMP_NTZ: "TO_TIMESTAMP_NTZ TRY_TO_TIMESTAMP_NTZ TO_TIMESTAMP TRY_TO_TIMESTAMP SYSDATE",
+  TIMESTAMP_LTZ: "TO_TIMESTAMP_LTZ TRY_TO_TIMESTAMP_LTZ CURRENT_TIMESTAMP",
+  TIMESTAMP_TZ: "TO_TIMESTAMP_TZ TRY_TO_TIMESTAMP_TZ",
+  FLOAT: "TO_DOUBLE TRY_TO_DOUBLE SQRT LN EXP POWER",
+  VARIANT: "PARSE_JSON TRY_PARSE_JSON TO_VARIANT GET GET_PATH",
+  OBJECT: "OBJECT_CONSTRUCT OBJECT_CONSTRUCT_KEEP_NULL OBJECT_AGG",
+  ARRAY: "ARRAY_CONSTRUCT ARRAY_AGG SPLIT",
+  BINARY: "MD5_BINARY SHA1_BINARY SHA2_BINARY",
+};
+const FIXED = new Map(
+  Object.entries(RETURNS).flatMap(([type, names]) => names.split(/\s+/).map((name) => [name, parseDataType(type)])),
+);
+const LIKE_FIRST = "MIN MAX ABS ANY_VALUE MAX_BY MIN_BY NULLIF FIRST_VALUE LAST_VALUE NULLIFZERO ZEROIFNULL".split(" ");
+const LIKE_ALL = "COALESCE NVL IFNULL LEAST GREATEST LEAST_IGNORE_NULLS GREATEST_IGNORE_NULLS".split(" ");
+const TEXT_OR_BINARY = "CONCAT SUBSTR SUBSTRING LEFT RIGHT LPAD RPAD".split(" ");
+
+const isNumeric = (type: DataType | null): type is DataType => type?.family === "number" || type?.family === "float";
+
+function common(exprs: readonly Expr[], inputs: Inputs): DataType | null {
+  const [first = null, ...rest] = exprs.filter((expr) => constantOf(expr) !== null).map((expr) => typeOf(expr, inputs));
+  return rest.reduce((a, b) => {
+    if (isNumeric(a) && isNumeric(b) && a.family !== b.family) return FLOAT;
+    if (!a || a.family !== b?.family || a.zone !== b.zone) return null;
+    if (a.family === "number") return decimal(Math.max(a.scale ?? 0, b.scale ?? 0));
+    return a.family === "text" ? TEXT : (a.scale ?? 0) >= (b.scale ?? 0) ? a : b;
+  }, first);
+}
+
+function arithmetic(operator: string, a: DataType | null, b: DataType | null): DataType | null {
+  if (!isNumeric(a) || !isNumeric(b)) return null;
+  if (a.family === "float" || b.family === "float") return FLOAT;
+  const [x, y] = [a.scale ?? 0, b.scale ?? 0];
+  if (operator === "*") return decimal(Math.min(x + y, Math.max(x, y, 12)));
+  return decimal(operator === "/" ? Math.max(x, Math.min(x + 6, 12)) : Math.max(x, y));
+}
+
+function ofOperator(expr: ExprOf<"operator">, inputs: Inputs): DataType | null {
+  const type = (index: number): DataType | null => typeOf(operand(expr, index), inputs);
+  if ("+-*/%".includes(expr.operator)) return arithmetic(expr.operator, type(0), type(1));
+  if (expr.operator === "||") return type(0)?.family === "binary" ? null : TEXT;
+  if (expr.operator === "NEGATE" || expr.operator === "PLUS") return arithmetic("+", type(0), INTEGER);
+  return ["COLLATE", "PRIOR", "OUTER"].includes(expr.operator) ? null : BOOLEAN;
+}
+
+function ofCall(expr: ExprOf<"call">, inputs: Inputs): DataType | null {
+  const fixed = FIXED.get(expr.name);
+  if (fixed || !expr.args.length) return fixed ?? null;
+  if (LIKE_ALL.includes(expr.name)) return common(expr.args, inputs);
+  if (isCall(expr, "DATE_TRUNC") && expr.args[1]) {
+    const type = typeOf(expr.args[1], inputs);
+    return type?.family === "date" || type?.family === "timestamp" ? type : null;
+  }
+  const first = typeOf(operand(expr), inputs);
+  if (LIKE_FIRST.includes(expr.name)) return first;
+  if (TEXT_OR_BINARY.includes(expr.name)) return first && first.family !== "binary" ? TEXT : null;
+  if (isCall(expr, "SUM")) return arithmetic("+", first, INTEGER);
+  if (isCall(expr, "AVG")) return arithmetic("/", first, INTEGER);
+  if (isCall(expr, "ROUND", "FLOOR", "CEIL") && isNumeric(first)) {
+    const digits = expr.args[1] ? constantOf(expr.args[1]) : 0;
+    if (first.family === "float" || typeof digits !== "number") return first;
+    return decimal(Math.max(0, Math.min(digits, first.scale ?? 0)));
+  }
+  return null;
+}
+
+function ofColumn({ binding, name }: ExprOf<"column">, inputs: Inputs): DataType | null {
+  const input = binding === undefined ? undefined : inputs[binding];
+  if (!input) return null;
+  const { source } = input;
+  if (source.kind === "flatten") {
+    return { SEQ: INTEGER, INDEX: INTEGER, KEY: TEXT, PATH: TEXT }[name.value] ?? VARIANT;
+  }
+  if (source.kind === "table") {
+    return findColumn(source.columns, name.value)?.type ?? { [ACTION]: TEXT, [IS_UPDATE]: BOOLEAN }[name.value] ?? null;
+  }
+  const position = positionOf(input, name.value) ?? -1;
+  return common(
+    blocksOf(input).flatMap(({ items }) => items[position]?.expr ?? []),
+    inputs,
+  );
+}
+
+const known = new WeakMap<Expr, DataType | null>();
+
+function infer(expr: Expr, inputs: Inputs): DataType | null {
+  const branches = branchesOf(expr);
+  if (branches)
+    return common(
+      [...branches.cases.map(([, then]) => then), ...(branches.otherwise ? [branches.otherwise] : [])],
+      inputs,
+    );
+  switch (expr.kind) {
+    case "column":
+      return ofColumn(expr, inputs);
+    case "literal":
+      if (expr.type !== "number") return expr.type === "string" ? TEXT : expr.type === "boolean" ? BOOLEAN : null;
+      return /e/i.test(expr.value) ? null : decimal(expr.value.split(".")[1]?.replace(/0+$/, "").length ?? 0);
+    case "cast":
+      return expr.type;
+    case "path":
+      return VARIANT;
+    case "operator":
+      return ofOperator(expr, inputs);
+    case "call":
+      return ofCall(expr, inputs);
+    default:
+      return null;
+  }
+}
+
+export function typeOf(expr: Expr, inputs: Inputs): DataType | null {
+  const bare = unbracket(expr);
+  if (!known.has(bare)) known.set(bare, infer(bare, inputs));
+  return known.get(bare) ?? null;
+}

@@ -1,0 +1,62 @@
+/** When an expression can be NULL. */
+import { branchesOf } from "../../sql/expr/branches";
+import { constantOf, isCall, isCoalesce, isOperator, operand, unbracket } from "../../sql/expr/inspect";
+import type { Expr } from "../../sql/tree";
+import type { Inputs } from "./infer-types";
+import { typeOf } from "./infer-types";
+import { findColumn } from "./scope";
+
+/** Functions that give NULL only for a NULL argument. */
+const STRICT = new Set(
+  `ABS CEIL CONCAT CONVERT_TIMEZONE DATE DATEADD DATEDIFF DATE_PART DATE_TRUNC DAY DIV0 EXTRACT FLOOR GREATEST HOUR INITCAP
+  LAST_DAY LEAST LEFT LEN LENGTH LOWER LPAD LTRIM MD5 MINUTE MOD MONTH POWER QUARTER REPLACE RIGHT ROUND RPAD RTRIM SHA1 SHA2
+  SIGN SPLIT_PART SUBSTR SUBSTRING TIME_SLICE TO_CHAR TO_DATE TO_NUMBER TO_TIMESTAMP TO_TIMESTAMP_NTZ TO_VARCHAR TRIM TRUNC
+  UPPER WEEK YEAR`.split(/\s+/),
+);
+
+function all(exprs: readonly Expr[], inputs: Inputs): Expr[] | null {
+  const causes = exprs.map((expr) => nullCauses(expr, inputs));
+  return causes.includes(null) ? null : causes.flatMap((found) => found ?? []);
+}
+
+/**
+ * The parts of a row-level expression that must not be NULL for it never to be: columns, paths, and calls whose
+ * rule is unknown. Null where it is written to be NULL at times, as a CASE with no ELSE is.
+ */
+export function nullCauses(expr: Expr, inputs: Inputs): Expr[] | null {
+  const bare = unbracket(expr);
+  const branches = branchesOf(bare);
+  if (branches)
+    return branches.otherwise ? all([...branches.cases.map(([, then]) => then), branches.otherwise], inputs) : null;
+  if (constantOf(bare) === null || isCall(bare, "NULLIF", "NULLIFZERO")) return null;
+  if (isOperator(bare, "IS NULL", "IS DISTINCT FROM") || isCall(bare, "EQUAL_NULL", "ZEROIFNULL", "HASH")) return [];
+  if (isCoalesce(bare)) {
+    const causes = bare.args.map((arg) => nullCauses(arg, inputs));
+    return causes.some((found) => found?.length === 0) ? [] : causes.some(Boolean) ? [bare] : null;
+  }
+  // A JSON null is no SQL NULL, until it is cast.
+  const fromVariant = (): boolean => bare.args.some((arg) => typeOf(arg, inputs)?.family === "variant");
+  switch (bare.kind) {
+    case "column": {
+      const input = inputs[bare.binding ?? -1];
+      const columns = input?.source.kind === "table" && input.join !== "LEFT" ? input.source.columns : null;
+      return findColumn(columns, bare.name.value)?.notNull ? [] : [bare];
+    }
+    case "literal":
+    case "keyword":
+    case "interval":
+      return [];
+    case "cast":
+      return bare.form === "TRY_CAST" || fromVariant() ? [bare] : nullCauses(operand(bare), inputs);
+    case "operator":
+      return fromVariant() ? [bare] : all(bare.args, inputs);
+    case "call":
+      return STRICT.has(bare.name) && !fromVariant() ? all(bare.args, inputs) : [bare];
+    default:
+      return [bare];
+  }
+}
+
+export function mayBeNull(expr: Expr, inputs: Inputs): boolean {
+  return nullCauses(expr, inputs)?.length !== 0;
+}

@@ -1,0 +1,86 @@
+/** Which input a column's name belongs to. */
+import type { Column } from "../../catalog/types";
+import { column } from "../../sql/expr/build";
+import { lastPart, plainIdentifier, type Identifier } from "../../sql/names";
+import type { Expr, ExprOf } from "../../sql/tree";
+import { blocksOf, itemOf, positionOf } from "./blocks";
+import { FLATTEN_COLUMNS, METADATA_COLUMNS, type Input, type Item } from "./types";
+
+export interface Visible {
+  readonly input: Input;
+  /** What a qualifier must say. */
+  readonly name: Identifier | null;
+}
+
+/**
+ * The blocks whose `*` covers a table of unknown columns, by their items, with that input. Their items grow as
+ * outer queries name columns.
+ */
+export const passesThrough = new WeakMap<readonly Item[], Input>();
+
+const byName = new WeakMap<readonly Column[], Map<string, Column>>();
+
+export function findColumn(columns: readonly Column[] | null, name: string): Column | undefined {
+  if (!columns) return undefined;
+  let known = byName.get(columns);
+  if (!known) byName.set(columns, (known = new Map(columns.map((entry) => [entry.name.value, entry]))));
+  return known.get(name);
+}
+
+function passedThrough(input: Input): Input | undefined {
+  const [block, ...others] = blocksOf(input);
+  return block && !others.length ? passesThrough.get(block.items) : undefined;
+}
+
+/** It may have columns beyond those that are known. */
+export function isOpen(input: Input): boolean {
+  return input.source.kind === "table" ? input.source.columns === null : passedThrough(input) !== undefined;
+}
+
+export function hasColumn(input: Input, name: string): boolean {
+  const { source } = input;
+  if (source.kind === "flatten") return FLATTEN_COLUMNS.includes(name);
+  if (source.kind === "query") return positionOf(input, name) !== undefined;
+  return findColumn(source.columns, name) !== undefined || (source.stream !== null && METADATA_COLUMNS.includes(name));
+}
+
+/** The known columns, in the order of `*`. */
+export function columnNames(input: Input): Identifier[] {
+  const { source } = input;
+  if (source.kind === "flatten") return FLATTEN_COLUMNS.map(plainIdentifier);
+  if (source.kind === "query") return source.blocks[0]?.items.map(({ name }) => name) ?? [];
+  const metadata = source.stream ? METADATA_COLUMNS.map(plainIdentifier) : [];
+  return [...(source.columns ?? []).map(({ name }) => name), ...metadata];
+}
+
+function adopt(input: Input, name: Identifier): void {
+  const inner = passedThrough(input);
+  const items = blocksOf(input)[0]?.items as Item[] | undefined;
+  if (!inner || !items || hasColumn(input, name.value)) return;
+  adopt(inner, name);
+  items.push(itemOf(name, column(name, inner.id)));
+}
+
+export function candidates(qualifier: readonly Identifier[], scope: readonly Visible[]): Input[] {
+  const wanted = qualifier.length ? lastPart(qualifier).value : null;
+  return scope.filter(({ name }) => wanted === null || name?.value === wanted).map(({ input }) => input);
+}
+
+/** The column bound to the input that is known to have it. */
+export function bindKnown(ref: ExprOf<"column">, inputs: readonly Input[]): Expr | undefined {
+  if (/^\$\d+$/.test(ref.name.text)) {
+    const [input] = inputs;
+    const name = input && !isOpen(input) ? columnNames(input)[Number(ref.name.text.slice(1)) - 1] : undefined;
+    return input && name && column(name, input.id);
+  }
+  const input = inputs.find((candidate) => hasColumn(candidate, ref.name.value));
+  return input && { ...ref, binding: input.id };
+}
+
+/** The column bound to the only input that might have it. */
+export function bindOpen(ref: ExprOf<"column">, inputs: readonly Input[]): Expr | undefined {
+  const [input, ...others] = inputs.filter(isOpen);
+  if (!input || others.length || ref.name.text.startsWith("$")) return undefined;
+  adopt(input, ref.name);
+  return { ...ref, binding: input.id };
+}

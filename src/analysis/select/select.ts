@@ -1,0 +1,95 @@
+/** Writes the SELECT of a shape: the task's own query, over the whole table. */
+import type { Column } from "../../catalog/types";
+import { isFirstRow, NULL, or } from "../../sql/expr/build";
+import { columnsIn, constantOf } from "../../sql/expr/inspect";
+import type { Expr } from "../../sql/tree";
+import { blockOver, blocksOf, exprsOfBlock, itemOf, withBlocks } from "../query/blocks";
+import { flatten } from "../query/flatten";
+import { typeOf, type Inputs } from "../query/infer-types";
+import { ROW_ID, type Block, type Input, type Item } from "../query/types";
+import { asStored } from "../storing";
+import { viewOf } from "../write/kinds";
+import type { Shape } from "../write/shape";
+import { overValues } from "../write/target-columns";
+import type { Write } from "../write/types";
+import { exposed, overTable, remaining } from "./over-table";
+
+/** A column of the new table. */
+export interface Output {
+  readonly column: Column;
+  /** SQL over the other columns, for a virtual or replaced one. */
+  readonly derived?: string;
+  /** Over the tables at the bottom, in place of what the task inserts. */
+  readonly value?: Expr;
+}
+
+/** The outputs as they would be stored, given the value that the statement has for each column. */
+export function storedItems(outputs: readonly Output[], valueOf: (output: Output) => Expr, inputs: Inputs): Item[] {
+  const store = ({ type }: Column, value: Expr): Expr => asStored(value, typeOf(value, inputs), type);
+  const stored = new Map(
+    outputs.flatMap((output) =>
+      output.derived ? [] : [[output.column.name.value, store(output.column, valueOf(output))]],
+    ),
+  );
+  return outputs.map(({ column, derived }) => {
+    if (derived)
+      stored.set(
+        column.name.value,
+        store(
+          column,
+          overValues(derived, (name) => stored.get(name)),
+        ),
+      );
+    return itemOf(column.name, stored.get(column.name.value) ?? NULL);
+  });
+}
+
+/** A row-by-row SELECT over a UNION ALL is the UNION ALL of that SELECT over each part. */
+export function selectFrom(input: Input, items: readonly Item[], rest: Partial<Block> = {}): Block[] {
+  const parts = blocksOf(input);
+  const [first] = parts;
+  const named = (part: Block): Block => ({
+    ...part,
+    items: part.items.map((item, index) => ({ ...item, name: first?.items[index]?.name ?? item.name })),
+  });
+  const inputs = parts.length > 1 ? parts.map((part) => withBlocks(input, [named(part)])) : [input];
+  const blocks = inputs.map((part) => flatten(blockOver([part], items, rest)));
+  const possible = blocks.filter(({ where }) => !where.some((condition) => constantOf(condition) === false));
+  return possible.length ? possible : blocks;
+}
+
+export function selectOf(write: Write, shape: Shape, outputs: readonly Output[]): Block[] {
+  const added = shape.ranking === "added" ? (shape.order ?? []) : [];
+  const options = {
+    unranked: shape.ranking === "added" || shape.ranking === "dropped",
+    withoutDistinct: write.key !== null,
+  };
+  const { input, rewrite } = exposed(overTable(write.source, options), [
+    ...added,
+    ...outputs.flatMap(({ value }) => value ?? []),
+  ]);
+  const view = viewOf(write.branches[0]);
+  const inserts = write.clauses.filter(
+    ({ action, condition }) => action === "insert" && (!write.key || constantOf(view(condition)) !== false),
+  );
+  const valueOf = ({ column, value }: Output): Expr => value ?? inserts[0]?.values.get(column.name.value) ?? NULL;
+  const items = storedItems(outputs, valueOf, write.inputs).map((item) => ({ ...item, expr: rewrite(item.expr) }));
+  const inserted = remaining([rewrite(or(inserts.map(({ condition }) => condition)))]);
+  if (!added.length) return selectFrom(input, items, { where: inserted, distinct: shape.distinct ?? false });
+
+  const partition = (write.key ?? [])
+    .map(({ value }) => rewrite(value))
+    .filter((value) => constantOf(view(value)) === undefined);
+  return selectFrom(input, items, {
+    where: shape.ranked ? remaining([rewrite(shape.ranked)]) : [],
+    qualify: [isFirstRow(partition, added.map(rewrite)), ...(shape.removes ? inserted : [])],
+  });
+}
+
+export function readsRowId(blocks: readonly Block[]): boolean {
+  return blocks.some(
+    (block) =>
+      columnsIn(...exprsOfBlock(block)).some(({ name }) => name.value === ROW_ID) ||
+      block.inputs.some((input) => readsRowId(blocksOf(input))),
+  );
+}

@@ -1,0 +1,70 @@
+/** Splits an ON condition into the key and the rest. */
+import type { Column } from "../../catalog/types";
+import { same } from "../../sql/expr/canonical";
+import {
+  conjuncts,
+  constantOf,
+  contains,
+  disjuncts,
+  isCall,
+  isCoalesce,
+  isOperator,
+  operand,
+} from "../../sql/expr/inspect";
+import type { Expr } from "../../sql/tree";
+import { findColumn } from "../query/scope";
+import { TARGET } from "../query/types";
+import type { KeyPart } from "./types";
+
+export const isTargetColumn = (expr: Expr): boolean => expr.kind === "column" && expr.binding === TARGET;
+export const readsTarget = (expr: Expr): boolean => contains(expr, isTargetColumn);
+
+interface Equality {
+  readonly sides: readonly [Expr, Expr];
+  readonly nullSafe: boolean;
+}
+
+const sidesOf = (expr: Expr): [Expr, Expr] => [operand(expr, 0), operand(expr, 1)];
+const isNullTest = (expr: Expr, of: Expr): boolean =>
+  expr.kind === "operator" && expr.operator === "IS NULL" && !expr.negated && same(operand(expr), of);
+
+export function equality(expr: Expr): Equality | null {
+  if (isCall(expr, "EQUAL_NULL") && expr.args.length === 2) return { sides: sidesOf(expr), nullSafe: true };
+  if (expr.kind !== "operator" || expr.quantifier) return null;
+  if (expr.operator === "IS DISTINCT FROM" && expr.negated) return { sides: sidesOf(expr), nullSafe: true };
+  if (expr.operator === "=") {
+    const [a, b] = sidesOf(expr);
+    // A stand-in for NULL may collide with a real key, so this counts as plain equality, for keys that are not NULL.
+    const padded = [a, b].every(
+      (side) => isCoalesce(side) && side.args.length === 2 && constantOf(operand(side, 1)) !== undefined,
+    );
+    return { sides: padded ? [operand(a), operand(b)] : [a, b], nullSafe: false };
+  }
+  const options = disjuncts(expr);
+  const plain = options.find((option) => isOperator(option, "="));
+  const bothNull = conjuncts(options.find((option) => option !== plain) ?? null);
+  if (options.length !== 2 || !plain || bothNull.length !== 2) return null;
+  const sides = sidesOf(plain);
+  return sides.every((side) => bothNull.some((test) => isNullTest(test, side))) ? { sides, nullSafe: true } : null;
+}
+
+function keyPart(condition: Expr, columns: readonly Column[]): KeyPart | null {
+  const found = equality(condition);
+  const stored = found?.sides.find(isTargetColumn);
+  const value = found?.sides.find((side) => !readsTarget(side));
+  const column = stored?.kind === "column" ? findColumn(columns, stored.name.value) : undefined;
+  return found && column && value && constantOf(value) === undefined
+    ? { column, value, nullSafe: found.nullSafe }
+    : null;
+}
+
+export function splitKey(on: Expr, columns: readonly Column[]): { key: KeyPart[]; match: Expr[] } {
+  const key: KeyPart[] = [];
+  const match: Expr[] = [];
+  for (const condition of conjuncts(on)) {
+    const part = keyPart(condition, columns);
+    if (part && !key.some(({ column }) => column === part.column)) key.push(part);
+    else match.push(condition);
+  }
+  return { key, match };
+}

@@ -1,0 +1,151 @@
+/** A MERGE on a key, seen from one key: which clause a stream row fires, and what that does to each column. */
+import type { Column } from "../../catalog/types";
+import { and, NULL } from "../../sql/expr/build";
+import { distinctExprs, meaningOf, same } from "../../sql/expr/canonical";
+import { conjuncts, constantOf, contains, isWindowCall, operand, unbracket } from "../../sql/expr/inspect";
+import { sqlText } from "../../sql/expr/rewrite";
+import { idOf } from "../../sql/names";
+import type { Expr } from "../../sql/tree";
+import { isAggregate } from "../query/blocks";
+import type { Branch } from "../query/branches";
+import { typeOf } from "../query/infer-types";
+import { findColumn } from "../query/scope";
+import type { Refusal } from "../query/types";
+import { isFaithful } from "../storing";
+import { readsTarget } from "./key";
+import { viewOf } from "./kinds";
+import { forRank, rankingOf, type Ranking } from "./ranking";
+import type { Clause, KeyPart, Kind, Write } from "./types";
+import type { Row } from "./worlds";
+
+/** `duplicate` is an insert beside a row that has the key already. */
+export type Effect = { readonly action: Clause["action"] | "duplicate"; readonly clause: Clause } | null;
+
+export interface ColumnRole {
+  readonly column: Column;
+  /** `fixed` follows from the key alone. `kept` is left as first inserted. `combined` is anything else. */
+  readonly role: "fixed" | "overwritten" | "kept" | "combined";
+  readonly inserted: Expr;
+  readonly updated: Expr | undefined;
+}
+
+/** A cast to the column's own type only does what storing does. */
+function uncast(value: Expr, { type }: Column): Expr {
+  const bare = unbracket(value);
+  const redundant = bare.kind === "cast" && bare.form !== "TRY_CAST" && type && same(bare, { ...bare, type });
+  return redundant ? operand(bare) : bare;
+}
+
+export class Keyed {
+  readonly branch: Branch;
+  /** As for a newly inserted row. */
+  readonly view: (expr: Expr) => Expr;
+  /** The key's values, without constants. */
+  readonly keyValues: Expr[];
+  readonly ranking: Ranking | null | "other";
+  private readonly keyMeanings: Set<string>;
+
+  constructor(
+    readonly write: Write,
+    readonly key: readonly KeyPart[],
+    /** The first clause that inserts a new row. */
+    readonly insert: Clause,
+  ) {
+    this.branch = write.branches[0];
+    this.view = viewOf(this.branch);
+    this.keyValues = distinctExprs(key.map(({ value }) => this.view(value))).filter(
+      (value) => constantOf(value) === undefined,
+    );
+    this.keyMeanings = new Set(this.keyValues.map(meaningOf));
+    const conditions = [...this.branch.after, ...write.match, ...write.clauses.map(({ condition }) => condition)];
+    this.ranking = rankingOf(conditions.map(this.branch.trace));
+  }
+
+  /** Its value is the same for all the rows of a key. */
+  isFixed(expr: Expr): boolean {
+    if (this.keyMeanings.has(meaningOf(expr))) return true;
+    return (
+      expr.kind !== "column" && !isAggregate(expr) && !isWindowCall(expr) && expr.args.every((arg) => this.isFixed(arg))
+    );
+  }
+
+  /** Rows share these values exactly if they share the key. */
+  isKey(exprs: readonly Expr[]): boolean {
+    const meanings = new Set(exprs.map((expr) => meaningOf(this.view(expr))));
+    return (
+      exprs.every((expr) => this.isFixed(this.view(expr))) && [...this.keyMeanings].every((part) => meanings.has(part))
+    );
+  }
+
+  inserted(column: string): Expr {
+    return this.view(this.insert.values.get(column) ?? NULL);
+  }
+
+  /** A condition for a row of this kind and rank. What it asks of the key alone, `anyKey` takes as given. */
+  condition(expr: Expr, kind: Kind, first: boolean, anyKey = false): Expr {
+    const seen = viewOf(this.branch, kind)(this.ranking ? forRank(this.branch.trace(expr), first) : expr);
+    return anyKey ? and(conjuncts(seen).filter((part) => constantOf(part) !== undefined || !this.isFixed(part))) : seen;
+  }
+
+  /** The decision table. A key that a filter keeps out is never in the target, and so needs no case of its own. */
+  effect(row: Row, kind: Kind, present: boolean, first = true): Effect {
+    const holds = (expr: Expr, anyKey = false): boolean =>
+      row.truth(this.condition(expr, kind, first, anyKey)) === true;
+    const { clauses, match } = this.write;
+    if (!this.branch.after.every((expr) => holds(expr, true))) return null;
+    const matched = present && match.every((expr) => holds(expr));
+    const soleInsert = clauses.filter(({ action }) => action === "insert").length === 1;
+    const clause = clauses.find(
+      ({ action, condition }) => (action !== "insert") === matched && holds(condition, !matched && soleInsert),
+    );
+    return clause ? { action: present && !matched ? "duplicate" : clause.action, clause } : null;
+  }
+
+  roles(clause: Clause | undefined, kind: Kind = "insert"): ColumnRole[] {
+    return this.write.columns.map((column) => {
+      const inserted = this.inserted(column.name.value);
+      const assigned = clause?.values.get(column.name.value);
+      const seen = assigned && viewOf(this.branch, kind)(assigned);
+      const selfAssigned = seen?.kind === "column" && readsTarget(seen) && seen.name.value === column.name.value;
+      const updated = selfAssigned ? undefined : seen;
+      if (updated && !same(uncast(updated, column), uncast(inserted, column)))
+        return { column, role: "combined", inserted, updated };
+      return { column, role: this.isFixed(inserted) ? "fixed" : updated ? "overwritten" : "kept", inserted, updated };
+    });
+  }
+
+  /** Why the stored key might not be the one that ON looks for. */
+  keyFault(): Refusal | null {
+    for (const { column, value } of this.key) {
+      const [sought, name] = [this.view(value), idOf([column.name])];
+      const fault = (message: string): Refusal => ({ id: "unrecognised-shape", message, at: value });
+      if (!this.write.columns.includes(column)) return fault(`The key column ${name} is not kept as it is.`);
+      if (!same(uncast(this.inserted(column.name.value), column), uncast(sought, column))) {
+        return fault(`ON looks for ${name} = ${sqlText(value)}, but the INSERT stores another value there.`);
+      }
+      if (contains(sought, (node) => isAggregate(node) || isWindowCall(node))) {
+        return { id: "batch-dependent", message: `The key ${name} is computed from the whole batch.`, at: value };
+      }
+      const type = typeOf(sought, this.write.inputs);
+      if (type?.family === "timestamp" && column.type?.family === "date") {
+        return fault(`ON compares the date ${name} with a timestamp, so it matches only at midnight.`);
+      }
+      const origin = sought.kind === "column" ? this.write.inputs[sought.binding ?? -1]?.source : undefined;
+      const collation =
+        origin?.kind === "table" && sought.kind === "column"
+          ? findColumn(origin.columns, sought.name.value)?.collation
+          : null;
+      if (column.collation || collation)
+        return fault(`The key ${name} has a collation, under which several spellings are one key.`);
+    }
+    return null;
+  }
+
+  /** The key parts that storing may change, so that two of them become one. */
+  lossyKey(): KeyPart[] {
+    return this.key.filter(({ column, value }) => {
+      const type = typeOf(this.view(value), this.write.inputs);
+      return !isFaithful(type, column.type) && (column.type?.family !== "text" || type?.family === "variant");
+    });
+  }
+}

@@ -1,0 +1,35 @@
+/** Expressions as they read for one kind of stream row. */
+import { literal } from "../../sql/expr/build";
+import { fold } from "../../sql/expr/fold";
+import { contains } from "../../sql/expr/inspect";
+import type { Expr } from "../../sql/tree";
+import type { Branch } from "../query/branches";
+import { ACTION, IS_UPDATE, METADATA_COLUMNS } from "../query/types";
+import type { Kind } from "./types";
+
+export const isMetadata = (expr: Expr): boolean =>
+  expr.kind === "column" && METADATA_COLUMNS.includes(expr.name.value) && Boolean(expr.binding);
+export const readsMetadata = (expr: Expr): boolean => contains(expr, isMetadata);
+
+/** The value of METADATA$ACTION or METADATA$ISUPDATE. Undefined for any other column. */
+export function metadataValue(name: string, kind: Kind): Expr | undefined {
+  if (name === ACTION) return literal(kind === "insert" || kind === "update-new" ? "INSERT" : "DELETE");
+  return name === IS_UPDATE ? literal(kind.startsWith("update")) : undefined;
+}
+
+const known = new WeakMap<Branch, Map<Kind, WeakMap<Expr, Expr>>>();
+
+/** Rewrites an expression as one over the branch's tables, with what the kind of row decides worked out. */
+export function viewOf(branch: Branch, kind: Kind = "insert"): (expr: Expr) => Expr {
+  const views = known.get(branch) ?? new Map<Kind, WeakMap<Expr, Expr>>();
+  const view = views.get(kind) ?? new WeakMap<Expr, Expr>();
+  known.set(branch, views.set(kind, view));
+  const stream = branch.inputs.find(({ source }) => source.kind === "table" && source.stream)?.id;
+  const value = (node: Expr): Expr | undefined =>
+    node.kind === "column" && node.binding === stream ? metadataValue(node.name.value, kind) : undefined;
+  return (expr) => {
+    let seen = view.get(expr);
+    if (!seen) view.set(expr, (seen = fold(branch.trace(expr), value)));
+    return seen;
+  };
+}

@@ -1,0 +1,127 @@
+/** From a load's statement to the one form. */
+import type { Column } from "../../catalog/types";
+import { column, TRUE } from "../../sql/expr/build";
+import { idOf, lastPart, type Identifier } from "../../sql/names";
+import type { Expr, Insert, Merge, MergeClause } from "../../sql/tree";
+import type { Sql } from "../body/sql";
+import type { Load } from "../body/types";
+import { columnsOf } from "../columns";
+import type { Objects } from "../objects";
+import { Binder } from "../query/bind";
+import { blocksOf, carriesStream } from "../query/blocks";
+import { branchesOfInput, isTooLarge, type Branch } from "../query/branches";
+import { columnNames, isOpen, type Visible } from "../query/scope";
+import { TARGET, type Input, type Refusal } from "../query/types";
+import { unwrapQuery } from "../../sql/walk";
+import { absenceTest } from "./absence";
+import { splitKey } from "./key";
+import { withSweep } from "./sweeps";
+import { countMismatch, isDefaultKeyword, receivers, withDefaults } from "./target-columns";
+import type { Clause, Write } from "./types";
+
+export function binderFor({ snippet }: Sql, objects: Objects): Binder {
+  return new Binder(snippet.text, {
+    relation: (name) => objects.named(name),
+    nameOf: (relation) => objects.nameOf(relation),
+    columnsOf: (relation) => columnsOf(relation, objects.catalog),
+  });
+}
+
+type Parts = Pick<Write, "source" | "key" | "match" | "clauses">;
+
+class WriteReader {
+  constructor(
+    readonly binder: Binder,
+    private readonly columns: readonly Column[],
+    private readonly target: string,
+  ) {}
+
+  private inserted(list: readonly Identifier[] | null, values: readonly Expr[]): Map<string, Expr> {
+    const names = receivers(list, this.columns);
+    const mismatch = countMismatch(values.length, names.length, this.target);
+    if (mismatch && !this.binder.refusals.length) this.binder.refusals.push(mismatch);
+    const given = values.flatMap((value, index) => (names[index] ? [[names[index].value, value] as const] : []));
+    return withDefaults(new Map(given), this.columns);
+  }
+
+  insert({ query, columns, target, start, end }: Insert): Parts {
+    const { body } = unwrapQuery(query);
+    const absence = body.kind === "select" ? absenceTest(body, target.name, this.columns) : null;
+    const keyItems =
+      absence?.key.map(({ value }) => ({ expr: value, alias: null, start: body.end, end: body.end })) ?? [];
+    const tested = absence && {
+      ...unwrapQuery(query),
+      body: { ...absence.select, items: [...absence.select.items, ...keyItems] },
+    };
+    const source = this.binder.add({ kind: "query", blocks: this.binder.query(tested ?? query), cte: null });
+    if (isOpen(source))
+      this.binder.refuse("unrecognised-shape", "Its * covers a table whose columns are not in the input.", query);
+    const refs: Expr[] = columnNames(source).map((name) => column(name, source.id));
+    const keyRefs = refs.splice(refs.length - keyItems.length);
+    const key = absence?.key.map((part, index) => ({ ...part, value: keyRefs[index] ?? part.value })) ?? null;
+    return {
+      source,
+      key,
+      match: [],
+      clauses: [{ action: "insert", condition: TRUE, values: this.inserted(columns, refs), start, end }],
+    };
+  }
+
+  merge(tree: Merge, target: Input): Parts | null {
+    const [source, joined] = this.binder.from(tree.using);
+    if (joined)
+      this.binder.refuse("unrecognised-shape", "USING is followed by a join, not by a subquery.", tree.using[1]);
+    if (!source) return null;
+    const both = [{ input: target, name: tree.target.alias ?? lastPart(tree.target.name) }, source];
+    const clauses = tree.clauses.map((clause) => this.clause(clause, clause.matched ? both : [source], source));
+    return { source: source.input, ...splitKey(this.binder.expr(tree.on, both), this.columns), clauses };
+  }
+
+  private clause({ action, condition, start, end }: MergeClause, scope: readonly Visible[], source: Visible): Clause {
+    const bind = (expr: Expr): Expr => this.binder.expr(expr, scope);
+    const base = { action: action.kind, condition: condition ? bind(condition) : TRUE, start, end };
+    if (action.kind === "delete") return { ...base, values: new Map() };
+    if (action.byName) {
+      const values = receivers(null, this.columns).map((name) => this.binder.expr(column(name), [source]));
+      return { ...base, values: this.inserted(null, values) };
+    }
+    if (action.kind === "insert") return { ...base, values: this.inserted(action.columns, action.values.map(bind)) };
+    const reset = action.assignments.find(({ value }) => isDefaultKeyword(value));
+    if (reset) this.binder.refuse("unrecognised-shape", "The UPDATE sets a column back to its default.", reset);
+    return { ...base, values: new Map(action.assignments.map(({ column, value }) => [column.value, bind(value)])) };
+  }
+}
+
+export function readWrite(load: Load, columns: readonly Column[], objects: Objects): Write | Refusal {
+  const sql = load.equivalent?.sql ?? load.sql;
+  const { tree } = sql;
+  const binder = binderFor(sql, objects);
+  const name = objects.nameOf(load.target);
+  const source = { kind: "table", relation: load.target, name, columns, stream: null } as const;
+  const target: Input = { id: TARGET, source, alias: null, join: ",", on: null };
+  binder.inputs[TARGET] = target;
+  const reader = new WriteReader(binder, columns, idOf(name));
+  const parts = tree.kind === "insert" ? reader.insert(tree) : reader.merge(tree, target);
+  const [refusal] = binder.refusals;
+  if (refusal) return refusal;
+  if (
+    !parts ||
+    !carriesStream(parts.source) ||
+    blocksOf(parts.source).some(({ items }) => items.some(({ expr }) => isTooLarge(expr)))
+  ) {
+    return { id: "unrecognised-shape", message: "The rows that it writes cannot be traced to a stream." };
+  }
+
+  const branches: Branch[] = [];
+  for (const branch of branchesOfInput(parts.source)) {
+    if ("id" in branch) return branch;
+    branches.push(branch);
+  }
+  const [first, ...rest] = branches;
+  if (!first) throw new Error("An input that carries a stream has a branch");
+  const clauses = load.sweeps.reduce(
+    (sofar, { sql }) => withSweep(sofar, sql.tree.where ?? TRUE, columns, binder.inputs),
+    parts.clauses,
+  );
+  return { ...parts, clauses, target: idOf(name), columns, branches: [first, ...rest], inputs: binder.inputs };
+}

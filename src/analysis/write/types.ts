@@ -1,0 +1,40 @@
+/** The one form that every transform reads. An INSERT is a MERGE with no key and one clause. */
+import type { Column } from "../../catalog/types";
+import type { Range } from "../../sql/tokens";
+import type { Expr } from "../../sql/tree";
+import type { Branch } from "../query/branches";
+import type { Inputs } from "../query/infer-types";
+import type { Input } from "../query/types";
+
+export interface KeyPart {
+  readonly column: Column;
+  /** Over the source. */
+  readonly value: Expr;
+  readonly nullSafe: boolean;
+}
+
+export interface Clause extends Range {
+  readonly action: "insert" | "update" | "delete";
+  readonly condition: Expr;
+  /** By the column's stored name. An insert has them all, defaults filled in. */
+  readonly values: ReadonlyMap<string, Expr>;
+}
+
+export interface Write {
+  /** The target's name, for messages. */
+  readonly target: string;
+  /** The columns whose values a transform must account for. */
+  readonly columns: readonly Column[];
+  readonly source: Input;
+  readonly branches: readonly [Branch, ...Branch[]];
+  readonly inputs: Inputs;
+  /** Null for an INSERT. */
+  readonly key: readonly KeyPart[] | null;
+  /** What ON asks beyond the key. */
+  readonly match: readonly Expr[];
+  readonly clauses: readonly Clause[];
+}
+
+/** The four kinds of row in a standard stream. An append-only stream has only the first. */
+export const KINDS = ["insert", "delete", "update-new", "update-old"] as const;
+export type Kind = (typeof KINDS)[number];

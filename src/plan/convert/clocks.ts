@@ -1,0 +1,93 @@
+/** Columns that take the clock, a UUID or anything else that belongs to the run and not to the row. */
+import { locate } from "../../analysis/body/sql";
+import { exprsOfBlock, inputExprs } from "../../analysis/query/blocks";
+import type { Refusal } from "../../analysis/query/types";
+import { findVolatile, isClock, isVolatile } from "../../analysis/volatile";
+import { viewOf } from "../../analysis/write/kinds";
+import type { Shape } from "../../analysis/write/shape";
+import type { Write } from "../../analysis/write/types";
+import type { Column } from "../../catalog/types";
+import { blocker } from "../../findings";
+import type { Blocker } from "../../findings/types";
+import { call, cast, column as columnRef, literal } from "../../sql/expr/build";
+import { contains, isCall } from "../../sql/expr/inspect";
+import { sqlText, substitute } from "../../sql/expr/rewrite";
+import { idOf, plainIdentifier } from "../../sql/names";
+import { parseDataType } from "../../sql/parse";
+import type { Expr } from "../../sql/tree";
+import type { Context } from "./types";
+
+/** Each such column, with the call that makes it one. */
+export type Clocks = ReadonlyMap<Column, Expr>;
+
+export function clockColumns(write: Write, { objects }: Context): Clocks {
+  return new Map(
+    write.columns.flatMap((column) => {
+      const values = write.clauses.flatMap(({ values }) => values.get(column.name.value) ?? []);
+      const found = write.branches
+        .flatMap(({ trace }) => values.map((value) => findVolatile(trace(value), objects)))
+        .find(Boolean);
+      return found ? [[column, found] as const] : [];
+    }),
+  );
+}
+
+export function clockBlocker(column: Column | null, source: Expr, { load }: Context): Blocker {
+  const subject = column ? `${idOf([column.name])} takes` : "It uses";
+  const byDefault = column?.default && source.text === column.default ? " by default" : "";
+  return blocker(
+    "clock-column",
+    `${subject} ${sqlText(source)}${byDefault}, which a SELECT would work out anew for old rows.`,
+    locate(load.sql, source),
+  );
+}
+
+/** The clock decides which rows are written, or how they are matched. */
+export function clockInConditions(write: Write, { objects }: Context): Refusal | null {
+  const outer = [
+    ...write.match,
+    ...write.clauses.map(({ condition }) => condition),
+    ...(write.key ?? []).map(({ value }) => value),
+  ];
+  const exprs = write.branches.flatMap(({ where, after, groupBy, inputs, trace }) => [
+    ...where,
+    ...after,
+    ...(groupBy ?? []),
+    ...inputs.flatMap(inputExprs),
+    ...inputs.flatMap(({ source }) => (source.kind === "query" ? source.blocks.flatMap(exprsOfBlock) : [])),
+    ...outer.map(trace),
+  ]);
+  const found = exprs.map((expr) => findVolatile(expr, objects)).find(Boolean);
+  return found
+    ? {
+        id: "batch-dependent",
+        message: `Which rows it writes depends on ${sqlText(found)}, and so on when each batch ran.`,
+        at: found,
+      }
+    : null;
+}
+
+/** The column's value with the source row's commit time for the clock. Null where that would be another thing. */
+export function atCommitTime(column: Column, write: Write, shape: Shape, { objects }: Context): Expr | null {
+  const [branch, other] = write.branches;
+  const [input] = branch.inputs.filter(({ source }) => source.kind === "table" && source.stream);
+  const { source } = branch.stream;
+  const plainTable = source.kind === "table" && source.variety === "plain" && !source.iceberg;
+  if (other || !input || !plainTable || branch.groupBy || shape.distinct) return null;
+  const writing = write.clauses
+    .filter(({ action }) => action !== "delete")
+    .map(({ values }) => values.get(column.name.value));
+  const [value] = writing.flatMap((entry) => (entry ? [viewOf(branch)(entry)] : []));
+  // The commit time is that of the row's last change, so every clause must stamp the column.
+  if (!value || !writing.every((entry) => entry && contains(branch.trace(entry), isClock))) return null;
+  const committed = columnRef(plainIdentifier("METADATA$ROW_LAST_COMMIT_TIME"), input.id);
+  const replaced = substitute(value, (node) => {
+    if (isCall(node, "SYSDATE"))
+      return cast(call("CONVERT_TIMEZONE", literal("UTC"), committed), parseDataType("TIMESTAMP_NTZ"));
+    if (isCall(node, "CURRENT_DATE")) return cast(committed, parseDataType("DATE"));
+    return isCall(node, "CURRENT_TIMESTAMP", "LOCALTIMESTAMP", "GETDATE", "SYSTIMESTAMP") ? committed : undefined;
+  });
+  return contains(replaced, (node) => isVolatile(node, objects) || (node.kind === "column" && node.binding === 0))
+    ? null
+    : replaced;
+}

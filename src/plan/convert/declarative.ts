@@ -1,0 +1,180 @@
+/** The route to `AS SELECT`, for a load that reads streams. */
+import { transform } from "../../../transforms";
+import { keepsHistory } from "../../../transforms/keeps-history";
+import { textOf } from "../../analysis/body/sql";
+import { printQuery } from "../../analysis/query/print";
+import { ROW_ID, type Refusal } from "../../analysis/query/types";
+import { inOrderOfIds, premise, premisesOf } from "../../analysis/select/premises";
+import { readsRowId, selectOf } from "../../analysis/select/select";
+import { factsOf, isVolatile } from "../../analysis/volatile";
+import type { Shape } from "../../analysis/write/shape";
+import type { Write } from "../../analysis/write/types";
+import type { Relation } from "../../catalog/types";
+import { blocker } from "../../findings";
+import type { Blocker } from "../../findings/types";
+import { idOf } from "../../sql/names";
+import { parseExpression } from "../../sql/parse";
+import { scanAll } from "../../sql/tokens";
+import { exprsOf } from "../../sql/walk";
+import { atCommitTime, clockBlocker, clockInConditions, type Clocks } from "./clocks";
+import { comparedColumns, keyOfDraft, refused, sessionPremises, valuesIn, withHelper } from "./drafting";
+import { assumeFlag, contraryEvidence } from "./evidence";
+import { whereRead } from "./obstacles";
+import type { Layout } from "./outputs";
+import { liftedIf, stands, type Attempt, type Context } from "./types";
+import { findVolatile } from "../../analysis/volatile";
+
+function userFunctions({ load, objects }: Context) {
+  return exprsOf(load.sql.tree).flatMap((expr) =>
+    expr.kind === "call" ? (objects.functionNamed(expr.path) ?? []) : [],
+  );
+}
+
+/** The tables that are read beside the streams, through SQL functions too. */
+function dimensions(context: Context): Relation[] {
+  const { load, objects } = context;
+  const looked = userFunctions(context).flatMap((udf) => factsOf(udf, objects).reads);
+  return [...new Set([...load.others, ...looked])].filter((relation) => relation !== load.target);
+}
+
+/** The blockers that the statement's sources raise, whatever its shape. */
+function ofSources(joined: readonly Relation[], context: Context): Blocker[] {
+  const { load, choices } = context;
+  const vouched = (id: "source-insert-only" | "dimensions-stable"): string | false =>
+    (choices.assume?.includes(id) ?? false) && assumeFlag(id);
+  return [
+    ...load.streams
+      .filter(({ mode }) => mode === "append-only")
+      .map((stream) => {
+        const message = `${idOf(stream.name)} is append-only: it hides updates and deletes in ${idOf(stream.source.name)}, which a SELECT would follow.`;
+        return liftedIf(
+          blocker("append-only-stream", message, whereRead(stream, context)),
+          vouched("source-insert-only"),
+        );
+      }),
+    ...joined.map((table) => {
+      const message = `Each row is looked up in ${idOf(table.name)} once, when it arrives. A SELECT would restate old rows whenever that table changes.`;
+      return liftedIf(blocker("stream-static-join", message, whereRead(table, context)), vouched("dimensions-stable"));
+    }),
+  ];
+}
+
+function shapeOf(write: Write, context: Context): Shape | Refusal {
+  const { load, choices } = context;
+  const readsItself = write.inputs.some(
+    (input) => input?.id && input.source.kind === "table" && input.source.relation === load.target,
+  );
+  if (readsItself)
+    return (
+      keepsHistory(write) ?? {
+        id: "unrecognised-shape",
+        message: `It reads ${write.target} to decide what to write there.`,
+      }
+    );
+  const aggregate = userFunctions(context).find((udf) => udf.aggregate);
+  if (aggregate) return { id: "batch-dependent", message: `${idOf(aggregate.name)} aggregates one batch at a time.` };
+  const shape = clockInConditions(write, context) ?? transform(write, choices);
+  const differs = load.equivalent && ("id" in shape || shape.transform !== load.equivalent.transform);
+  return differs ? { id: "unrecognised-shape", message: "Its DELETE and INSERT are no plain copy or upsert." } : shape;
+}
+
+/** The author's comments in the source query that no slice of it has carried along. */
+function withComments(query: string, { load }: Context): string {
+  const { tree } = load.sql;
+  const source = textOf(load.sql, tree.kind === "insert" ? tree.query : tree.using[0]);
+  const comments = /--|\/\/|\/\*/.test(source) ? scanAll(source).filter(({ kind }) => kind === "comment") : [];
+  const lost = comments
+    .map(({ text }) => text.trimEnd())
+    .filter((text) => !query.includes(text.split("\n")[0]?.trim() ?? ""));
+  return [...lost, query].join("\n");
+}
+
+/** Without a write the clock cannot be traced to its column, but it is still reported. */
+function untracedClock({ columns }: Layout, context: Context): Blocker[] {
+  const { load, objects } = context;
+  const used = exprsOf(load.sql.tree).find((expr) => isVolatile(expr, objects));
+  if (used) return [clockBlocker(null, used, context)];
+  return columns.flatMap((column) => {
+    const found = column.default === null ? undefined : findVolatile(parseExpression(column.default), objects);
+    return found ? [clockBlocker(column, found, context)] : [];
+  });
+}
+
+export function declarative(whole: Write | Refusal, clocks: Clocks, layout: Layout, context: Context): Attempt {
+  const { choices, objects, load } = context;
+  const joined = dimensions(context);
+  const blockers = ofSources(joined, context);
+  const refusal = (why: Refusal): Attempt => {
+    // "No row above says why": a join that cannot be traced is explained well enough by the join.
+    const explained =
+      why.id === "unrecognised-shape" && blockers.some((found) => found.id === "stream-static-join" && stands(found));
+    return { blockers: explained ? blockers : [...blockers, refused(why, context)], warnings: [], draft: null };
+  };
+  if ("id" in whole) {
+    blockers.push(...untracedClock(layout, context));
+    return refusal(whole);
+  }
+
+  const dropped = new Set([...layout.dropped, ...(choices.clock === "drop" ? clocks.keys() : [])]);
+  const derived = new Set(layout.outputs.flatMap(({ column, derived }) => (derived ? [column] : [])));
+  const write = {
+    ...whole,
+    columns: whole.columns.filter((column) => !dropped.has(column) && !derived.has(column) && !clocks.has(column)),
+  };
+  const shape = shapeOf(write, context);
+  const stamps = new Map(
+    [...clocks].flatMap(([column, source]) => {
+      const value =
+        choices.clock === "commit-time" && !("id" in shape) && !dropped.has(column)
+          ? atCommitTime(column, whole, shape, context)
+          : null;
+      const by = value
+        ? "--clock commit-time"
+        : layout.dropped.has(column) || derived.has(column)
+          ? "the config"
+          : dropped.has(column) && "--clock drop";
+      blockers.push(liftedIf(clockBlocker(column, source, context), by));
+      return value && !derived.has(column) ? [[column, value] as const] : [];
+    }),
+  );
+  if ("id" in shape) return refusal(shape);
+  if (shape.lifted) blockers.push(liftedIf(refused(shape.lifted, context), shape.lifted.by));
+
+  const outputs = layout.outputs
+    .filter(({ column }) => !dropped.has(column))
+    .map((output) => ({ ...output, value: stamps.get(output.column) }));
+  if (!outputs.length) return refusal({ id: "unrecognised-shape", message: "No column is left." });
+  const blocks = selectOf(write, shape, outputs);
+  if (readsRowId(blocks))
+    return refusal({
+      id: "unrecognised-shape",
+      message: `It uses the stream's ${ROW_ID}, which a table does not have.`,
+    });
+  const sources = load.streams.map(({ source }) => objects.nameOf(source));
+  const premises = inOrderOfIds([
+    ...premisesOf(write, shape, objects),
+    ...(joined.length
+      ? [
+          premise(
+            "dimensions-stable",
+            joined.map((table) => objects.nameOf(table)),
+          ),
+        ]
+      : []),
+    ...(stamps.size ? [premise("row-timestamps", sources)] : []),
+    ...sessionPremises(context),
+  ]);
+  blockers.push(...contraryEvidence(premises, context));
+  if (blockers.some(stands)) return { blockers, warnings: [], draft: null };
+
+  const compared = comparedColumns(layout, dropped, clocks, valuesIn(whole));
+  const draft = {
+    transform: shape.transform,
+    ...withHelper(blocks, () => withComments(printQuery(blocks), context), context),
+    columns: outputs.map(({ column }) => column),
+    compared,
+    ...keyOfDraft(write, compared, context),
+    premises,
+  };
+  return { blockers, warnings: shape.warnings ?? [], draft };
+}

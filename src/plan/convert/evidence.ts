@@ -1,0 +1,65 @@
+/** Statements in the input that break what a SELECT assumes of its source. */
+import { beneath } from "../../analysis/lineage";
+import type { Write } from "../../catalog/types";
+import { blocker } from "../../findings";
+import type { AssumptionId, Blocker, Premise } from "../../findings/types";
+import { columnsIn } from "../../sql/expr/inspect";
+import { idOf } from "../../sql/names";
+import { parseExpression } from "../../sql/parse";
+import { liftedIf, type Context } from "./types";
+
+function breaks(
+  premise: Premise,
+  { verbs, updated }: Write,
+  direct: boolean,
+): "source-purged" | "source-updated" | null {
+  const removes = verbs.some((verb) => verb === "delete" || verb === "truncate" || verb === "replace");
+  const updates = (columns?: readonly string[]): boolean =>
+    verbs.includes("update") && (!columns || !updated || !direct || columns.some((column) => updated.includes(column)));
+  switch (premise.id) {
+    case "source-insert-only":
+      return removes ? "source-purged" : updates() ? "source-updated" : null;
+    case "source-never-deleted":
+      return removes ? "source-purged" : null;
+    case "key-stable": {
+      // A table that is emptied and loaded again uses its keys again.
+      if (verbs.includes("truncate") || verbs.includes("replace")) return "source-purged";
+      const key = columnsIn(...(premise.rows?.key ?? []).map((sql) => parseExpression(sql))).map(
+        ({ name }) => name.value,
+      );
+      return updates(key) ? "source-updated" : null;
+    }
+    case "column-stable":
+      return updates(premise.columns) ? "source-updated" : null;
+    default:
+      return null;
+  }
+}
+
+const VERBS = { "source-purged": "removes rows from", "source-updated": "updates" } as const;
+const HARM = { "source-purged": "would lose them too", "source-updated": "would restate the rows" } as const;
+
+export function contraryEvidence(premises: readonly Premise[], { load, task, objects, choices }: Context): Blocker[] {
+  const found = new Map<string, Blocker>();
+  for (const { source } of load.streams) {
+    for (const table of beneath(source, objects.catalog)) {
+      for (const write of objects.catalog.writersOf(table, task)) {
+        for (const premise of premises) {
+          const id = breaks(premise, write, table === source);
+          const key = `${id} ${premise.id} ${idOf(table.name)}`;
+          if (!id || found.has(key)) continue;
+          const message = `${write.label.replace(/^./, (first) => first.toUpperCase())} ${VERBS[id]} ${idOf(table.name)}, and a SELECT ${HARM[id]}.`;
+          const flag = assumeFlag(premise.id);
+          const help = `The SELECT needs ${premise.id}. Custom incremental keeps today's behaviour; ${flag} says that this statement does not count.`;
+          found.set(
+            key,
+            liftedIf(blocker(id, message, write.location, help), choices.assume?.includes(premise.id) && flag),
+          );
+        }
+      }
+    }
+  }
+  return [...found.values()];
+}
+
+export const assumeFlag = (id: AssumptionId): string => `--assume ${id}`;

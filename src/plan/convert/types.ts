@@ -1,0 +1,52 @@
+import type { Choices } from "../../analysis/choices";
+import type { Body, Load } from "../../analysis/body/types";
+import type { Objects } from "../../analysis/objects";
+import type { Column, Properties, Task } from "../../catalog/types";
+import type { ComparedColumn } from "../../emit/types";
+import type { Blocker, Premise, TransformId } from "../../findings/types";
+import type { Identifier, Name } from "../../sql/names";
+
+/** All that judging one load needs. */
+export interface Context {
+  readonly task: Task;
+  readonly load: Load;
+  readonly objects: Objects;
+  readonly parameters: Properties;
+  readonly choices: Choices;
+  /** Of the new table. */
+  readonly name: Name;
+}
+
+/** A table's query, which still reads the old tables upstream, before the graph decides its lag and mode. */
+export interface Draft {
+  readonly transform: TransformId;
+  readonly query: string;
+  readonly columns: readonly Column[];
+  readonly compared: readonly ComparedColumn[];
+  readonly key: readonly Identifier[];
+  readonly keysInFlight: string | null;
+  readonly premises: readonly Premise[];
+  /** The table upstream that holds the answers of an AI filter. */
+  readonly helper: { readonly name: Name; readonly query: string; readonly columns: readonly Column[] } | null;
+}
+
+/** The result of one route. There is a draft only if every blocker is lifted. */
+export interface Attempt {
+  readonly blockers: readonly Blocker[];
+  readonly warnings: readonly string[];
+  readonly draft: Draft | null;
+}
+
+/** A task, judged by itself. */
+export interface Conversion {
+  readonly task: Task;
+  readonly body: Body;
+  readonly blockers: readonly Blocker[];
+  readonly warnings: readonly string[];
+  /** Empty unless every blocker is lifted. */
+  readonly drafts: readonly (Draft & Context)[];
+}
+
+export const stands = ({ liftedBy }: Blocker): boolean => liftedBy === null;
+export const liftedIf = (found: Blocker, by: string | false | undefined): Blocker =>
+  by ? { ...found, liftedBy: by } : found;

@@ -1,0 +1,172 @@
+/** From a draft, its place among the other tables and its lag to the definition. */
+import type { Body } from "../analysis/body/types";
+import type { Relation, Stream } from "../catalog/types";
+import { renderDefinition } from "../emit/definition";
+import { inherit, type Inheritance } from "../emit/definition-target";
+import { parityQuery } from "../emit/parity";
+import type { Comparison, Definition } from "../emit/types";
+import { assume } from "../findings";
+import type { Blocker } from "../findings/types";
+import { frozenFaults } from "../snowflake/frozen";
+import { idOf } from "../sql/names";
+import { parseQuery } from "../sql/parse";
+import { partiesOf } from "./convert/alternative";
+import { replayOf } from "./replay";
+import { isPort, sourcesOf, type Drafted, type Tables } from "./tables";
+import type { Rehearsals, TablePlan } from "./types";
+
+export const WAREHOUSE_VARIABLE = "<% warehouse %>";
+
+export function tableId({ task, load }: Drafted): string {
+  return `${task.location.file}:${task.location.line}:${task.location.column} ${idOf(load.target.name)}`;
+}
+
+const targetOf = ({ load }: Drafted) => (load.target.kind === "table" ? load.target : null);
+const isIceberg = (draft: Drafted): boolean => Boolean(draft.choices.iceberg || targetOf(draft)?.iceberg);
+
+/** A frozen region is filled from the old table, where Snowflake can do that. */
+export function backfills(draft: Drafted): boolean {
+  const whole = draft.columns.length === draft.compared.length;
+  return isPort(draft) || (draft.choices.frozenWhere !== undefined && !isIceberg(draft) && whole);
+}
+
+const inheritances = new WeakMap<Drafted, Inheritance>();
+
+export function inheritanceOf(draft: Drafted): Inheritance {
+  const known = inheritances.get(draft);
+  if (known) return known;
+  const { name, columns, choices, objects, task, query } = draft;
+  const target = targetOf(draft);
+  const bulkGrants = target ? objects.catalog.bulkGrantsOn(target) : [];
+  const found = inherit({
+    target,
+    name,
+    columns,
+    iceberg: choices.iceberg ?? false,
+    backfills: backfills(draft),
+    bulkGrants,
+  });
+  const frozen =
+    choices.frozenWhere === undefined || isPort(draft)
+      ? []
+      : frozenFaults(
+          choices.frozenWhere,
+          parseQuery(query),
+          columns.map((column) => column.name.value),
+          { catalog: objects.catalog, scope: task.scope },
+        );
+  const result = { ...found, faults: [...found.faults, ...frozen] };
+  inheritances.set(draft, result);
+  return result;
+}
+
+/** The streams further up a chain of new tables. */
+function upstreamStreams(draft: Drafted, tables: Tables): Stream[] {
+  const above = new Set(tables.upstream(draft));
+  for (const table of above) for (const next of tables.upstream(table)) above.add(next);
+  return [...new Set([...above].flatMap(({ load }) => load.streams))];
+}
+
+export interface Surroundings {
+  readonly body: Body;
+  readonly blockers: readonly Blocker[];
+  readonly tables: Tables;
+  readonly lag: string | null;
+  readonly rehearsals: Rehearsals;
+}
+
+function comparisonOf(draft: Drafted, { tables, blockers }: Surroundings): Comparison {
+  const { objects, load } = draft;
+  const nameOf = (relation: Relation) => objects.nameOf(relation);
+  return {
+    oldTable: nameOf(load.target),
+    newTable: draft.name,
+    columns: draft.compared,
+    key: draft.key,
+    streams: load.streams.map(nameOf),
+    upstreamStreams: upstreamStreams(draft, tables).map(({ name }) => name),
+    keysInFlight: draft.keysInFlight,
+    port: isPort(draft),
+    batchDependent: isPort(draft) && blockers.some(({ id }) => id === "batch-dependent"),
+    accepted: draft.choices.accept ?? {},
+  };
+}
+
+/** The table, after its helper if it has one. */
+export function define(draft: Drafted, around: Surroundings): TablePlan[] {
+  const { task, load, objects, choices, helper } = draft;
+  const { tables, lag } = around;
+  const port = isPort(draft);
+  const inherited = inheritanceOf(draft);
+  const { mode, cause } = tables.modeOf(draft);
+  const target = objects.nameOf(load.target);
+  const definition: Definition = {
+    ...inherited.parts,
+    name: draft.name,
+    targetLag: lag,
+    warehouse: task.warehouse ?? choices.warehouse ?? WAREHOUSE_VARIABLE,
+    refreshMode: mode,
+    frozenWhere: port ? null : (choices.frozenWhere ?? null),
+    backfillFrom: backfills(draft) ? target : null,
+    startAtStream: port && load.streams[0] ? objects.nameOf(load.streams[0]) : null,
+    query: tables.rewired(draft.query, draft),
+  };
+  const comparison = comparisonOf(draft, around);
+  const sources = sourcesOf(draft).map((source) => ({
+    name: objects.nameOf(source),
+    shadow: tables.replacing(source)?.name ?? null,
+    kind: source.kind === "view" ? ("view" as const) : ("table" as const),
+  }));
+  const table: TablePlan = {
+    id: tableId(draft),
+    task: task.name,
+    target,
+    strategy: port ? "custom-incremental" : "declarative",
+    transform: draft.transform,
+    definition,
+    ddl: renderDefinition(definition),
+    fullRefreshCause: cause,
+    assumptions: draft.premises.map((premise) => assume(premise, partiesOf(draft))),
+    changes: inherited.changes,
+    sources,
+    owner: task.owner,
+    grants: targetOf(draft)?.grants ?? [],
+    comparison,
+    parityQuery: parityQuery(comparison),
+    replay: replayOf(draft, around.body, tables),
+    rehearsal: around.rehearsals.get(tableId(draft)) ?? null,
+  };
+  if (!helper) return [table];
+
+  const { parts } = inherit({
+    target: null,
+    name: helper.name,
+    columns: helper.columns,
+    iceberg: false,
+    backfills: false,
+    bulkGrants: [],
+  });
+  const asked = {
+    ...definition,
+    ...parts,
+    name: helper.name,
+    targetLag: lag && "DOWNSTREAM",
+    frozenWhere: null,
+    backfillFrom: null,
+    query: tables.rewired(helper.query, draft),
+  };
+  const bare = {
+    target: null,
+    assumptions: [],
+    changes: [],
+    grants: [],
+    comparison: null,
+    parityQuery: null,
+    replay: null,
+    rehearsal: null,
+  };
+  return [
+    { ...table, ...bare, id: `${table.id} helper`, definition: asked, ddl: renderDefinition(asked) },
+    { ...table, sources: [{ name: helper.name, shadow: null, kind: "table" }] },
+  ];
+}

@@ -1,0 +1,108 @@
+/** From what the input defines to what becomes of each task. */
+import type { Catalog, Task } from "../catalog/types";
+import { blocker } from "../findings";
+import { idOf } from "../sql/names";
+import { alternativeFor } from "./convert/alternative";
+import { convertTask } from "./convert/task";
+import { stands, type Conversion } from "./convert/types";
+import { define } from "./define";
+import { pushTo, taskGraph } from "./graph";
+import { lagsOf } from "./lags";
+import { pipelinesOf, retiredStreams } from "./pipelines";
+import { selectedTasks } from "./selection";
+import { settle } from "./settle";
+import type { Drafted } from "./tables";
+import { factsOfTask, reasonToSkip, verdictOf } from "./task-plan";
+import { chosenLag, fatesOf, isTriggered, whenWithout } from "./timing";
+import type { Options, Plan, Rehearsals, TablePlan, TaskPlan } from "./types";
+import { tableWarnings, taskWarnings } from "./warnings";
+
+const CYCLE = "It is part of, or runs after, a cycle of tasks, which Snowflake does not allow.";
+
+export function buildPlan(catalog: Catalog, options: Options, rehearsals: Rehearsals = new Map()): Plan {
+  const selected = selectedTasks(catalog.tasks, options);
+  const graph = taskGraph(catalog.tasks);
+  const conversions = catalog.tasks.map((task) => convertTask(task, catalog, options));
+  const candidates = conversions.filter(({ task }) => selected.has(task) && !task.supersededAt);
+  const { tables, withheld, ...settled } = settle(candidates, graph, catalog, rehearsals);
+
+  const converted = new Map<Task, Drafted[]>();
+  for (const draft of tables.drafts) pushTo(converted, draft.task, draft);
+  const folded = new Map(
+    tables.drafts.flatMap(({ task, load }) =>
+      load.sweeps.flatMap((sweep) => (sweep.task ? [[sweep.task, task] as const] : [])),
+    ),
+  );
+  const lagged = new Map(
+    [...converted].map(([task, drafts]) => [task, { lagged: drafts.every((draft) => chosenLag(draft) !== null) }]),
+  );
+  const fates = fatesOf(graph, lagged, new Set(folded.keys()));
+  const lags = lagsOf(tables, graph, fates);
+  const retired = retiredStreams(tables, catalog);
+  const definitions = new Map<Drafted, TablePlan[]>();
+
+  function planTask(conversion: Conversion, index: number): TaskPlan {
+    const { task, body } = conversion;
+    const reason = reasonToSkip(conversion, folded.get(task));
+    const blockers = reason ? [] : [...conversion.blockers, ...(settled.blockers.get(task) ?? [])];
+    const drafts = converted.get(task) ?? [];
+    if (!reason && !drafts.length && !blockers.some(stands)) {
+      blockers.push(
+        blocker(
+          "unrecognised-shape",
+          "It reads other tables, and leaves no lasting table that a query could stand for.",
+          task.location,
+        ),
+      );
+    }
+    const lagOf = (draft: Drafted) => lags.get(draft) ?? { text: null, warnings: [] };
+    for (const draft of drafts)
+      definitions.set(draft, define(draft, { body, blockers, tables, lag: lagOf(draft).text, rehearsals }));
+    const own = drafts.flatMap((draft) => definitions.get(draft) ?? []);
+    const before = withheld.get(task);
+    const verdict = reason ? "skipped" : verdictOf(blockers, own);
+    const fate = fates.get(task) ?? "stays";
+    const whenAfter = fate === "retires" ? task.when : whenWithout(task, retired, catalog);
+    const losesTrigger = whenAfter !== task.when && graph.rootOf(task) === task && isTriggered(task);
+    const children =
+      whenAfter === task.when ? [] : [task, ...graph.childrenOf(task)].filter((other) => fates.get(other) === "stays");
+    const warnings = [
+      ...task.notes,
+      ...(graph.inCycle(task) ? [CYCLE] : []),
+      ...(reason || (conversion.drafts.length && !drafts.length) ? [] : conversion.warnings),
+      ...(drafts.length ? taskWarnings(task, drafts, graph, fates) : []),
+      ...drafts.flatMap((draft) => tableWarnings(draft, tables, lagOf(draft))),
+      ...children.map(
+        ({ name }) =>
+          `${idOf(name)} will run more often: the WHEN of ${idOf(task.name)} can no longer wait for a retired stream.`,
+      ),
+    ];
+    return {
+      ...factsOfTask(conversion, graph),
+      index,
+      verdict,
+      reason,
+      blockers,
+      warnings: [...new Set(warnings)],
+      leftOut: drafts.length ? body.leftOut : [],
+      alternative:
+        selected.has(task) && !reason && verdict !== "declarative"
+          ? alternativeFor({ ...conversion, blockers }, catalog, options)
+          : null,
+      tables: own,
+      withheld: before
+        ? conversion.drafts.flatMap((draft) => define(draft, { body, blockers, tables: before, lag: null, rehearsals }))
+        : [],
+      fate,
+      whenAfter: losesTrigger ? null : whenAfter,
+      scheduleAfter: losesTrigger ? "1 MINUTE" : null,
+    };
+  }
+
+  const plans = new Map(conversions.map((conversion, index) => [conversion.task, planTask(conversion, index)]));
+  return {
+    tasks: [...plans].filter(([task]) => selected.has(task) || folded.has(task)).map(([, plan]) => plan),
+    pipelines: pipelinesOf({ catalog, graph, tables, plans, definitions, retired }),
+    problems: catalog.problems,
+  };
+}

@@ -1,0 +1,60 @@
+/** Target lags: the graph's period, or DOWNSTREAM where a reader refreshes the table at least as often. */
+import type { Task } from "../catalog/types";
+import { formatLag, MIN_LAG_SECONDS } from "../snowflake/lag";
+import { idOf } from "../sql/names";
+import { pushTo, type TaskGraph } from "./graph";
+import { lagFloor, type Drafted, type Tables } from "./tables";
+import { chosenLag, periodOf } from "./timing";
+import type { TaskPlan } from "./types";
+
+export interface Lag {
+  /** Null where a task triggers the refresh. */
+  readonly text: string | null;
+  readonly warnings: readonly string[];
+}
+
+export function lagsOf(
+  tables: Tables,
+  graph: TaskGraph,
+  fates: ReadonlyMap<Task, TaskPlan["fate"]>,
+): Map<Drafted, Lag> {
+  const readers = new Map<Drafted, Drafted[]>();
+  const wanted = new Map<Drafted, number>();
+  const floors = new Map<Drafted, ReturnType<typeof lagFloor>>();
+  for (const draft of tables.drafts.filter(({ task }) => fates.get(task) === "retires")) {
+    const above = tables.upstream(draft);
+    for (const upstream of above) pushTo(readers, upstream, draft);
+    const [floor = null] = [lagFloor(draft), ...above.map((upstream) => floors.get(upstream))]
+      .filter((entry) => !!entry)
+      .sort((a, b) => b.seconds - a.seconds);
+    floors.set(draft, floor);
+    wanted.set(draft, Math.max(MIN_LAG_SECONDS, chosenLag(draft) ?? periodOf(graph.rootOf(draft.task)) ?? 0));
+  }
+
+  const effective = new Map<Drafted, number>();
+  const lags = new Map<Drafted, Lag>();
+  for (const draft of tables.drafts.toReversed()) {
+    const [own, floor] = [wanted.get(draft), floors.get(draft)];
+    if (own === undefined) {
+      const ignored =
+        chosenLag(draft) === null
+          ? []
+          : [`--target-lag does not apply to ${idOf(draft.name)}, which its task refreshes.`];
+      lags.set(draft, { text: null, warnings: ignored });
+      continue;
+    }
+    const seconds = Math.max(own, floor?.seconds ?? 0);
+    const pulled = Math.min(...(readers.get(draft) ?? []).map((reader) => effective.get(reader) ?? Infinity));
+    effective.set(draft, Math.min(seconds, pulled));
+    const raised = floor && floor.seconds > own && pulled > seconds;
+    lags.set(draft, {
+      text: pulled <= seconds ? "DOWNSTREAM" : formatLag(seconds),
+      warnings: raised
+        ? [
+            `The lag of ${idOf(draft.name)} is ${formatLag(seconds)}, not ${formatLag(own)}: it cannot be shorter than that of ${idOf(floor.of.name)} upstream.`,
+          ]
+        : [],
+    });
+  }
+  return lags;
+}

@@ -1,0 +1,150 @@
+/** Groups the tasks that must move together. */
+import type { Catalog, Relation, Stream, Task } from "../catalog/types";
+import { lastPart } from "../sql/names";
+import { parentsOf, pushTo, type TaskGraph } from "./graph";
+import { consumingTasks, streamsOver } from "./settle";
+import { sourcesOf, type Drafted, type Tables } from "./tables";
+import type { Pipeline, StreamPlan, TablePlan, TaskPlan } from "./types";
+
+export interface Estate {
+  readonly catalog: Catalog;
+  readonly graph: TaskGraph;
+  readonly tables: Tables;
+  readonly plans: ReadonlyMap<Task, TaskPlan>;
+  readonly definitions: ReadonlyMap<Drafted, readonly TablePlan[]>;
+  readonly retired: ReadonlySet<Relation>;
+}
+
+/** The streams that a task reads or waits for. */
+export const streamsOfTask = ({ task, load }: Drafted): Stream[] => [
+  ...load.streams,
+  ...task.whenStreams.filter((relation) => relation.kind === "stream"),
+];
+
+/** The streams that nothing reads once the converted tasks have moved. */
+export function retiredStreams(tables: Tables, catalog: Catalog): Set<Relation> {
+  const converted = new Set(tables.drafts.map(({ task }) => task));
+  return new Set(
+    tables.drafts.flatMap((draft) =>
+      streamsOfTask(draft).filter((stream) =>
+        consumingTasks(stream, catalog, draft.task).every((task) => converted.has(task)),
+      ),
+    ),
+  );
+}
+
+class Groups<Item> {
+  private readonly parents = new Map<Item, Item>();
+
+  find(item: Item): Item {
+    let root = item;
+    for (let next; (next = this.parents.get(root));) root = next;
+    if (root !== item) this.parents.set(item, root);
+    return root;
+  }
+
+  join(a: Item, b: Item): void {
+    if (this.find(a) !== this.find(b)) this.parents.set(this.find(b), this.find(a));
+  }
+}
+
+function groupsOf({ graph, tables, plans, retired }: Estate): Groups<Task> {
+  const groups = new Groups<Task>();
+  const moves = (task: Task): boolean => plans.get(task)?.fate !== "stays";
+  for (const task of graph.order.filter(moves)) {
+    for (const child of graph.childrenOf(task).filter(moves)) groups.join(task, child);
+  }
+  const readers = new Map<Relation, Task>();
+  for (const draft of tables.drafts) {
+    const above = sourcesOf(draft).flatMap((source) => [source, ...tables.behind(source)]);
+    for (const upstream of above.flatMap((source) => tables.replacing(source) ?? []))
+      groups.join(upstream.task, draft.task);
+    for (const stream of streamsOfTask(draft).filter((entry) => retired.has(entry))) {
+      groups.join(readers.get(stream) ?? draft.task, draft.task);
+      readers.set(stream, draft.task);
+    }
+  }
+  return groups;
+}
+
+function streamPlans(
+  drafts: readonly Drafted[],
+  { catalog, tables, retired }: Estate,
+): Map<Stream, { plan: StreamPlan; consumers: Task[] }> {
+  const entries = drafts.flatMap((draft) =>
+    [...streamsOfTask(draft), ...streamsOver(draft.load.target, catalog)].map((stream) => {
+      const consumers = consumingTasks(stream, catalog, draft.task);
+      const { mode, showInitialRows, grants } = stream;
+      const fate = retired.has(stream) ? "retires" : tables.replacing(stream.source) ? "moves" : "stays";
+      const names = { name: draft.objects.nameOf(stream), source: draft.objects.nameOf(stream.source) };
+      return [
+        stream,
+        {
+          plan: { ...names, mode, showInitialRows, grants, fate, consumers: consumers.map(({ name }) => name) },
+          consumers,
+        },
+      ] as const;
+    }),
+  );
+  return new Map(entries);
+}
+
+/** Lower case letters, digits and underscores, so that it is the same folder on every file system. */
+function folderName(drafts: readonly Drafted[], taken: Map<string, number>): string {
+  const last = drafts.at(-1);
+  const letters = last
+    ? lastPart(last.load.target.name)
+        .value.toLowerCase()
+        .replace(/[^a-z0-9_]+/g, "_")
+    : "";
+  const base = letters
+    .replace(/^_+|_+$/g, "")
+    .slice(0, 60)
+    .replace(/^(con|prn|aux|nul|com\d|lpt\d)?$/, "$&_table");
+  const count = (taken.get(base) ?? 0) + 1;
+  taken.set(base, count);
+  return count > 1 ? `${base}-${count}` : base;
+}
+
+export function pipelinesOf(estate: Estate): Pipeline[] {
+  const { catalog, graph, tables, plans, definitions } = estate;
+  const groups = groupsOf(estate);
+  const drafts = new Map<Task, Drafted[]>();
+  const members = new Map<Task, Task[]>();
+  for (const draft of tables.drafts) pushTo(drafts, groups.find(draft.task), draft);
+  for (const task of graph.order) if (plans.get(task)?.fate !== "stays") pushTo(members, groups.find(task), task);
+  const planOf = (task: Task): TaskPlan[] => [plans.get(task) ?? []].flat();
+  const taken = new Map<string, number>();
+  return [...members]
+    .sort(([, a], [, b]) => (planOf(a[0] as Task)[0]?.index ?? 0) - (planOf(b[0] as Task)[0]?.index ?? 0))
+    .map(([group, tasks]) => {
+      const own = drafts.get(group) ?? [];
+      const streams = [...streamPlans(own, estate).values()];
+      const involved = [
+        ...tasks,
+        ...streams.flatMap(({ plan, consumers }) => (plan.fate === "moves" ? consumers : [])),
+      ];
+      const roots = new Set(involved.flatMap((task) => graph.rootOf(task) ?? []));
+      const around = new Set([
+        ...[...roots].flatMap((root) => graph.membersOf(root)),
+        ...involved.flatMap((task) => [task, ...parentsOf(task), ...graph.childrenOf(task)]),
+      ]);
+      for (const task of tasks) around.delete(task);
+      return {
+        name: folderName(own, taken),
+        tasks: tasks.flatMap(planOf),
+        neighbours: [...around].flatMap(planOf),
+        tables: own.flatMap((draft) => definitions.get(draft) ?? []),
+        streams: streams.map(({ plan }) => plan),
+        dependants: own.flatMap(({ load, objects }) =>
+          catalog
+            .dependantsOf(load.target)
+            .map(({ name, kind }) => ({
+              name,
+              kind: kind === "view" ? kind : ("dynamic table" as const),
+              reads: objects.nameOf(load.target),
+            })),
+        ),
+      };
+    });
+}

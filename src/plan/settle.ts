@@ -1,0 +1,179 @@
+/** The blockers that show only among other tasks. Blocking one task can block another, so it repeats until none is new. */
+import { locate } from "../analysis/body/sql";
+import type { Catalog, Relation, Stream, Task } from "../catalog/types";
+import { blocker } from "../findings";
+import type { Blocker } from "../findings/types";
+import { formatLag, MIN_LAG_SECONDS } from "../snowflake/lag";
+import { idOf } from "../sql/names";
+import { whereRead } from "./convert/obstacles";
+import { liftedIf, stands, type Conversion } from "./convert/types";
+import { inheritanceOf, tableId } from "./define";
+import { topological, type TaskGraph } from "./graph";
+import { isPort, judgementsOf, sourcesOf, Tables, type Drafted } from "./tables";
+import { chosenLag, periodOf } from "./timing";
+import type { Rehearsals } from "./types";
+
+/** The streams on a table, and on the views over it. */
+export function streamsOver(relation: Relation, catalog: Catalog, seen = new Set<Relation>()): Stream[] {
+  if (seen.has(relation)) return [];
+  seen.add(relation);
+  const views = catalog.dependantsOf(relation).filter(({ kind }) => kind === "view");
+  return [...catalog.streamsOn(relation), ...views.flatMap((view) => streamsOver(view, catalog, seen))];
+}
+
+export function consumingTasks(stream: Stream, catalog: Catalog, asking: Task): Task[] {
+  return [...new Set(catalog.consumersOf(stream, asking).flatMap(({ by }) => (by.kind === "task" ? [by.task] : [])))];
+}
+
+/** What a draft's own query, schedule or target rules out. */
+function ownBlockers(draft: Drafted, graph: TaskGraph): Blocker[] {
+  const { task, load } = draft;
+  const root = graph.rootOf(task);
+  const period = periodOf(root) ?? MIN_LAG_SECONDS;
+  const tooFast = period < MIN_LAG_SECONDS && root;
+  const message = `It runs every ${formatLag(period)}, and the shortest target lag is one minute.`;
+  const unsupported = judgementsOf(draft).flatMap(({ causes }) => causes.filter(({ mode }) => mode === "UNSUPPORTED"));
+  return [
+    ...(tooFast
+      ? [liftedIf(blocker("sub-minute-latency", message, root.location), chosenLag(draft) !== null && "--target-lag")]
+      : []),
+    ...unsupported.map(({ construct }) =>
+      blocker("unsupported-query", `No refresh mode accepts ${construct}.`, locate(load.sql)),
+    ),
+    ...inheritanceOf(draft).faults.map((fault) =>
+      blocker(isPort(draft) ? "port-unavailable" : "unsupported-query", fault, locate(load.sql, load.sql.tree.target)),
+    ),
+  ];
+}
+
+function strandedStream(
+  stream: Stream,
+  draft: Drafted,
+  tables: Tables,
+  converted: ReadonlyMap<Task, readonly Drafted[]>,
+): string | null {
+  const consumers = consumingTasks(stream, draft.objects.catalog, draft.task);
+  const porting = consumers.find((task) =>
+    converted.get(task)?.some((reader) => isPort(reader) && reader.load.streams.includes(stream)),
+  );
+  if (porting) return `the custom incremental table of ${idOf(porting.name)} must start from it`;
+  if (consumers.length && consumers.every((task) => converted.has(task))) return null;
+  if (stream.source !== draft.load.target)
+    return `it is on the view ${idOf(stream.source.name)}, which would read a dynamic table`;
+  if (stream.mode !== "standard") return "it is append-only, and a dynamic table allows no such stream";
+  return tables.modeOf(draft).mode === "FULL"
+    ? "the table needs full refreshes, and a stream needs incremental ones"
+    : null;
+}
+
+function sharedBlockers(draft: Drafted, tables: Tables, converted: ReadonlyMap<Task, readonly Drafted[]>): Blocker[] {
+  const { load, objects } = draft;
+  const streams = streamsOver(load.target, objects.catalog).flatMap((stream) => {
+    const why = strandedStream(stream, draft, tables, converted);
+    return why
+      ? [
+          blocker(
+            "target-stream",
+            `The stream ${idOf(stream.name)} could not move to the new ${idOf(load.target.name)}: ${why}.`,
+            stream.location,
+          ),
+        ]
+      : [];
+  });
+  const sources = sourcesOf(draft);
+  const views = sources.flatMap((view) => {
+    const behind = tables.behind(view);
+    if (!behind[0]) return [];
+    const changed = isPort(draft) && load.streams.some(({ source }) => source === view);
+    const wrappable = !changed && !behind.some((table) => sources.includes(table));
+    const message = `It reads ${idOf(view.name)}, a view over the dynamic table ${idOf(behind[0].name)}.`;
+    // A port that starts from a stream over a planned table blocks that table instead.
+    if (changed && behind.every((table) => tables.replacing(table))) return [];
+    return [
+      liftedIf(
+        blocker("view-between-dynamic-tables", message, whereRead(view, draft)),
+        wrappable && "DYNAMIC_TABLE_REFRESH_BOUNDARY",
+      ),
+    ];
+  });
+  const [upstream] = inheritanceOf(draft).parts.iceberg === "external" ? tables.upstream(draft) : [];
+  const fixed =
+    upstream &&
+    `An externally managed table cannot be restated at cutover, when ${idOf(upstream.load.target.name)} changes its name. Convert that table first.`;
+  return [...streams, ...views, ...(fixed ? [blocker("unsupported-query", fixed, locate(load.sql))] : [])];
+}
+
+export interface Settled {
+  readonly tables: Tables;
+  /** By task, for those that convert by themselves. */
+  readonly blockers: ReadonlyMap<Task, readonly Blocker[]>;
+  /** The tables as they were rehearsed, of the tasks that a rehearsal blocked. */
+  readonly withheld: ReadonlyMap<Task, Tables>;
+}
+
+export function settle(
+  conversions: readonly Conversion[],
+  graph: TaskGraph,
+  catalog: Catalog,
+  rehearsals: Rehearsals,
+): Settled {
+  const blockers = new Map(
+    conversions.map(({ task, drafts }) => [task, drafts.flatMap((draft) => ownBlockers(draft, graph))]),
+  );
+  const converted = new Map(
+    conversions
+      .filter(({ task, drafts }) => drafts.length && !blockers.get(task)?.some(stands))
+      .map(({ task, drafts }) => [task, drafts]),
+  );
+  const withheld = new Map<Task, Tables>();
+  const block = (task: Task, found: readonly Blocker[]): void => {
+    blockers.get(task)?.push(...found);
+    converted.delete(task);
+  };
+
+  const drafts = [...converted.values()].flat();
+  const byTarget = new Map(drafts.map((draft) => [draft.load.target, draft]));
+  const { sorted, cyclic } = topological(drafts, (draft) =>
+    sourcesOf(draft).flatMap((source) => byTarget.get(source) ?? []),
+  );
+  for (const { task, load } of cyclic) {
+    block(task, [
+      blocker(
+        "unsupported-query",
+        `${idOf(load.target.name)} is part of, or fed by, a cycle of tables that read each other.`,
+        locate(load.sql),
+      ),
+    ]);
+  }
+  for (;;) {
+    const tables = new Tables(
+      sorted.filter(({ task }) => converted.has(task)),
+      catalog,
+    );
+    const found = [...converted].map(([task, own]) => ({
+      task,
+      own,
+      shared: own.flatMap((draft) => sharedBlockers(draft, tables, converted)),
+    }));
+    const stopped = found.filter(({ shared }) => shared.some(stands));
+    // From the end of a chain: once a port is blocked, the table that feeds it may be free again.
+    const feeding = new Set(
+      stopped.flatMap(({ own }) => own.filter(isPort).flatMap(({ load }) => load.streams.map(({ source }) => source))),
+    );
+    const firm = stopped.filter(({ own }) => !own.some(({ load }) => feeding.has(load.target)));
+    for (const { task, shared } of firm.length ? firm : stopped) block(task, shared);
+    if (stopped.length) continue;
+
+    const differing = found.flatMap(({ task, own }) =>
+      own.filter((draft) => rehearsals.get(tableId(draft))?.status === "differs").map((draft) => ({ task, draft })),
+    );
+    for (const { task, draft } of differing) {
+      const message = `The rehearsal of ${idOf(draft.load.target.name)} ended with different rows on the two sides, so the conversion is withheld.`;
+      withheld.set(task, tables);
+      block(task, [blocker("rehearsal-differs", message, locate(draft.load.sql))]);
+    }
+    if (differing.length) continue;
+    for (const { task, shared } of found) blockers.get(task)?.push(...shared);
+    return { tables, blockers, withheld };
+  }
+}

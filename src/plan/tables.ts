@@ -1,0 +1,137 @@
+/** The new tables among each other: who reads whom, and the refresh mode and lag that follow from it. */
+import { beneath } from "../analysis/lineage";
+import type { Catalog, Relation, Table } from "../catalog/types";
+import type { RefreshMode } from "../emit/types";
+import { parseLag } from "../snowflake/lag";
+import { judgeQuery, type Judgement } from "../snowflake/refresh";
+import { idOf, sqlOf, type Name } from "../sql/names";
+import { parseQuery } from "../sql/parse";
+import { renameTables } from "../sql/rename";
+import type { Context, Draft } from "./convert/types";
+
+export type Drafted = Draft & Context;
+
+export const isPort = ({ transform }: Draft): boolean => transform === "custom-incremental";
+export const isDynamic = (relation: Relation): relation is Table =>
+  relation.kind === "table" && relation.variety === "dynamic";
+
+/** The tables and views that the new query names. */
+export function sourcesOf({ load }: Drafted): Relation[] {
+  return [...new Set([...load.streams.map(({ source }) => source), ...load.others])].filter(
+    (relation) => relation !== load.target,
+  );
+}
+
+const judgements = new WeakMap<Drafted, Judgement[]>();
+
+/** Of its helper's query, if it has one, and then of its own. */
+export function judgementsOf(draft: Drafted): Judgement[] {
+  let known = judgements.get(draft);
+  if (!known) {
+    const queries = isPort(draft) ? [] : [...(draft.helper ? [draft.helper.query] : []), draft.query];
+    const env = { catalog: draft.objects.catalog, scope: draft.task.scope };
+    judgements.set(draft, (known = queries.map((query) => judgeQuery(parseQuery(query), env))));
+  }
+  return known;
+}
+
+export interface Mode {
+  readonly mode: RefreshMode;
+  /** What forces FULL. */
+  readonly cause: string | null;
+  readonly derivesKey: boolean;
+}
+
+function modeOfExisting(table: Table, catalog: Catalog): Mode {
+  const judged = table.query?.tree ? judgeQuery(table.query.tree, { catalog, scope: table.scope }) : null;
+  const stated = table.properties.REFRESH_MODE?.replaceAll("'", "").toUpperCase() ?? "AUTO";
+  const full = stated === "FULL" || (stated === "AUTO" && judged !== null && judged.mode !== "INCREMENTAL");
+  return {
+    mode: full ? "FULL" : "INCREMENTAL",
+    cause: null,
+    derivesKey: table.frozenWhere !== null || (judged?.derivesKey ?? false),
+  };
+}
+
+/** The tables that convert, as they stand at one point of the planning. */
+export class Tables {
+  private readonly byTarget: Map<Relation, Drafted>;
+  private readonly modes = new Map<Drafted, Mode>();
+
+  /** Upstream first. */
+  constructor(
+    readonly drafts: readonly Drafted[],
+    private readonly catalog: Catalog,
+  ) {
+    this.byTarget = new Map(drafts.map((draft) => [draft.load.target, draft]));
+    for (const draft of drafts) this.modes.set(draft, this.decideMode(draft));
+  }
+
+  replacing(relation: Relation): Drafted | undefined {
+    return this.byTarget.get(relation);
+  }
+
+  /** The new tables that it reads by name. */
+  upstream(draft: Drafted): Drafted[] {
+    return sourcesOf(draft).flatMap((source) => this.byTarget.get(source) ?? []);
+  }
+
+  /** The dynamic tables, existing or planned, beneath a view. */
+  behind(view: Relation): Relation[] {
+    return view.kind === "view"
+      ? beneath(view, this.catalog).filter((inner) => isDynamic(inner) || this.byTarget.has(inner))
+      : [];
+  }
+
+  modeOf(draft: Drafted): Mode {
+    return this.modes.get(draft) ?? this.decideMode(draft);
+  }
+
+  private decideMode(draft: Drafted): Mode {
+    if (isPort(draft)) return { mode: "CUSTOM_INCREMENTAL", cause: null, derivesKey: false };
+    const judged = judgementsOf(draft);
+    const blocking = sourcesOf(draft)
+      .flatMap((source) => [source, ...this.behind(source)])
+      .find((source) => {
+        const planned = this.byTarget.get(source);
+        const above = planned
+          ? this.modes.get(planned)
+          : isDynamic(source)
+            ? modeOfExisting(source, this.catalog)
+            : undefined;
+        return above?.mode === "FULL" && !above.derivesKey;
+      });
+    const cause =
+      judged.flatMap(({ causes }) => causes)[0]?.construct ??
+      (blocking ? `the full refresh of ${idOf(blocking.name)} upstream` : null);
+    const derivesKey = judged.at(-1)?.derivesKey ?? false;
+    return { mode: cause ? "FULL" : (draft.choices.refreshMode ?? "INCREMENTAL"), cause, derivesKey };
+  }
+
+  /** The query over the new tables upstream, with each view over a dynamic table behind a refresh boundary. */
+  rewired(query: string, draft: Drafted): string {
+    const changes = new Map<string, Name | string>();
+    for (const source of sourcesOf(draft)) {
+      const name = draft.objects.nameOf(source);
+      const shadow = this.byTarget.get(source)?.name;
+      if (shadow || this.behind(source).length)
+        changes.set(idOf(name), shadow ?? `DYNAMIC_TABLE_REFRESH_BOUNDARY(${sqlOf(name)})`);
+    }
+    const rename = ({ name, boundary }: { name: Name; boundary: boolean }): Name | string | null => {
+      const change = changes.get(idOf(name)) ?? null;
+      return boundary && typeof change === "string" ? null : change;
+    };
+    return changes.size ? renameTables(query, rename) : query;
+  }
+}
+
+/** The longest lag among the existing dynamic tables that it reads, which its own may not undercut. */
+export function lagFloor(draft: Drafted): { seconds: number; of: Relation } | null {
+  const lags = sourcesOf(draft)
+    .filter(isDynamic)
+    .flatMap((table) => {
+      const seconds = parseLag(table.properties.TARGET_LAG ?? "");
+      return typeof seconds === "number" ? [{ seconds, of: table }] : [];
+    });
+  return lags.sort((a, b) => b.seconds - a.seconds)[0] ?? null;
+}

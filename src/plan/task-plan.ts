@@ -1,0 +1,51 @@
+/** One task's entry in the plan, as far as the task itself decides it. */
+import type { Task } from "../catalog/types";
+import type { Blocker } from "../findings/types";
+import { dedent } from "../sql/layout";
+import { idOf } from "../sql/names";
+import { isUnreadable } from "./convert/load";
+import { stands, type Conversion } from "./convert/types";
+import type { TaskGraph } from "./graph";
+import type { TablePlan, TaskPlan, Verdict } from "./types";
+
+/** Why the task is none of this tool's business, if it is not. */
+export function reasonToSkip({ task, body }: Conversion, foldedInto: Task | undefined): string | null {
+  const { supersededAt } = task;
+  if (supersededAt) return `It is replaced or dropped at ${supersededAt.file}:${supersededAt.line}.`;
+  if (foldedInto) return `Its DELETE becomes a filter in the table of ${idOf(foldedInto.name)}.`;
+  if (body.derives || body.loads.length) return null;
+  const doing = task.steps.find(({ kind }) => kind !== "incidental" && kind !== "session") ?? task.steps[0];
+  return `It derives no table from other tables${doing ? ` (${doing.summary})` : ""}.`;
+}
+
+export function verdictOf(blockers: readonly Blocker[], tables: readonly TablePlan[]): Verdict {
+  if (!tables.length) return blockers.filter(stands).some(isUnreadable) ? "unreadable" : "blocked";
+  return tables.some(({ strategy }) => strategy === "custom-incremental") ? "custom-incremental" : "declarative";
+}
+
+export function factsOfTask({ task, body }: Conversion, graph: TaskGraph) {
+  const { objects } = body;
+  const statements = task.steps.flatMap((step) =>
+    step.kind === "dml" ? [dedent(step.snippet.text.slice(step.statement.start, step.statement.end))] : [],
+  );
+  return {
+    name: task.name,
+    location: task.location,
+    body: task.body,
+    oldSql: statements.join(";\n\n") || task.body,
+    reads: body.reads.map((relation) => objects.nameOf(relation)),
+    writes: body.writes.map((relation) => objects.nameOf(relation)),
+    streams: body.reads.flatMap((stream) =>
+      stream.kind === "stream" ? [{ name: objects.nameOf(stream), source: objects.nameOf(stream.source) }] : [],
+    ),
+    root: graph.rootOf(task)?.name ?? null,
+    after: task.after.map(({ name }) => name),
+    finalizes: task.finalizes?.name ?? null,
+    graphObject: task.graphObject,
+    schedule: task.schedule,
+    when: task.when,
+    state: task.state,
+    owner: task.owner,
+    errorIntegration: task.properties.ERROR_INTEGRATION ?? null,
+  } satisfies Partial<TaskPlan>;
+}

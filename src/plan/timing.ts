@@ -1,0 +1,92 @@
+/** How often a converted task's tables refresh, and whether the task is still needed to make them. */
+import type { Relation, Task } from "../catalog/types";
+import { MIN_LAG_SECONDS, parseLag } from "../snowflake/lag";
+import { SqlSyntaxError } from "../sql/cursor";
+import { TRUE } from "../sql/expr/build";
+import { fold } from "../sql/expr/fold";
+import { constantOf, isCall, isOperator, operand, unbracket } from "../sql/expr/inspect";
+import { sqlText } from "../sql/expr/rewrite";
+import { parseName } from "../sql/names";
+import { parseExpression } from "../sql/parse";
+import type { Expr } from "../sql/tree";
+import type { Catalog } from "../catalog/types";
+import type { Context } from "./convert/types";
+import type { TaskGraph } from "./graph";
+import type { TaskPlan } from "./types";
+
+const isStreamTest = (expr: Expr): boolean => isCall(expr, "SYSTEM$STREAM_HAS_DATA");
+
+function conditionOf({ when }: Task): Expr | null {
+  try {
+    return when === null ? null : parseExpression(when);
+  } catch (error) {
+    if (error instanceof SqlSyntaxError) return null;
+    throw error;
+  }
+}
+
+/** Its WHEN only waits for changes, as a dynamic table does by itself. */
+function onlyAwaitsChanges(task: Task): boolean {
+  const awaits = (given: Expr): boolean => {
+    const expr = unbracket(given);
+    const isTrueTest = isOperator(expr, "=") && constantOf(operand(expr, 1)) === true && isStreamTest(operand(expr));
+    return (
+      isStreamTest(expr) ||
+      isTrueTest ||
+      constantOf(expr) === true ||
+      (isOperator(expr, "OR", "AND") && expr.args.every(awaits))
+    );
+  };
+  const condition = conditionOf(task);
+  return task.when === null || (condition !== null && awaits(condition));
+}
+
+export const isTriggered = (root: Task): boolean => !root.schedule && root.whenStreams.length > 0;
+
+/** The seconds between runs of a graph, where they are even. */
+export function periodOf(root: Task | null): number | null {
+  if (root && isTriggered(root)) return MIN_LAG_SECONDS;
+  return root?.schedule && root.schedule.kind !== "unknown" ? root.schedule.seconds : null;
+}
+
+export function chosenLag({ choices }: Context): number | null {
+  const lag = choices.targetLag === undefined ? null : parseLag(choices.targetLag);
+  return typeof lag === "number" ? lag : null;
+}
+
+/** `lagged` says of a converted task that the user chose the lag of all its tables. Other tasks stay. */
+export function fatesOf(
+  graph: TaskGraph,
+  converted: ReadonlyMap<Task, { lagged: boolean }>,
+  folded: ReadonlySet<Task>,
+): Map<Task, TaskPlan["fate"]> {
+  const fates = new Map<Task, TaskPlan["fate"]>();
+  const conditional = new Set<Task>();
+  for (const task of graph.order) {
+    // A false WHEN skips everything after it too.
+    if (!onlyAwaitsChanges(task) || task.after.some((parent) => parent.task && conditional.has(parent.task)))
+      conditional.add(task);
+  }
+  for (const task of graph.order.toReversed()) {
+    const last = graph.childrenOf(task).every((child) => fates.get(child) === "retires");
+    const own = converted.get(task);
+    const timed = own && (own.lagged || (periodOf(graph.rootOf(task)) !== null && !conditional.has(task)));
+    if (folded.has(task)) fates.set(task, last ? "retires" : "idle");
+    else fates.set(task, !own ? "stays" : last && timed && !graph.inCycle(task) ? "retires" : "trigger");
+  }
+  return fates;
+}
+
+/** A retired stream is never consumed again, so a test of it would be true until the stream goes stale. */
+export function whenWithout(task: Task, retired: ReadonlySet<Relation>, catalog: Catalog): string | null {
+  const condition = task.whenStreams.some((stream) => retired.has(stream)) ? conditionOf(task) : null;
+  if (!condition) return task.when;
+  const isRetired = (test: Expr): boolean => {
+    const name = parseName(String(constantOf(operand(test))));
+    return name !== null && retired.has(catalog.resolve(name, task.scope));
+  };
+  const rest = fold(condition, (node) =>
+    isStreamTest(node) && node.args.length && isRetired(node) ? TRUE : undefined,
+  );
+  return constantOf(rest) === true ? null : sqlText(rest);
+}

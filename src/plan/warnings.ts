@@ -1,0 +1,126 @@
+/** What the user should know about a converted task, given its place among the others. */
+import { isAi } from "../analysis/select/ai-filter";
+import type { Catalog, Task } from "../catalog/types";
+import { formatLag, parseLag } from "../snowflake/lag";
+import { listOf } from "../snowflake/wording";
+import { idOf } from "../sql/names";
+import { exprsOf } from "../sql/walk";
+import { backfills, inheritanceOf, WAREHOUSE_VARIABLE } from "./define";
+import type { TaskGraph } from "./graph";
+import type { Lag } from "./lags";
+import { isDynamic, isPort, type Drafted, type Tables } from "./tables";
+import { isTriggered, periodOf } from "./timing";
+import type { TaskPlan } from "./types";
+
+const sentences = (candidates: readonly unknown[]): string[] =>
+  candidates.filter((candidate) => typeof candidate === "string");
+
+function aiWarnings(draft: Drafted, full: boolean): string[] {
+  const { load, choices, helper } = draft;
+  if (isPort(draft) || !exprsOf(load.sql.tree).some(isAi)) return [];
+  const [name, target] = [idOf(draft.name), idOf(load.target.name)];
+  const lasting =
+    load.target.kind === "table" &&
+    load.target.governance.length + (load.target.columns ?? []).filter(({ governance }) => governance.length).length >
+      0;
+  return sentences([
+    choices.frozenWhere === undefined &&
+      `Creating ${name} runs the AI functions on every row: all are paid for again, and the answers may be worded differently. --frozen-where keeps the old rows.`,
+    helper &&
+      `${idOf(helper.name)} holds the answers of the AI filter. It cannot be backfilled, since ${target} has no row for what the filter refused, so every source row is paid for once more.`,
+    helper &&
+      lasting &&
+      `${idOf(helper.name)} holds source values without the policies and tags of ${target}. Grant it to nobody, or add them.`,
+    full && `Each full refresh of ${name} pays for the AI functions on every row outside a frozen region.`,
+  ]);
+}
+
+/** Existing dynamic tables that will read a dynamic table once the target is one. */
+function readerWarnings(draft: Drafted, lag: Lag, full: boolean, catalog: Catalog): string[] {
+  const target = idOf(draft.load.target.name);
+  const seconds = parseLag(lag.text ?? "");
+  return catalog.dependantsOf(draft.load.target).flatMap((reader) => {
+    if (!isDynamic(reader)) {
+      const through = catalog
+        .dependantsOf(reader)
+        .filter(isDynamic)
+        .map(({ name }) => idOf(name));
+      return through.length
+        ? [
+            `${listOf(through)} will read a dynamic table through the view ${idOf(reader.name)}. Wrap that view in DYNAMIC_TABLE_REFRESH_BOUNDARY before cutover.`,
+          ]
+        : [];
+    }
+    const own = parseLag(reader.properties.TARGET_LAG ?? "");
+    return sentences([
+      typeof own === "number" &&
+        typeof seconds === "number" &&
+        own < seconds &&
+        `${idOf(reader.name)} reads ${target} with a lag of ${formatLag(own)}, which may not be shorter than the new table's. Pass --target-lag, or raise it, before cutover.`,
+      full && `${idOf(reader.name)} reads ${target}, and may no longer be able to refresh incrementally.`,
+    ]);
+  });
+}
+
+export function tableWarnings(draft: Drafted, tables: Tables, lag: Lag): string[] {
+  const { choices, load, objects } = draft;
+  const { mode, cause } = tables.modeOf(draft);
+  const [name, target] = [idOf(draft.name), idOf(load.target.name)];
+  const overruled = choices.refreshMode && choices.refreshMode !== mode ? `, whatever --refresh-mode says` : "";
+  const frozen = choices.frozenWhere !== undefined;
+  const existing = objects.catalog.resolve(draft.name, draft.task.scope);
+  return [
+    ...sentences([
+      cause &&
+        `${name} needs full refreshes because of ${cause}${overruled}. Each one computes the whole table, so weigh its cost against the lag.`,
+      frozen &&
+        isPort(draft) &&
+        `--frozen-where does not apply to ${name}: a custom incremental table has no frozen region, and keeps its old rows anyway.`,
+      frozen &&
+        !backfills(draft) &&
+        `${name} cannot be backfilled from ${target}, because ${inheritanceOf(draft).parts.iceberg ? "it is an Iceberg table" : "it drops a column"}. Its first load computes every row, frozen or not, and pays for any AI function in it.`,
+      existing.kind !== "undefined" &&
+        `The input already defines ${name}. If that is another table, choose a different --suffix.`,
+    ]),
+    ...inheritanceOf(draft).warnings,
+    ...aiWarnings(draft, mode === "FULL"),
+    ...lag.warnings,
+    ...readerWarnings(draft, lag, mode === "FULL", objects.catalog),
+  ];
+}
+
+function whyTrigger(task: Task, graph: TaskGraph, fates: ReadonlyMap<Task, TaskPlan["fate"]>): string {
+  const root = graph.rootOf(task);
+  const waiting = graph.childrenOf(task).filter((child) => fates.get(child) !== "retires");
+  if (waiting.length) return `${listOf(waiting.slice(0, 3).map(({ name }) => idOf(name)))} must still run after it`;
+  if (!root) return "the input does not show the root of its graph";
+  if (!root.schedule && !isTriggered(root)) return "its graph has no schedule";
+  return periodOf(root) === null
+    ? `no lag can keep the timetable ${root.schedule?.text ?? ""}`
+    : "a WHEN decides whether it runs";
+}
+
+export function taskWarnings(
+  task: Task,
+  drafts: readonly Drafted[],
+  graph: TaskGraph,
+  fates: ReadonlyMap<Task, TaskPlan["fate"]>,
+): string[] {
+  const root = graph.rootOf(task);
+  const retires = fates.get(task) === "retires";
+  return sentences([
+    !task.warehouse &&
+      drafts.some(({ choices }) => !choices.warehouse) &&
+      `The task is serverless, and a dynamic table needs a warehouse. Pass --warehouse, or fill in ${WAREHOUSE_VARIABLE}.`,
+    retires &&
+      root &&
+      isTriggered(root) &&
+      drafts.some(({ choices }) => !choices.targetLag) &&
+      "The task runs within seconds of a change. The shortest target lag, used here, is one minute.",
+    !retires && `The task stays, to refresh the new table, because ${whyTrigger(task, graph, fates)}.`,
+    retires &&
+      task.state === "suspended" &&
+      "The task is suspended. The new table will refresh from the moment that it is created.",
+    drafts.length > 1 && "Its tables are no longer written together: each refreshes by itself.",
+  ]);
+}

@@ -1,0 +1,26 @@
+import type { Expr } from "../tree";
+import { call, infix } from "./build";
+import { isCall } from "./inspect";
+
+export interface Branches {
+  readonly cases: readonly (readonly [when: Expr, then: Expr])[];
+  readonly otherwise: Expr | undefined;
+}
+
+function pairs(args: readonly Expr[], condition: (when: Expr) => Expr): Branches {
+  const cases: [Expr, Expr][] = [];
+  for (let index = 0; ; index += 2) {
+    const [when, then] = [args[index], args[index + 1]];
+    if (!when || !then) return { cases, otherwise: when };
+    cases.push([condition(when), then]);
+  }
+}
+
+/** CASE, IFF and DECODE as one thing. Null for any other expression. */
+export function branchesOf(expr: Expr): Branches | null {
+  const [first, ...rest] = expr.kind === "case" || expr.kind === "call" ? expr.args : [];
+  if (!first) return null;
+  if (expr.kind === "case" && expr.hasOperand) return pairs(rest, (when) => infix("=", first, when));
+  if (expr.kind === "case" || isCall(expr, "IFF")) return pairs(expr.args, (when) => when);
+  return isCall(expr, "DECODE") ? pairs(rest, (when) => call("EQUAL_NULL", first, when)) : null;
+}

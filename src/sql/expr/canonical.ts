@@ -1,0 +1,79 @@
+/** One spelling for each meaning, so that expressions can be compared. */
+import { idOf } from "../names";
+import type { Expr } from "../tree";
+import { unbracket } from "./inspect";
+import { sqlText } from "./rewrite";
+
+const SYNONYMS: Readonly<Record<string, string>> = {
+  NVL: "COALESCE",
+  IFNULL: "COALESCE",
+  SUBSTR: "SUBSTRING",
+  LEN: "LENGTH",
+  DATE: "TO_DATE",
+};
+const UNORDERED = new Set(["AND", "OR", "+", "*", "=", "<>", "IS DISTINCT FROM"]);
+const MIRRORED: Readonly<Record<string, string>> = { ">": "<", ">=": "<=" };
+
+const known = new WeakMap<Expr, string>();
+
+function describe(expr: Expr): string {
+  const args = expr.args.map(meaningOf);
+  switch (expr.kind) {
+    case "column":
+      return `${expr.binding ?? idOf(expr.qualifier)}.${JSON.stringify(expr.name.value)}`;
+    case "literal":
+      return expr.type === "string" ? JSON.stringify(expr.value) : `${expr.type}:${expr.value}`;
+    case "operator": {
+      const mirrored = expr.quantifier ? undefined : MIRRORED[expr.operator];
+      if (mirrored) args.reverse();
+      else if (UNORDERED.has(expr.operator) && !expr.quantifier) args.sort();
+      return `${expr.negated ? "!" : ""}${mirrored ?? expr.operator}${expr.quantifier ?? ""}(${args.join()})`;
+    }
+    case "call":
+      if (expr.name === "COUNT" && !expr.distinct && args.join() === "number:1") return "COUNT(*)";
+      return `${SYNONYMS[expr.name] ?? expr.name}${expr.distinct ? " DISTINCT" : ""}${expr.options}(${args.join()})`;
+    case "cast": {
+      const { family, precision, scale, zone, sql } = expr.type;
+      if (family === "date" && expr.form !== "TRY_CAST") return `TO_DATE(${args.join()})`;
+      const type = family === "other" || family === "structured" ? sql : [family, precision, scale, zone].join();
+      return `${expr.form === "TRY_CAST" ? "try" : "cast"} ${type}(${args.join()})`;
+    }
+    case "case":
+      return `case ${expr.hasOperand} ${expr.hasElse}(${args.join()})`;
+    case "path":
+      return `path ${JSON.stringify(expr.steps)}(${args.join()})`;
+    case "sort":
+      return `sort ${expr.descending} ${expr.nulls}(${args.join()})`;
+    case "window":
+      return `over ${expr.frame}(${args.join()})`;
+    case "named-argument":
+      return `${expr.name}=>${args.join()}`;
+    case "keyword":
+      return expr.word;
+    case "lambda":
+      return `${expr.parameters.join()}->${args.join()}`;
+    case "star":
+    case "subquery":
+    case "variable":
+    case "interval":
+      return sqlText(expr);
+    default:
+      return `${expr.kind}(${args.join()})`;
+  }
+}
+
+/** Equal for two expressions only if they mean the same: brackets, case, synonyms and operand order aside. */
+export function meaningOf(expr: Expr): string {
+  const bare = unbracket(expr);
+  let meaning = known.get(bare);
+  if (meaning === undefined) known.set(bare, (meaning = describe(bare)));
+  return meaning;
+}
+
+export const same = (a: Expr, b: Expr): boolean => a === b || meaningOf(a) === meaningOf(b);
+
+export function distinctExprs<Node extends Expr>(exprs: readonly Node[]): Node[] {
+  const seen = new Map<string, Node>();
+  for (const expr of exprs) if (!seen.has(meaningOf(expr))) seen.set(meaningOf(expr), expr);
+  return [...seen.values()];
+}

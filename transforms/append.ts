@@ -1,0 +1,22 @@
+/** INSERT … SELECT, row by row. If the source only grows, its batches add up to the table. */
+import type { Branch } from "../src/analysis/query/branches";
+import type { Refusal } from "../src/analysis/query/types";
+import type { Shape } from "../src/analysis/write/shape";
+import type { Write } from "../src/analysis/write/types";
+import { contains, isWindowCall } from "../src/sql/expr/inspect";
+import { historyNeeds } from "./parts/needs";
+
+function combinesRows(write: Write, branch: Branch): string | null {
+  if (branch.groupBy) return `Each batch adds its own aggregates to ${write.target} as new rows.`;
+  if (branch.distinct)
+    return "DISTINCT removes duplicates within a batch, and keeps those that arrive in different batches.";
+  const used = write.clauses.flatMap(({ condition, values }) => [condition, ...values.values()]).map(branch.trace);
+  const windowed = [...branch.after, ...used].some((expr) => contains(expr, isWindowCall));
+  return windowed ? "Its window function sees one batch at a time." : null;
+}
+
+export function append(write: Write): Shape | Refusal {
+  const message = write.branches.map((branch) => combinesRows(write, branch)).find(Boolean);
+  if (message) return { id: "batch-dependent", message };
+  return { transform: "append", needs: [{ id: "source-insert-only" }, ...historyNeeds(write)] };
+}

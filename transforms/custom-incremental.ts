@@ -1,0 +1,161 @@
+/** The port: the task's own statement, on SELF and CHANGES, in the shapes that Snowflake documents. */
+import { isRowByRow, nameOfSource, nameOfTarget } from "../src/analysis/body/merge-text";
+import { bracketed, columnList, edited, textOf, type Sql } from "../src/analysis/body/sql";
+import type { Load } from "../src/analysis/body/types";
+import { columnsOf } from "../src/analysis/columns";
+import type { Objects } from "../src/analysis/objects";
+import { commentsAround } from "../src/analysis/query/comments";
+import type { Refusal } from "../src/analysis/query/types";
+import type { Output } from "../src/analysis/select/select";
+import { countMismatch, overValues, receivers, withDefaults } from "../src/analysis/write/target-columns";
+import type { Stream } from "../src/catalog/types";
+import { applyEdits, insertAt, replace, type Edit } from "../src/sql/edits";
+import { column, NULL } from "../src/sql/expr/build";
+import { sqlText } from "../src/sql/expr/rewrite";
+import { dedent, indent } from "../src/sql/layout";
+import { idOf, plainIdentifier, sqlOf, type Identifier } from "../src/sql/names";
+import { qualifiersOf, replaceTable } from "../src/sql/rename";
+import type { Expr, Insert, Merge, MergeAction } from "../src/sql/tree";
+import { tablesRead, unwrapQuery } from "../src/sql/walk";
+import { metadataEdits } from "./parts/port-metadata";
+
+/** A value for each column in order: what the statement gives, or else the default, which a dynamic table lacks. */
+function completed(names: readonly Identifier[], values: readonly Expr[], outputs: readonly Output[]): Expr[] {
+  const given = new Map(names.map(({ value }, index) => [value, values[index] ?? NULL]));
+  const all = withDefaults(
+    given,
+    outputs.map(({ column }) => column),
+  );
+  return outputs.map(({ column, derived }) =>
+    derived ? overValues(derived, (name) => all.get(name)) : (all.get(column.name.value) ?? NULL),
+  );
+}
+
+const list = (texts: readonly string[]): string =>
+  texts.join(", ").length > 80 ? `(\n${indent(texts.join(",\n"), "    ")}\n  )` : `(${texts.join(", ")})`;
+
+function actionEdit(
+  action: MergeAction,
+  source: Identifier,
+  outputs: readonly Output[],
+  target: string,
+): Edit | Refusal | null {
+  if (action.kind === "delete") return null;
+  const columns = outputs.map((output) => output.column);
+  const fromSource = columns.map(({ name }) => column(name, undefined, source));
+  if (action.kind === "update") {
+    const reset = action.assignments.find(({ value }) => value.kind === "keyword");
+    if (reset)
+      return {
+        id: "port-unavailable",
+        message: "It sets a column back to its default, and a dynamic table has none.",
+        at: reset,
+      };
+    return action.byName
+      ? replace(action, `UPDATE SET ${fromSource.map((value) => `${value.name.text} = ${sqlText(value)}`).join(", ")}`)
+      : null;
+  }
+  const [names, given] = [receivers(action.columns, columns), action.byName ? fromSource : action.values];
+  const values = completed(names, given, outputs);
+  const complete = action.columns?.length === columns.length && values.every((value) => action.values.includes(value));
+  const text = `INSERT ${list(columns.map(({ name }) => name.text))}\n  VALUES ${list(values.map((value) => dedent(sqlText(value))))}`;
+  return countMismatch(given.length, names.length, target) ?? (complete ? null : replace(action, text));
+}
+
+function portMerge(sql: Sql<Merge>, outputs: readonly Output[]): string | Refusal {
+  const { target, using, clauses } = sql.tree;
+  const [item, joined] = using;
+  if (!item || joined)
+    return { id: "port-unavailable", message: "USING is followed by a join. Put it in a subquery.", at: joined };
+  const { source } = item;
+  const name = nameOfSource(source) ?? plainIdentifier("src");
+  const edits = [replace(target, target.alias ? "SELF" : `SELF AS ${nameOfTarget(target).text}`)];
+  if (source.kind !== "subquery") {
+    const end = source.modifiers[0]?.end ?? source.end;
+    edits.push(replace(source, `(SELECT * FROM ${textOf(sql, { start: source.start, end })}) AS ${name.text}`));
+  } else if (!source.alias) edits.push(insertAt(source.end, ` AS ${name.text}`));
+  for (const { action } of clauses) {
+    const edit = actionEdit(action, name, outputs, idOf(target.name));
+    if (edit && "id" in edit) return edit;
+    if (edit) edits.push(edit);
+  }
+  return dedent(applyEdits(sql.snippet.text, edits, sql.tree));
+}
+
+/** INSERT INTO SELF takes no column list, and cannot start with WITH. */
+function portInsert(sql: Sql<Insert>, outputs: readonly Output[]): string | Refusal {
+  const query = unwrapQuery(sql.tree.query);
+  const names = receivers(
+    sql.tree.columns,
+    outputs.map((output) => output.column),
+  );
+  const select = query.body.kind === "select" && !query.ctes.length ? query.body : null;
+  const listed = select?.items.every(({ expr }) => expr.kind !== "star") ? select : null;
+  const mismatch = listed && countMismatch(listed.items.length, names.length, idOf(sql.tree.target.name));
+  if (mismatch) return mismatch;
+  const refs: Expr[] = names.map((name) => column(name));
+  const values = completed(names, refs, outputs);
+  const text = dedent(textOf(sql, query));
+  if (
+    text.toUpperCase().startsWith("SELECT") &&
+    values.length === refs.length &&
+    values.every((value, index) => value === refs[index])
+  ) {
+    return `INSERT INTO SELF\n${text}`;
+  }
+  const named = (value: Expr, index: number): string => {
+    const name = outputs[index]?.column.name.text;
+    return sqlText(value) === name ? name : `${dedent(sqlText(value))} AS ${name}`;
+  };
+  const last = listed?.items.at(-1);
+  const movable =
+    listed &&
+    !listed.groupBy &&
+    !query.orderBy.length &&
+    !listed.top &&
+    !listed.qualify &&
+    isRowByRow({ ...listed, from: listed.from.slice(0, 1) });
+  if (!listed || !last || !movable) {
+    return `INSERT INTO SELF\nSELECT\n${indent(values.map(named).join(",\n"))}\nFROM ${bracketed(text)} AS batch${columnList(names)}`;
+  }
+  const comments = commentsAround(sql.snippet.text, listed.start, listed.items);
+  const own = listed.items.map(({ expr }) => expr);
+  const lines = completed(names, own, outputs).flatMap((value, index, all) => {
+    const { above = [], beside = [] } = comments[own.indexOf(value)] ?? {};
+    return [
+      ...above,
+      ...beside.slice(1),
+      `${named(value, index)}${index < all.length - 1 ? "," : ""} ${beside[0] ?? ""}`.trimEnd(),
+    ];
+  });
+  const rest = dedent(textOf(sql, { start: listed.from[0]?.start ?? last.end, end: query.end }));
+  return `INSERT INTO SELF\nSELECT\n${indent(lines.join("\n"))}\nFROM ${rest}`;
+}
+
+export function port(load: Load, stream: Stream, outputs: readonly Output[], objects: Objects): string | Refusal {
+  const appendOnly = stream.mode !== "standard";
+  const facts = { name: objects.nameOf(stream), appendOnly, columns: columnsOf(stream.source, objects.catalog) };
+  const metadata = metadataEdits(
+    load.sql,
+    facts,
+    outputs.map(({ column }) => column),
+  );
+  if ("id" in metadata) return metadata;
+  const folded = edited(load.sql, metadata);
+  const changes = `${sqlOf(objects.nameOf(stream.source))} CHANGES(INFORMATION => ${appendOnly ? "APPEND_ONLY" : "DEFAULT"})`;
+  const qualifiers = qualifiersOf(folded.tree);
+  const edits: Edit[] = [];
+  for (const table of tablesRead(folded.tree)) {
+    const relation = objects.named(table.name);
+    if (relation !== stream && relation !== load.target) continue;
+    if (table.modifiers.length)
+      return {
+        id: "port-unavailable",
+        message: `${table.modifiers[0]?.keyword} cannot be combined with CHANGES or SELF.`,
+        at: table,
+      };
+    edits.push(...replaceTable(table, relation === stream ? changes : "SELF", qualifiers));
+  }
+  const { snippet, tree } = edited(folded, edits);
+  return tree.kind === "merge" ? portMerge({ snippet, tree }, outputs) : portInsert({ snippet, tree }, outputs);
+}

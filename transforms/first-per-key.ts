@@ -1,0 +1,63 @@
+/** Insert if absent. The row that arrives first stays, which is the first in the ranking if rows arrive in its order. */
+import type { Refusal } from "../src/analysis/query/types";
+import type { Keyed } from "../src/analysis/write/keyed";
+import { isDescending } from "../src/analysis/write/ranking";
+import type { Need, Shape } from "../src/analysis/write/shape";
+import { prove, Row } from "../src/analysis/write/worlds";
+import { or, sort } from "../src/sql/expr/build";
+import { operand } from "../src/sql/expr/inspect";
+import { historyNeeds, keyNeeds, notNullNeeds } from "./parts/needs";
+import type { RowOrder } from "./parts/row-order";
+import { Updates } from "./parts/rows";
+
+export function firstPerKey(keyed: Keyed, order: RowOrder | Refusal): Shape | Refusal {
+  const { write, branch, ranking } = keyed;
+  const updates = new Updates(keyed);
+  const notNull = prove(write.inputs, (world) => {
+    const row = new Row(world, "row");
+    const inserted = keyed.effect(row, "insert", false);
+    // A row that ranks first and is then passed over hides the others of its batch, and only those.
+    return !keyed.effect(row, "insert", true) && (inserted ? updates.writesRow(inserted.clause, "insert") : !ranking);
+  });
+  if (!notNull)
+    return (
+      updates.fault ?? {
+        id: "batch-dependent",
+        message: "A condition applies after the batch is ranked, or lets a key in twice.",
+      }
+    );
+
+  const needs: Need[] = [{ id: "source-insert-only" }, ...keyNeeds(keyed), ...notNullNeeds(keyed, notNull)];
+  const history = historyNeeds(write);
+  if (keyed.roles(undefined).every(({ role }) => role === "fixed")) {
+    // All the rows of a key are alike, so it does not matter which one stays, as long as only one does.
+    const once =
+      ranking && ranking !== "other"
+        ? ranking.breaksTies && !ranking.dropsNulls
+        : branch.distinct !== null && keyed.isKey(branch.distinct);
+    const unranked = { transform: "first-per-key", ranking: "dropped", distinct: true } as const;
+    if (once || !ranking)
+      return { ...unranked, needs: [...needs, ...(once ? [] : [{ id: "one-change-per-batch" } as const]), ...history] };
+  }
+  if ("id" in order) return order;
+  if (!order.added && order.sorts[0] && isDescending(order.sorts[0])) {
+    return {
+      id: "batch-dependent",
+      message: "It keeps the latest row of the first batch in which a key appears.",
+      at: order.sorts[0],
+    };
+  }
+  const sorts = order.added ? order.sorts.map((item) => sort(operand(item), false)) : order.sorts;
+  const ordered: Need[] = [
+    { id: "in-order", exprs: sorts },
+    { id: "no-ties", exprs: sorts },
+  ];
+  return {
+    transform: "first-per-key",
+    needs: [...needs, ...ordered, ...(order.added ? [{ id: "one-change-per-batch" } as const] : []), ...history],
+    order: sorts,
+    ranking: order.added ? "added" : "kept",
+    ranked: or(write.clauses.filter(({ action }) => action === "insert").map(({ condition }) => condition)),
+    lifted: order.lifted,
+  };
+}

@@ -1,0 +1,57 @@
+import type { Choices } from "../src/analysis/choices";
+import type { Refusal } from "../src/analysis/query/types";
+import { Keyed } from "../src/analysis/write/keyed";
+import { viewOf } from "../src/analysis/write/kinds";
+import type { Shape } from "../src/analysis/write/shape";
+import type { Write } from "../src/analysis/write/types";
+import { constantOf } from "../src/sql/expr/inspect";
+import { additiveAggregate } from "./additive-aggregate";
+import { append } from "./append";
+import { firstPerKey } from "./first-per-key";
+import { keepsHistory } from "./keeps-history";
+import { latestPerKey } from "./latest-per-key";
+import { mirror } from "./mirror";
+import { rowOrder } from "./parts/row-order";
+import { rowByRowFault } from "./parts/rows";
+
+function perKey(keyed: Keyed, choices: Choices): Shape | Refusal {
+  const fault = rowByRowFault(keyed);
+  if (fault) return fault;
+  const order = rowOrder(keyed, choices);
+  const copy = mirror(keyed, choices);
+  // A copy of a table that changes needs no insert-only source, which every ranking does.
+  if (
+    copy &&
+    !("id" in copy) &&
+    (!copy.needs.some(({ id }) => id === "source-insert-only") || !("sorts" in order) || order.added)
+  ) {
+    return choices.orderBy === undefined || !("sorts" in order) ? copy : ranked();
+  }
+  const result = ranked();
+  return "id" in result && copy && "id" in copy && result.id === "no-row-order" ? copy : result;
+
+  function ranked(): Shape | Refusal {
+    const updates = keyed.write.clauses.some(
+      ({ action, condition }) => action !== "insert" && constantOf(keyed.view(condition)) !== false,
+    );
+    return updates ? latestPerKey(keyed, order) : firstPerKey(keyed, order);
+  }
+}
+
+/** The shape that accounts for every clause and column of the write, or the reason why none does. */
+export function transform(write: Write, choices: Choices): Shape | Refusal {
+  const history = keepsHistory(write);
+  if (history) return history;
+  if (!write.key) return append(write);
+  const view = viewOf(write.branches[0]);
+  const insert = write.clauses.find(
+    ({ action, condition }) => action === "insert" && constantOf(view(condition)) !== false,
+  );
+  if (write.branches.length > 1)
+    return { id: "unrecognised-shape", message: "It merges a UNION ALL, whose parts may share keys." };
+  if (!insert) return { id: "unrecognised-shape", message: `No clause inserts a new source row into ${write.target}.` };
+  const keyed = new Keyed(write, write.key, insert);
+  if (!keyed.keyValues.length)
+    return { id: "unrecognised-shape", message: "ON equates no column of the target with a value from the stream." };
+  return keyed.keyFault() ?? (keyed.branch.groupBy ? additiveAggregate(keyed) : perKey(keyed, choices));
+}

@@ -1,0 +1,64 @@
+/** Not a transform: the shapes whose rows record what happened, which no SELECT over today's rows can recompute. */
+import { isAggregate } from "../src/analysis/query/blocks";
+import type { Branch } from "../src/analysis/query/branches";
+import type { Refusal } from "../src/analysis/query/types";
+import { isTargetColumn, readsTarget } from "../src/analysis/write/key";
+import { viewOf } from "../src/analysis/write/kinds";
+import { KINDS, type Clause, type Kind, type Write } from "../src/analysis/write/types";
+import { same } from "../src/sql/expr/canonical";
+import { collect, columnsIn, constantOf, contains } from "../src/sql/expr/inspect";
+import { sqlText } from "../src/sql/expr/rewrite";
+import { idOf } from "../src/sql/names";
+import type { Expr } from "../src/sql/tree";
+
+const history = (message: string, at?: Refusal["at"]): Refusal => ({ id: "keeps-history", message, at });
+
+export function mayFire(clause: Clause, branch: Branch, kind: Kind): boolean {
+  return [...branch.where, ...branch.after, clause.condition].every((condition) => {
+    const value = constantOf(viewOf(branch, kind)(condition));
+    return value === undefined || value === true;
+  });
+}
+
+function recordsChanges(write: Write, branch: Branch, clause: Clause): Refusal | null {
+  const kinds = KINDS.filter((kind) => mayFire(clause, branch, kind));
+  if (!kinds.length || branch.groupBy || clause.action === "delete") return null;
+  if (!kinds.includes("insert") && (!write.key || !kinds.includes("update-new"))) {
+    return history(`${write.target} records the source rows that were deleted or replaced.`, clause);
+  }
+  const recording = write.columns.find(({ name }) => {
+    const value = clause.values.get(name.value);
+    return value && kinds.some((kind) => !same(viewOf(branch, kind)(value), viewOf(branch)(value)));
+  });
+  return recording ? history(`${idOf([recording.name])} records what kind of change each row was.`, clause) : null;
+}
+
+/** The update marks the old row instead of replacing it: it sets nothing that comes from the stream. */
+function marksRow(write: Write, clause: Clause): boolean {
+  const view = viewOf(write.branches[0]);
+  const inserted = write.clauses.find(({ action }) => action === "insert")?.values;
+  const marks = write.columns.flatMap(({ name }): Expr[] => {
+    const [value, first] = [clause.values.get(name.value), inserted?.get(name.value)];
+    return value && first && !same(view(value), view(first)) ? [view(value)] : [];
+  });
+  const fromStream = (value: Expr): boolean => columnsIn(view(value)).length > 0 || contains(view(value), isAggregate);
+  return marks.length > 0 && ![...clause.values.values()].some(fromStream);
+}
+
+export function keepsHistory(write: Write): Refusal | null {
+  for (const branch of write.branches.filter(({ stream }) => stream.mode === "standard")) {
+    const found = write.clauses.map((clause) => recordsChanges(write, branch, clause)).find(Boolean);
+    if (found) return found;
+  }
+  const current = write.match.find(
+    (condition) =>
+      readsTarget(condition) && columnsIn(condition).length === collect([condition], isTargetColumn).length,
+  );
+  if (current)
+    return history(
+      `ON matches only the rows where ${sqlText(current)}, so ${write.target} keeps earlier versions beside them.`,
+      current,
+    );
+  const marking = write.clauses.find((clause) => clause.action === "update" && marksRow(write, clause));
+  return marking ? history(`An UPDATE marks rows of ${write.target} and keeps their old values.`, marking) : null;
+}

@@ -1,0 +1,181 @@
+/**
+ * A copy of a table with one row for each key. For one key a batch can hold only a few sets of stream rows. Each is
+ * played through the MERGE, and every kind of change that it does not follow becomes an assumption.
+ */
+import type { Choices } from "../src/analysis/choices";
+import type { Refusal } from "../src/analysis/query/types";
+import type { Keyed } from "../src/analysis/write/keyed";
+import { readsMetadata, viewOf } from "../src/analysis/write/kinds";
+import { isDescending, type Ranking } from "../src/analysis/write/ranking";
+import type { Need, Shape } from "../src/analysis/write/shape";
+import type { Kind } from "../src/analysis/write/types";
+import { prove, Row, type World } from "../src/analysis/write/worlds";
+import { column } from "../src/sql/expr/build";
+import { meaningOf } from "../src/sql/expr/canonical";
+import { constantOf, operand } from "../src/sql/expr/inspect";
+import type { Expr } from "../src/sql/tree";
+import { mayFire } from "./keeps-history";
+import { about, historyNeeds, keyNeeds, notNullNeeds } from "./parts/needs";
+import { noRowOrder, streamInput } from "./parts/row-order";
+import { isUnchanged, Updates, varyingParts } from "./parts/rows";
+
+/** The stream rows of one key in one batch: the one that leaves the key, and the one that takes it. */
+type Change = readonly [leaves: "delete" | "update-old" | null, takes: "insert" | "update-new" | null];
+
+const INSERTS: Change[] = [[null, "insert"]];
+const UPDATES: Change[] = [["update-old", "update-new"]];
+const DELETES: Change[] = [["delete", null]];
+const KEY_MOVES: Change[] = [
+  ["update-old", null],
+  [null, "update-new"],
+];
+const KEY_REUSE: Change[] = [
+  ["delete", "insert"],
+  ["update-old", "insert"],
+  ["delete", "update-new"],
+];
+
+/** Whether each of two rows ranks first. Null if that cannot be told. */
+function firsts(keyed: Keyed, ranking: Ranking, kinds: readonly [Kind, Kind], world: World): boolean[] | null {
+  const seen = (expr: Expr): Expr[] => kinds.map((kind) => viewOf(keyed.branch, kind)(expr));
+  if (ranking.partition.some((part) => new Set(seen(part).map(meaningOf)).size > 1)) return [true, true];
+  for (const sort of ranking.order) {
+    const [a, b] = seen(operand(sort)).map(constantOf);
+    if (a === undefined || b === undefined || a === null || b === null) break;
+    if (a !== b) return [a < b !== isDescending(sort), a < b === isDescending(sort)];
+  }
+  return ranking.breaksTies ? [world.ask("old row first"), !world.ask("old row first")] : null;
+}
+
+class Replay {
+  readonly updates: Updates;
+  readonly notNull: Expr[] = [];
+
+  constructor(private readonly keyed: Keyed) {
+    this.updates = new Updates(keyed);
+  }
+
+  /** With `stable`, the conditions see the old and the new row alike. */
+  follows(changes: readonly Change[], stable = false): boolean {
+    const found = changes.map((change) => prove(this.keyed.write.inputs, (world) => this.ends(change, stable, world)));
+    if (found.includes(null)) return false;
+    this.notNull.push(...found.flatMap((exprs) => exprs ?? []));
+    return true;
+  }
+
+  private passes(row: Row, name: string, kind: Kind, world: World): boolean {
+    const { keyed } = this;
+    // All the filters on the data count as one question.
+    return keyed.branch.where.every((filter) =>
+      readsMetadata(filter)
+        ? row.truth(keyed.condition(filter, kind, true, true))
+        : keyed.isFixed(filter) || world.ask(`${name} passes`),
+    );
+  }
+
+  private ends([leaves, takes]: Change, stable: boolean, world: World): boolean {
+    const { keyed, updates } = this;
+    const side = (kind: Kind | null, name: string) => {
+      if (!kind) return [];
+      const row = new Row(world, name, (condition) =>
+        kind === takes ? updates.decide(condition, world) : updates.decideOld(condition, world),
+      );
+      const wanted = this.passes(row, name, "insert", world) && keyed.effect(row, "insert", false) !== null;
+      return [{ kind, row, wanted, passes: this.passes(row, name, kind, world) }];
+    };
+    const [[old], [fresh]] = [side(leaves, stable ? "row" : "old"), side(takes, stable ? "row" : "new")];
+    const present = old?.wanted ?? false;
+    const rows = [old, fresh].flatMap((entry) => (entry?.passes ? [entry] : []));
+    const ranking = keyed.ranking === "other" ? null : keyed.ranking;
+    const first =
+      ranking && rows[0] && rows[1] ? firsts(keyed, ranking, [rows[0].kind, rows[1].kind], world) : [true, true];
+    if (!first) return false;
+    const fired = rows.flatMap(({ row, kind }, index) => {
+      const effect = keyed.effect(row, kind, present, first[index]);
+      return effect ? [{ ...effect, kind }] : [];
+    });
+    if (!fresh?.wanted)
+      return present ? fired.length > 0 && fired.every(({ action }) => action === "delete") : !fired.length;
+    const [effect, second] = fired;
+    if (!effect) return present && (isUnchanged(world) || keyed.roles(undefined).every(({ role }) => role === "fixed"));
+    const writes = effect.action === (present ? "update" : "insert") && effect.kind === takes;
+    return writes && !second && updates.writesRow(effect.clause, effect.kind);
+  }
+}
+
+/** The source's declared keys, as expressions. */
+function declaredKeys(keyed: Keyed): Expr[][] {
+  const { id, source } = streamInput(keyed);
+  const keys = source.kind === "table" && source.relation.kind === "table" ? source.relation.keys : [];
+  return keys
+    .filter(({ kind }) => kind !== "FOREIGN KEY")
+    .map(({ columns }) => columns.map((name) => column(name, id)));
+}
+
+/** Why the source may be taken to hold one row for each key. */
+function grounds(keyed: Keyed, choices: Choices): "shown" | "vouched" | null {
+  const { branch, write } = keyed;
+  const keys = declaredKeys(keyed);
+  const flattens = branch.inputs.some(({ source }) => source.kind === "flatten");
+  if (!flattens && keys.some((key) => key.every((part) => keyed.isFixed(part)))) return "shown";
+  const deletes = write.clauses.some(
+    (clause) => clause.action === "delete" && mayFire(clause, branch, "delete") && !mayFire(clause, branch, "insert"),
+  );
+  // DISTINCT, or another declared key, says that its author expects several.
+  if (branch.stream.mode === "standard" && deletes && !branch.distinct && !keys.length) return "shown";
+  return choices.assume?.includes("unique-key") ? "vouched" : null;
+}
+
+/** Null where nothing suggests that the key is unique. */
+export function mirror(keyed: Keyed, choices: Choices): Shape | Refusal | null {
+  const { branch, write, ranking } = keyed;
+  const basis = grounds(keyed, choices);
+  if (!basis || ranking === "other" || ranking?.dropsNulls) return null;
+  const replay = new Replay(keyed);
+  if (!replay.follows(INSERTS))
+    return (
+      replay.updates.fault ?? { id: "unrecognised-shape", message: "Its clauses insert a new row in different ways." }
+    );
+
+  // An update can take an element out of an array, which no kind of stream row reports.
+  const changes = branch.stream.mode === "standard" && !branch.inputs.some(({ source }) => source.kind === "flatten");
+  const followsAll = changes && replay.follows(UPDATES);
+  const followsUpdates = followsAll || (changes && replay.follows(UPDATES, true));
+  const needs: Need[] = [{ id: "unique-key" }, ...keyNeeds(keyed, followsUpdates)];
+  if (followsUpdates) {
+    const untested = replay.updates.untested();
+    if (untested) return untested;
+    const followsDeletes = replay.follows(DELETES);
+    const keyMayChange =
+      replay.follows(KEY_MOVES) && replay.follows(KEY_REUSE, !followsAll) && !replay.updates.untested();
+    const conditions = [
+      ...branch.where,
+      ...branch.after,
+      ...write.match,
+      ...write.clauses.map(({ condition }) => condition),
+    ];
+    const read = followsAll
+      ? []
+      : varyingParts(
+          keyed,
+          conditions.flatMap((expr) => UPDATES.flat().map((kind) => keyed.condition(expr, kind ?? "insert", true))),
+        );
+    needs.push(
+      ...(followsDeletes ? [] : [{ id: "source-never-deleted" } as const]),
+      ...(keyMayChange ? [] : [{ id: "key-stable" } as const]),
+      ...about("column-stable", [...read, ...replay.updates.keptValues()]),
+    );
+  } else if (replay.updates.fault) return replay.updates.fault;
+  else needs.unshift({ id: "source-insert-only" });
+
+  return {
+    transform: write.clauses.every(({ action }) => action === "insert") ? "first-per-key" : "mirror",
+    needs: [
+      ...needs,
+      ...notNullNeeds(keyed, [...replay.notNull, ...(followsUpdates ? replay.updates.blindToNull() : [])]),
+      ...historyNeeds(write),
+    ],
+    ranking: "dropped",
+    lifted: basis === "vouched" ? { ...noRowOrder(keyed), by: "--assume unique-key" } : undefined,
+  };
+}

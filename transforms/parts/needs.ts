@@ -1,0 +1,63 @@
+/** The assumptions that several transforms make in the same way. */
+import { mayBeNull } from "../../src/analysis/query/nulls";
+import type { Keyed } from "../../src/analysis/write/keyed";
+import type { Need } from "../../src/analysis/write/shape";
+import type { Write } from "../../src/analysis/write/types";
+import type { AssumptionId } from "../../src/findings/types";
+import { distinctExprs, same } from "../../src/sql/expr/canonical";
+import { conjuncts, constantOf, isOperator, operand } from "../../src/sql/expr/inspect";
+import type { Expr } from "../../src/sql/tree";
+
+/** Nothing if there is nothing for it to be about. */
+export function about(id: AssumptionId, exprs: readonly Expr[]): Need[] {
+  return exprs.length ? [{ id, exprs: distinctExprs(exprs) }] : [];
+}
+
+export function historyNeeds({ branches }: Write): Need[] {
+  return branches.every(({ stream }) => stream.showInitialRows) ? [] : [{ id: "history-complete" }];
+}
+
+/** The condition is never true of a row in which the value is NULL. */
+function excludesNull(condition: Expr, value: Expr): boolean {
+  if (condition.kind !== "operator" || condition.quantifier) return false;
+  if (condition.operator === "IS NULL") return condition.negated === true && same(operand(condition), value);
+  if (isOperator(condition, "IN", "LIKE", "ILIKE", "BETWEEN")) return same(operand(condition), value);
+  const compares = isOperator(condition, "=", "<>", "<", "<=", ">", ">=");
+  return (
+    compares &&
+    condition.args.some((side) => same(side, value)) &&
+    condition.args.some((side) => constantOf(side) !== undefined)
+  );
+}
+
+function nullable(keyed: Keyed, values: readonly Expr[], filters: readonly Expr[]): Expr[] {
+  const conditions = filters.flatMap((filter) => conjuncts(keyed.view(filter)));
+  return values.filter(
+    (value) => mayBeNull(value, keyed.write.inputs) && !conditions.some((condition) => excludesNull(condition, value)),
+  );
+}
+
+export function notNullNeeds(keyed: Keyed, values: readonly Expr[]): Need[] {
+  return about("values-not-null", nullable(keyed, values, keyed.branch.where));
+}
+
+/** NULL keys never match, and keys that storing changes are not found again. */
+export function keyNeeds(keyed: Keyed, nullMatters = true): Need[] {
+  const inserts = keyed.write.clauses.filter(({ action }) => action === "insert");
+  const filters = [
+    ...keyed.branch.where,
+    ...keyed.branch.after,
+    ...(inserts.length === 1 ? [keyed.insert.condition] : []),
+  ];
+  const plain = keyed.key.filter(({ nullSafe }) => nullMatters && !nullSafe).map(({ value }) => keyed.view(value));
+  return [
+    ...about("key-not-null", nullable(keyed, plain, filters)),
+    ...keyed
+      .lossyKey()
+      .map(({ column, value }): Need => ({
+        id: "no-rounding",
+        exprs: [keyed.view(value)],
+        details: [column.type?.sql ?? ""],
+      })),
+  ];
+}

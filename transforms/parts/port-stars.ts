@@ -1,0 +1,95 @@
+import { METADATA_COLUMNS, ROW_ID, type Refusal } from "../../src/analysis/query/types";
+import { nameOfSource } from "../../src/analysis/body/merge-text";
+import type { Column } from "../../src/catalog/types";
+import { collect, isCall } from "../../src/sql/expr/inspect";
+import { idOf, lastPart, type Name } from "../../src/sql/names";
+import type { Cte, Expr, ExprOf, Insert, Merge, QueryBody, Select, Source } from "../../src/sql/tree";
+import { walk } from "../../src/sql/walk";
+
+export interface StreamFacts {
+  readonly name: Name;
+  readonly appendOnly: boolean;
+  readonly columns: readonly Column[] | null;
+}
+
+export const isStar = (expr: Expr): expr is ExprOf<"star"> => expr.kind === "star";
+export const excludes = (star: ExprOf<"star">, name: string): boolean =>
+  star.exclude.some(({ value }) => value === name);
+
+/** Where the stream's own columns are passed on by a `*`. */
+export class Stars {
+  readonly selects: Select[] = [];
+  private readonly bodies: QueryBody[] = [];
+  private readonly sources: Source[] = [];
+  private readonly ctes = new Map<string, Cte>();
+
+  constructor(
+    private readonly tree: Merge | Insert,
+    private readonly stream: StreamFacts,
+  ) {
+    walk(tree, { body: (body) => void this.bodies.push(body), source: (source) => void this.sources.push(source) });
+    for (const body of this.bodies) {
+      if (body.kind === "select") this.selects.push(body);
+      if (body.kind === "query") for (const cte of body.ctes) if (!cte.recursive) this.ctes.set(cte.name.value, cte);
+    }
+  }
+
+  isStream(source: Source): boolean {
+    return source.kind === "table" && !source.cte && idOf(source.name) === idOf(this.stream.name);
+  }
+
+  covered(star: ExprOf<"star">, select: Select): Source[] {
+    const wanted = star.qualifier.at(-1)?.value;
+    return select.from
+      .map(({ source }) => source)
+      .filter((source) => wanted === undefined || nameOfSource(source)?.value === wanted);
+  }
+
+  private sourceCarries(source: Source, seen: readonly Source[]): boolean {
+    if (seen.includes(source)) return false;
+    const cte = source.kind === "table" && source.cte ? this.ctes.get(lastPart(source.name).value) : undefined;
+    const query = source.kind === "subquery" ? source.query : cte?.query;
+    return query ? this.carries(query, [...seen, source]) : source.kind === "joins" || this.isStream(source);
+  }
+
+  private starCarries(star: ExprOf<"star">, select: Select, seen: readonly Source[] = []): boolean {
+    const lost = this.stream.appendOnly ? METADATA_COLUMNS : [ROW_ID];
+    return (
+      !lost.every((name) => excludes(star, name)) &&
+      this.covered(star, select).some((source) => this.sourceCarries(source, seen))
+    );
+  }
+
+  /** Its result has a metadata column that CHANGES would not give. */
+  private carries(body: QueryBody, seen: readonly Source[] = []): boolean {
+    if (body.kind === "select")
+      return body.items.some(({ expr }) => isStar(expr) && this.starCarries(expr, body, seen));
+    return body.kind === "query"
+      ? this.carries(body.body, seen)
+      : body.kind === "set" && body.operands.some((operand) => this.carries(operand, seen));
+  }
+
+  /** A place where such a column counts although nothing names it. */
+  matter(): Refusal["at"] {
+    const wholeRow = (select: Select): boolean =>
+      collect(
+        [...select.items.map(({ expr }) => expr), ...(select.qualify ? [select.qualify] : [])],
+        (node) => !isStar(node) && !isCall(node, "COUNT") && node.args.some(isStar),
+      )
+        .flatMap(({ args }) => args.filter(isStar))
+        .some((star) => this.starCarries(star, select));
+    const { tree } = this;
+    const byName =
+      tree.kind === "merge" && tree.clauses.some(({ action }) => action.kind !== "delete" && action.byName);
+    return (
+      this.selects.find(
+        (select) => ((select.distinct || select.groupBy) && this.carries(select)) || wholeRow(select),
+      ) ??
+      this.bodies.find((body) => body.kind === "set" && this.carries(body)) ??
+      this.sources.find((source) => source.columnAliases.length && this.sourceCarries(source, [])) ??
+      (tree.kind === "insert"
+        ? [tree.query].find((query) => this.carries(query))
+        : tree.using.find(({ source }) => byName && this.sourceCarries(source, [])))
+    );
+  }
+}

@@ -1,0 +1,90 @@
+/** Where the order of a key's rows comes from. */
+import type { Choices } from "../../src/analysis/choices";
+import type { Input, Refusal } from "../../src/analysis/query/types";
+import { hasColumn, isOpen } from "../../src/analysis/query/scope";
+import { isTargetColumn } from "../../src/analysis/write/key";
+import type { Keyed } from "../../src/analysis/write/keyed";
+import { asPair } from "../../src/analysis/write/pairs";
+import type { Shape } from "../../src/analysis/write/shape";
+import { isClock } from "../../src/analysis/volatile";
+import { column, sort } from "../../src/sql/expr/build";
+import { collect, columnsIn, conjuncts, contains, operand } from "../../src/sql/expr/inspect";
+import { substitute } from "../../src/sql/expr/rewrite";
+import { idOf } from "../../src/sql/names";
+import { parseExpression, parseSortList } from "../../src/sql/parse";
+import type { Expr } from "../../src/sql/tree";
+
+export interface RowOrder {
+  /** `sort` nodes. Those that were `added` put the latest arrival first. */
+  readonly sorts: readonly Expr[];
+  /** The task does not rank by them itself. */
+  readonly added: boolean;
+  readonly lifted?: Shape["lifted"];
+}
+
+export function streamInput({ branch }: Keyed): Input {
+  const input = branch.inputs.find(({ source }) => source.kind === "table" && source.stream);
+  if (!input) throw new Error("A branch reads its stream");
+  return input;
+}
+
+export function noRowOrder({ write, branch }: Keyed): Refusal {
+  const source = idOf(branch.stream.source.name);
+  const message = `Which row of a key ends up in ${write.target} depends on when it arrived, and no column of ${source} is known to say so.`;
+  return { id: "no-row-order", message };
+}
+
+/** `WHEN MATCHED AND s.ts > t.ts` names the order by itself. */
+function guardOrder(keyed: Keyed): Expr[] {
+  const updates = keyed.write.clauses.filter(({ action }) => action === "update");
+  for (const condition of updates.flatMap((clause) => conjuncts(keyed.condition(clause.condition, "insert", true)))) {
+    const [stored] = collect([condition], isTargetColumn);
+    if (stored?.kind !== "column") continue;
+    const incoming = keyed.inserted(stored.name.value);
+    const wins = asPair(condition, stored.name.value, incoming);
+    if (wins && wins(1, 2) !== wins(2, 1)) return [sort(incoming, wins(1, 2) === true)];
+  }
+  return [];
+}
+
+function userOrder(keyed: Keyed, text: string): RowOrder | Refusal {
+  const input = streamInput(keyed);
+  const refusal = noRowOrder(keyed);
+  const values = parseSortList(text).map((item) => operand(item));
+  const unknown = columnsIn(...values).find(({ name }) => !hasColumn(input, name.value) && !isOpen(input));
+  if (unknown)
+    return {
+      ...refusal,
+      message: `${refusal.message} It has no column ${idOf([unknown.name])}, which --order-by names.`,
+    };
+  const bind = (value: Expr): Expr =>
+    substitute(value, (node) => (node.kind === "column" ? column(node.name, input.id) : undefined));
+  return {
+    sorts: values.map((value) => sort(bind(value), true)),
+    added: true,
+    lifted: { ...refusal, by: "--order-by" },
+  };
+}
+
+/** An identity column, or one that defaults to the time of loading. */
+function arrivalOrder(keyed: Keyed): Expr[] {
+  const { id, source } = streamInput(keyed);
+  const columns = (source.kind === "table" ? (source.columns ?? []) : []).filter(
+    ({ name }) => !keyed.isFixed(column(name, id)),
+  );
+  const stamped = ({ default: fallback, type }: (typeof columns)[number]): boolean =>
+    fallback !== null && type?.family === "timestamp" && contains(parseExpression(fallback), isClock);
+  const found = columns.find(({ identity }) => identity) ?? columns.find(stamped);
+  return found ? [sort(column(found.name, id), true)] : [];
+}
+
+export function rowOrder(keyed: Keyed, { orderBy }: Choices): RowOrder | Refusal {
+  const own = keyed.ranking && keyed.ranking !== "other" ? keyed.ranking.order.map(keyed.view) : [];
+  const varying = own.filter((item) => !keyed.isFixed(item));
+  if (varying.length) return { sorts: varying, added: false };
+  const guarded = guardOrder(keyed);
+  if (guarded.length) return { sorts: guarded, added: true };
+  if (orderBy !== undefined) return userOrder(keyed, orderBy);
+  const arrival = arrivalOrder(keyed);
+  return arrival.length ? { sorts: arrival, added: true } : noRowOrder(keyed);
+}

@@ -1,0 +1,161 @@
+/** What the transforms that keep one source row for each key have in common. */
+import { asChangeTest, type ChangeTest } from "../../src/analysis/write/change-test";
+import type { Refusal } from "../../src/analysis/query/types";
+import { readsTarget } from "../../src/analysis/write/key";
+import type { ColumnRole, Keyed } from "../../src/analysis/write/keyed";
+import type { Clause, Kind } from "../../src/analysis/write/types";
+import { prove, Row, type Truth, type World } from "../../src/analysis/write/worlds";
+import { meaningOf } from "../../src/sql/expr/canonical";
+import { collect, columnsIn, contains, findNode, isOperator, isWindowCall } from "../../src/sql/expr/inspect";
+import { sqlText } from "../../src/sql/expr/rewrite";
+import { idOf } from "../../src/sql/names";
+import type { Expr } from "../../src/sql/tree";
+
+export function rowByRowFault(keyed: Keyed): Refusal | null {
+  const { write, ranking } = keyed;
+  const window = write.clauses
+    .flatMap(({ values }) => [...values.values()])
+    .map((value) => findNode(keyed.view(value), isWindowCall))
+    .find(Boolean);
+  if (window)
+    return {
+      id: "batch-dependent",
+      message: `It stores ${sqlText(window)}, which sees one batch at a time.`,
+      at: window,
+    };
+  if (ranking === "other")
+    return { id: "batch-dependent", message: "It filters on a window that does not just pick one row for each key." };
+  const onTarget = write.match.find(readsTarget);
+  if (onTarget)
+    return {
+      id: "unrecognised-shape",
+      message: `ON also asks ${sqlText(onTarget)}, which is no plain equality of keys.`,
+      at: onTarget,
+    };
+  if (!ranking) return null;
+  if (!keyed.isKey(ranking.partition)) {
+    return {
+      id: "batch-dependent",
+      message: "The ranking's PARTITION BY is not the key that ON matches.",
+      at: ranking.partition[0],
+    };
+  }
+  const onlyFirst = (world: World): boolean =>
+    [false, true].every((present) => !keyed.effect(new Row(world, "row"), "insert", present, false));
+  return prove(write.inputs, onlyFirst)?.length === 0
+    ? null
+    : { id: "batch-dependent", message: "Rows that do not rank first are written too." };
+}
+
+/** Follows what the clauses that fire do to the columns, and what the conditions on the target's row ask. */
+export class Updates {
+  readonly kept = new Map<string, ColumnRole>();
+  readonly overwritten = new Map<string, ColumnRole>();
+  /** The last thing that was not understood. */
+  fault: Refusal | null = null;
+  private readonly tests = new Map<string, ChangeTest | null>();
+  private readonly verdicts = new Map<Clause, Map<Kind, boolean>>();
+
+  constructor(private readonly keyed: Keyed) {}
+
+  /** The clause leaves the row as the INSERT would have written it, `kept` columns aside. */
+  writesRow(clause: Clause, kind: Kind): boolean {
+    const known = this.verdicts.get(clause) ?? new Map<Kind, boolean>();
+    this.verdicts.set(clause, known);
+    if (!known.has(kind))
+      known.set(
+        kind,
+        this.keyed.roles(clause, kind).every((role) => this.account(role, clause)),
+      );
+    return known.get(kind) === true;
+  }
+
+  private account(entry: ColumnRole, clause: Clause): boolean {
+    const { column, role, updated } = entry;
+    if (role === "kept") this.kept.set(column.name.value, entry);
+    if (role === "overwritten" && clause.action === "update") this.overwritten.set(column.name.value, entry);
+    if (role !== "combined" || !updated) return true;
+    const name = idOf([column.name]);
+    const message = readsTarget(updated)
+      ? `${name} is computed from its own earlier value (${sqlText(updated)}).`
+      : `${name} is given ${sqlText(updated)} by one clause and ${sqlText(entry.inserted)} by another.`;
+    this.fault = { id: "unrecognised-shape", message, at: clause };
+    return false;
+  }
+
+  /** Settles a condition that reads the target's row, where it is a change test, or leaves it to its parts. */
+  decide(condition: Expr, world: World): Truth | undefined {
+    if (!readsTarget(condition)) return undefined;
+    const meaning = meaningOf(condition);
+    if (!this.tests.has(meaning)) {
+      const incoming = (name: string): Expr | undefined =>
+        this.keyed.insert.values.has(name) ? this.keyed.inserted(name) : undefined;
+      this.tests.set(meaning, asChangeTest(condition, incoming));
+    }
+    // Where nothing has changed it may still be true, so each test has an answer of its own.
+    if (this.tests.get(meaning)) return changed(world) || world.ask(meaning);
+    if (isOperator(condition, "AND", "OR", "NOT")) return undefined;
+    this.fault = {
+      id: "unrecognised-shape",
+      message: `What ${sqlText(condition)} asks of the stored row is not understood.`,
+      at: condition,
+    };
+    return world.ask(`unknown ${meaning}`);
+  }
+
+  /** As `decide`, for the old half of a change, whose values are the stored ones. Nothing is claimed of those. */
+  decideOld(condition: Expr, world: World): Truth | undefined {
+    return readsTarget(condition) && !isOperator(condition, "AND", "OR", "NOT")
+      ? world.ask(`old ${meaningOf(condition)}`)
+      : undefined;
+  }
+
+  /** A column that is overwritten only when some other one changes. */
+  untested(): Refusal | null {
+    const { keyed } = this;
+    for (const test of this.tests.values()) {
+      const seen = new Set([...(test?.covers ?? [])].map((name) => meaningOf(keyed.inserted(name))));
+      const follows = (expr: Expr): boolean =>
+        seen.has(meaningOf(expr)) || keyed.isFixed(expr) || (expr.kind !== "column" && expr.args.every(follows));
+      const missed = test && [...this.overwritten.values()].find(({ inserted }) => !follows(inserted));
+      if (missed) {
+        const message = `The update is skipped when only ${idOf([missed.column.name])} changes, so that column shows an earlier row.`;
+        return { id: "batch-dependent", message };
+      }
+    }
+    return null;
+  }
+
+  blindToNull(): Expr[] {
+    return [...this.tests.values()].flatMap((test) => test?.blindToNull ?? []);
+  }
+
+  keptValues(): Expr[] {
+    return [...this.kept.values()].map(({ inserted }) => inserted);
+  }
+}
+
+/** Whether the incoming row differs from the stored one. Until a change test asks, it is taken to. */
+const changed = (world: World): boolean => !world.ask("unchanged");
+export const isUnchanged = (world: World): boolean => world.answers.get("unchanged") === true;
+
+/** The parts of the conditions that read the source row and do not follow from its key. */
+export function varyingParts(keyed: Keyed, conditions: readonly Expr[]): Expr[] {
+  const outsideKey = (expr: Expr): Expr[] =>
+    keyed.isFixed(expr) ? [] : expr.kind === "column" || expr.kind === "path" ? [expr] : expr.args.flatMap(outsideKey);
+  const sourceOnly = (expr: Expr): Expr[] =>
+    !readsTarget(expr)
+      ? [expr]
+      : isOperator(expr, "AND", "OR", "NOT") || expr.kind === "brackets"
+        ? expr.args.flatMap(sourceOnly)
+        : [];
+  return conditions.flatMap(sourceOnly).flatMap(outsideKey);
+}
+
+/** They read a column, or a path into one, in common. */
+export function overlap(a: readonly Expr[], b: readonly Expr[]): boolean {
+  const leaves = (exprs: readonly Expr[]): Expr[] =>
+    collect(exprs, (node) => node.kind === "path" || node.kind === "column");
+  const theirs = new Set(leaves(b).map(meaningOf));
+  return leaves(a).some((leaf) => contains(leaf, (node) => theirs.has(meaningOf(node))) && columnsIn(leaf).length > 0);
+}

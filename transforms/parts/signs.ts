@@ -1,0 +1,75 @@
+/** Which kinds of change a sum of aggregates follows: a row must take away exactly what it once added. */
+import type { Branch } from "../../src/analysis/query/branches";
+import { viewOf } from "../../src/analysis/write/kinds";
+import { equal, factor, linear, product, scaled, sum, type Linear } from "../../src/analysis/write/linear";
+import type { Kind } from "../../src/analysis/write/types";
+import { branchesOf } from "../../src/sql/expr/branches";
+import { call, literal, NULL } from "../../src/sql/expr/build";
+import { constantOf, isCall, isOperator, operand } from "../../src/sql/expr/inspect";
+import type { Expr } from "../../src/sql/tree";
+import { totalOf } from "./folds";
+
+const ONE: Linear = [{ coefficient: 1, factors: [] }];
+
+/** Sums are not opened: `a + b` is NULL where `a` is, and so is no sum of two parts that each stand alone. */
+function rowValue(expr: Expr): Linear {
+  return linear(expr, (node) => {
+    if (constantOf(node) === null) return [];
+    if (isOperator(node, "+", "-", "/")) return factor(node);
+    const branches = branchesOf(node);
+    if (!branches) return undefined;
+    const conditions = branches.cases.map(([when]) => when);
+    const results = [...branches.cases.map(([, then]) => then), branches.otherwise ?? NULL];
+    // The factor stands for "the row takes this branch".
+    return sum(
+      ...results.map((result, index) =>
+        product(factor(call("BRANCH", literal(index), ...conditions.slice(0, index + 1))), rowValue(result)),
+      ),
+    );
+  });
+}
+
+function contribution(aggregate: Expr, branch: Branch, kind: Kind): Linear {
+  const value = viewOf(branch, kind)(operand(aggregate));
+  if (isCall(aggregate, "SUM")) return rowValue(value);
+  const constant = value.kind === "star" ? true : constantOf(value);
+  if (isCall(aggregate, "COUNT"))
+    return constant === undefined ? factor(call("COUNTED", value)) : constant === null ? [] : ONE;
+  return constant === undefined ? rowValue(call("IFF", value, literal(1), literal(0))) : constant === true ? ONE : [];
+}
+
+export interface Signs {
+  readonly followsUpdates: boolean;
+  readonly followsDeletes: boolean;
+  /** Each row adds exactly one. */
+  readonly countsRows: boolean;
+}
+
+/** `value` is traced, with its metadata columns still in it. */
+export function signsOf(value: Expr, branch: Branch): Signs {
+  const { terms, exposed } = totalOf(value);
+  const aggregates = terms.flatMap(({ coefficient, factors: [aggregate, other] }) =>
+    aggregate &&
+    !other &&
+    isCall(aggregate, "SUM", "COUNT", "COUNT_IF") &&
+    aggregate.kind === "call" &&
+    !aggregate.distinct
+      ? [{ coefficient, aggregate }]
+      : [],
+  );
+  const of = (kind: Kind): Linear =>
+    sum(...aggregates.map(({ coefficient, aggregate }) => scaled(contribution(aggregate, branch, kind), coefficient)));
+  const added = of("insert");
+  const gives = (kind: Kind, sign: number): boolean =>
+    aggregates.length === terms.length &&
+    equal(of(kind), scaled(added, sign)) &&
+    // A batch of such rows alone would make the total NULL.
+    exposed.every(
+      (aggregate) => !isCall(aggregate, "SUM") || constantOf(viewOf(branch, kind)(operand(aggregate))) !== null,
+    );
+  return {
+    followsUpdates: gives("update-new", 1) && gives("update-old", -1),
+    followsDeletes: gives("delete", -1),
+    countsRows: aggregates.length === terms.length && equal(added, ONE),
+  };
+}

@@ -1,0 +1,88 @@
+/** A table that is emptied and filled again is its own SELECT already. Only what the INSERT did to it is added. */
+import { bracketed, columnList, textOf, type Sql } from "../src/analysis/body/sql";
+import { plainColumn } from "../src/analysis/columns";
+import type { Objects } from "../src/analysis/objects";
+import { exprsOfBlock } from "../src/analysis/query/blocks";
+import { printQuery } from "../src/analysis/query/print";
+import { columnNames, isOpen } from "../src/analysis/query/scope";
+import type { Block, Refusal } from "../src/analysis/query/types";
+import { selectFrom, storedItems, type Output } from "../src/analysis/select/select";
+import { binderFor } from "../src/analysis/write/read";
+import { countMismatch, receivers, withDefaults } from "../src/analysis/write/target-columns";
+import type { Column } from "../src/catalog/types";
+import { column, NULL } from "../src/sql/expr/build";
+import { same } from "../src/sql/expr/canonical";
+import { contains } from "../src/sql/expr/inspect";
+import { sqlText, substitute } from "../src/sql/expr/rewrite";
+import { dedent, indent } from "../src/sql/layout";
+import { idOf } from "../src/sql/names";
+import type { Expr, Insert, QueryBody } from "../src/sql/tree";
+import { unwrapQuery } from "../src/sql/walk";
+import { isAi } from "../src/analysis/select/ai-filter";
+
+export interface Rebuild {
+  /** The bound form, where the query was understood well enough to be rewritten. */
+  readonly blocks: readonly Block[] | null;
+  readonly query: string;
+  /** Each column's value, over the tables at the bottom as far as they can be traced. */
+  readonly values: ReadonlyMap<string, Expr>;
+}
+
+function hasStar(body: QueryBody): boolean {
+  if (body.kind === "select") return body.items.some(({ expr }) => expr.kind === "star");
+  return body.kind === "query" ? hasStar(body.body) : body.kind === "set" && body.operands.some(hasStar);
+}
+
+/** The columns that a CREATE TABLE AS gives its table. */
+export function columnsOfRebuild(sql: Sql<Insert>, objects: Objects): Column[] | null {
+  const binder = binderFor(sql, objects);
+  const source = binder.add({ kind: "query", blocks: binder.query(sql.tree.query), cte: null });
+  return binder.incomplete || isOpen(source) ? null : columnNames(source).map((name) => plainColumn(name, null));
+}
+
+export function rebuild(
+  sql: Sql<Insert>,
+  columns: readonly Column[],
+  outputs: readonly Output[],
+  objects: Objects,
+): Rebuild | Refusal {
+  const query = unwrapQuery(sql.tree.query);
+  const binder = binderFor(sql, objects);
+  const source = binder.add({ kind: "query", blocks: binder.query(query), cte: null });
+  const names = receivers(sql.tree.columns, columns);
+  const counted = !binder.incomplete && !isOpen(source);
+  const mismatch = counted ? countMismatch(columnNames(source).length, names.length, idOf(sql.tree.target.name)) : null;
+  if (mismatch) return mismatch;
+
+  const refs = names.map((name, index) =>
+    counted ? column(columnNames(source)[index] ?? name, source.id) : column(name),
+  );
+  const given = withDefaults(new Map(names.map((name, index) => [name.value, refs[index] ?? NULL])), columns);
+  const items = storedItems(outputs, (output) => given.get(output.column.name.value) ?? NULL, binder.inputs);
+  const bound = counted && !binder.refusals.length ? selectFrom(source, items) : null;
+  const traced = counted ? (selectFrom(source, items)[0]?.items ?? items) : items;
+  const values = new Map(traced.map(({ name, expr }) => [name.value, expr]));
+  const text = dedent(textOf(sql, query));
+  const asWritten =
+    items.length === refs.length &&
+    items.every(({ expr }, index) => same(expr, refs[index] ?? NULL)) &&
+    !hasStar(query);
+  const blocks = bound?.some((block) => exprsOfBlock(block).some((expr) => contains(expr, isAi))) ? bound : null;
+  if (asWritten) return { blocks, query: text, values };
+  if (bound) return { blocks, query: printQuery(bound), values };
+
+  const renamed = (expr: Expr): Expr =>
+    substitute(expr, (node) =>
+      node.kind === "column" ? column(names[refs.findIndex((ref) => same(ref, node))] ?? node.name) : undefined,
+    );
+  const list = items.map(({ name, expr }) =>
+    expr.kind === "column" && sqlText(renamed(expr)) === name.text
+      ? name.text
+      : `${sqlText(renamed(expr))} AS ${name.text}`,
+  );
+  return {
+    blocks: null,
+    values,
+    query: `SELECT\n${indent(list.join(",\n"))}\nFROM ${bracketed(text)} AS src${columnList(names)}`,
+  };
+}
