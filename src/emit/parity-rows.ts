@@ -41,10 +41,10 @@ function comparable({ column: { name, type } }: Field): string {
 }
 
 /** Over a row of `matched`. The comparison is strict, and uses the smaller value, so that no infinity passes it. */
-export function floatDiffers({ alias }: Field): string {
+function floatsApart({ alias }: Field): string {
   const [a, b] = [`old_${alias}`, `new_${alias}`];
   const close = `ABS(${a} - ${b}) < ${FLOAT_TOLERANCE} * (1 + LEAST(ABS(${a}), ABS(${b})))`;
-  return `(${a} IS DISTINCT FROM ${b} AND NOT COALESCE(${close}, FALSE))`;
+  return `${a} IS DISTINCT FROM ${b}\n    AND NOT COALESCE(${close}, FALSE) AS ${alias}_apart`;
 }
 
 export function leavesKeysOut(comparison: Comparison, { key }: Fields): boolean {
@@ -86,13 +86,17 @@ FROM ${sqlOf(comparison.newTable)}`;
     const keys = `SELECT DISTINCT ${wrapped([...fields.key.map(named), "1 AS busy"])}`;
     ctes.push([`${prefix}in_flight`, `${keys}\nFROM (\n${indent(comparison.keysInFlight ?? "")}\n)`]);
   }
-  const apart = floats.map(floatDiffers).join("\n    OR ");
+  const apart = floats.map(({ alias }) => `${alias}_apart`).join(" OR ");
   const shared = floats.length ? `IFF(${apart}, 0, LEAST(old_n, new_n))` : "LEAST(old_n, new_n)";
+  const items = [
+    `m.*, ${busy ? "f.busy IS NOT NULL" : "FALSE"} AS in_flight`,
+    ...floats.map(floatsApart),
+    `${shared} AS shared_n, old_n - shared_n AS only_old, new_n - shared_n AS only_new`,
+  ];
   const sameKey = fields.key.map(({ alias }) => `m.${alias} IS NOT DISTINCT FROM f.${alias}`).join("\n  AND ");
   ctes.push([
     `${prefix}rows`,
-    `SELECT m.*, ${busy ? "f.busy IS NOT NULL" : "FALSE"} AS in_flight,
-  ${shared} AS shared_n, old_n - shared_n AS only_old, new_n - shared_n AS only_new
+    `SELECT ${items.join(",\n  ")}
 FROM ${prefix}matched m${busy ? `\nLEFT JOIN ${prefix}in_flight f ON ${sameKey}` : ""}`,
   ]);
   return ctes;

@@ -2,7 +2,7 @@
 import { sqlOf } from "../sql/names";
 import { quoteString } from "../sql/strings";
 import { acceptance, columnCheck, fieldsOf, isFloat, type Field, type Fields } from "./parity-checks";
-import { floatDiffers, leavesKeysOut, prefixFor, rowCtes, withClause, wrapped, type Cte } from "./parity-rows";
+import { leavesKeysOut, prefixFor, rowCtes, withClause, wrapped, type Cte } from "./parity-rows";
 import type { Comparison } from "./types";
 
 interface Check {
@@ -53,7 +53,7 @@ function checksOf(comparison: Comparison, fields: Fields): Check[] {
 /** Signed hashes cancel out where both sides hold the same values equally often, NULLs and duplicates included. */
 function differs(field: Field): string {
   const test = isFloat(field)
-    ? `COUNT_IF(${floatDiffers(field)}) > 0`
+    ? `COUNT_IF(${field.alias}_apart) > 0`
     : `SUM((r.old_n - r.new_n) * HASH(${field.alias})) <> 0`;
   return `${test} AS ${field.alias}_differs`;
 }

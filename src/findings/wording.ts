@@ -1,20 +1,13 @@
 /** A premise's objects and columns, as a sentence names them. */
+import { listOf } from "../snowflake/wording";
 import { lastPart, quoteIdentifier, type Name } from "../sql/names";
 import { tokenize } from "../sql/tokens";
 import type { Premise } from "./types";
 
-const MOST_NAMED = 4;
 const LONGEST_EXPRESSION = 60;
 
 export function short(name: Name): string {
   return quoteIdentifier(lastPart(name).value);
-}
-
-/** "A, B and C", cut short where a wide table would fill the screen. */
-export function listOf(items: readonly string[]): string {
-  const all = [...new Set(items)];
-  const shown = all.length > MOST_NAMED + 1 ? [...all.slice(0, MOST_NAMED), `${all.length - MOST_NAMED} more`] : all;
-  return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}` : shown.join("");
 }
 
 /** A column without its qualifier, or an expression on one line. */

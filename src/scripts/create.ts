@@ -32,8 +32,9 @@ function cutOverGuard(target: Name): string[] {
 function initialRowsGuard(stream: Name): string[] {
   const offset = `SYSTEM$STREAM_GET_TABLE_TIMESTAMP(${quoteString(sqlOf(stream))})`;
   return [
+    "LET stream_created TIMESTAMP_LTZ := NULL;",
     `DESCRIBE STREAM ${sqlOf(stream)};`,
-    `LET stream_created TIMESTAMP_LTZ := (SELECT "created_on" FROM ${LAST_RESULT});`,
+    `SELECT "created_on" INTO :stream_created FROM ${LAST_RESULT};`,
     // The function fails for a stream on a view, which is then taken to be unread.
     block({
       body: [`SELECT TO_TIMESTAMP_LTZ(${offset}::NUMBER, 9)\n  <= DATEADD(SECOND, 1, :stream_created) INTO :found;`],

@@ -1,6 +1,7 @@
+import { listOf } from "../../snowflake/wording";
 import type { AssumptionPage } from "../pages";
 import { earlyRowProbes } from "../probes/history";
-import { listOf, short, tablesIn } from "../wording";
+import { short, tablesIn } from "../wording";
 
 export const historyComplete: AssumptionPage = {
   id: "history-complete",

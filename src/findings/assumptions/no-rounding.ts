@@ -1,6 +1,7 @@
+import { listOf } from "../../snowflake/wording";
 import type { AssumptionPage } from "../pages";
 import { roundingProbes } from "../probes/data";
-import { columnsAre, listOf, short } from "../wording";
+import { columnsAre, short } from "../wording";
 
 export const noRounding: AssumptionPage = {
   id: "no-rounding",
@@ -11,7 +12,7 @@ export const noRounding: AssumptionPage = {
   ],
   probing: "Counts the source rows whose value changes when it is cast to the column's type.",
   message: (premise, { target }) =>
-    `${columnsAre(premise, "The values are")} exact in ${listOf(premise.details) || "the target's type"}. ` +
+    `${columnsAre(premise, "The values are")} exact in ${listOf([...new Set(premise.details)]) || "the target's type"}. ` +
     `Otherwise the task rounds after every batch and ${short(target)} drifts; the new table rounds once.`,
   probes: roundingProbes,
 };

@@ -1,6 +1,7 @@
+import { listOf } from "../../snowflake/wording";
 import type { AssumptionPage } from "../pages";
 import { settingProbes } from "../probes/settings";
-import { listOf, short } from "../wording";
+import { short } from "../wording";
 
 export const sessionSettings: AssumptionPage = {
   id: "session-settings",

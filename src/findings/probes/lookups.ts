@@ -26,10 +26,13 @@ export function storedParts(name: Name): [database: string, schema: string, obje
  * out, for the very next statement.
  */
 export function lookUp(kinds: string, name: Name): { readonly show: string; readonly rows: string } {
-  const pattern = quoteString(lastPart(name).value.replaceAll("\\", "_"));
+  const last = lastPart(name);
+  const pattern = quoteString(last.value.replaceAll("\\", "_"));
+  // A catalog-linked database may store an unquoted name in lower case.
+  const shown = last.text.startsWith('"') ? '"name"' : 'UPPER("name")';
   return {
     show: `SHOW ${kinds} LIKE ${pattern} IN SCHEMA ${sqlOf(name.slice(0, -1))}`.trimEnd(),
-    rows: `FROM ${LAST_RESULT} WHERE "name" = ${storedName(lastPart(name))}`,
+    rows: `FROM ${LAST_RESULT} WHERE ${shown} = ${storedName(last)}`,
   };
 }
 
