@@ -1,6 +1,6 @@
 /** Who writes each table, and who moves each stream's offset. */
 import type { Effects } from "./bodies/effects";
-import { append } from "./collections";
+import { append, ensure } from "./collections";
 import type { Estate, Use } from "./estate";
 import { keyOf, NameIndex } from "./names/name-index";
 import { folderOf } from "./names/places";
@@ -12,6 +12,9 @@ class Ledger<Entry extends Access> {
   private readonly entries = new Map<Relation, Entry[]>();
   private readonly unbound = new NameIndex<Relation[]>();
   private readonly all = new NameIndex<Relation[]>();
+  private readonly answers = new Map<Relation, readonly Entry[]>();
+
+  constructor(private readonly estate: Estate) {}
 
   add(relation: Relation, entry: Entry): void {
     if (!this.entries.has(relation)) {
@@ -21,11 +24,17 @@ class Ledger<Entry extends Access> {
     append(this.entries, relation, entry);
   }
 
-  of(relation: Relation, asker?: Task): Entry[] {
-    const alike = (isUnbound(relation) ? this.all : this.unbound).fitting(relation.name).flatMap(({ value }) => value);
-    const entries = [...new Set([relation, ...alike].flatMap((each) => this.entries.get(each) ?? []))];
-    const own = asker && keyOf(asker.name);
-    return entries.filter(({ by }) => !asker || by.kind !== "task" || by.task === asker || keyOf(by.task.name) !== own);
+  /** Thousands of tasks may ask about one log table, so the answer is kept. */
+  of(relation: Relation, asker?: Task): readonly Entry[] {
+    const entries = ensure(this.answers, relation, () => {
+      const alike = (isUnbound(relation) ? this.all : this.unbound)
+        .fitting(relation.name)
+        .flatMap(({ value }) => value);
+      return [...new Set([relation, ...alike].flatMap((each) => this.entries.get(each) ?? []))];
+    });
+    if (!asker || this.estate.tasks.copiesOf(asker.name).length < 2) return entries;
+    const own = keyOf(asker.name);
+    return entries.filter(({ by }) => by.kind !== "task" || by.task === asker || keyOf(by.task.name) !== own);
   }
 }
 
@@ -34,8 +43,8 @@ function isUnbound(relation: Relation): boolean {
 }
 
 export class Accesses {
-  readonly writes = new Ledger<Write>();
-  readonly consumers = new Ledger<Access>();
+  readonly writes: Ledger<Write>;
+  readonly consumers: Ledger<Access>;
   /** The folders that hold a copy of some other folder's task, as `dev/` and `prod/` do. */
   private readonly environments = new Set<string>();
 
@@ -43,6 +52,8 @@ export class Accesses {
     private readonly estate: Estate,
     private readonly resolver: Resolver,
   ) {
+    this.writes = new Ledger(estate);
+    this.consumers = new Ledger(estate);
     for (const { name, scope } of estate.tasks.values()) {
       if (estate.tasks.copiesOf(name).length > 1) this.environments.add(folderOf(scope.file));
     }

@@ -6,7 +6,7 @@ import { nextToken, startsBlock } from "../block-end";
 import { ensure } from "../collections";
 import type { Procedure } from "../estate";
 import { readJavaScript } from "../javascript/index";
-import { attempt, sliceOf } from "../snippets";
+import { attempt, sliceOf, unquote } from "../snippets";
 import { splitStatements } from "../statements";
 import type { Scope } from "../types";
 import { parseBlock } from "./blocks";
@@ -92,6 +92,8 @@ function followCall(run: Run, frame: Frame, sql: Snippet, cursor: Cursor): void 
     return void run.addStatement(frame, { kind: "procedural" }, sql);
   }
   const name = cursor.name();
+  // A method of a class instance, such as `model!FORECAST`.
+  if (cursor.at("!")) return void run.addStatement(frame, { kind: "call", procedure: name, defined: false }, sql);
   const call = resolveCall(run, frame, sql, name, readArguments(cursor, sql, lookupIn(frame)));
   const into = cursor.accept("INTO") ? (cursor.accept(":"), cursor.identifier().value) : null;
   if (!cursor.done) cursor.fail("the end of the statement");
@@ -131,7 +133,9 @@ const followStatement: Follow = (run, frame, written) => {
   run.visited++;
   const cursor = new Cursor(written.text);
   const { problem } = attempt(written, () => {
-    if (cursor.accept("CALL")) return followCall(run, frame, written, cursor);
+    // Scripting lets SYSTEM$LOG and its like stand alone.
+    if (cursor.accept("CALL") || cursor.peek().key.startsWith("SYSTEM$"))
+      return followCall(run, frame, written, cursor);
     if (cursor.accept("EXECUTE", "IMMEDIATE")) return followImmediate(run, frame, written, cursor);
     if (cursor.at("WITH") && cursor.peek(3).key === "PROCEDURE")
       return void run.addOpaque(frame, { kind: "procedural" }, written);
@@ -150,7 +154,9 @@ function start(scope: Scope): Frame {
 /** Follows a task's body, or a statement at the top level of a file. */
 export function followBody(world: World, body: Snippet, scope: Scope, isLiveTask: boolean): Run {
   const [run, frame] = [new Run(world, body, isLiveTask), start(scope)];
-  followUnit(run, frame, body);
+  const first = nextToken(body.text, 0);
+  if (first.kind === "string" && first.end === body.text.length) followScript(run, frame, unquote(body, first));
+  else followUnit(run, frame, body);
   if (run.transaction) run.add(frame, { kind: "procedural" }, "a transaction with no COMMIT", run.transaction.location);
   return run;
 }

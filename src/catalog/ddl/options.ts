@@ -17,8 +17,7 @@ function readValue(cursor: Cursor): string {
   return (kind === "variable" && cursor instanceof Reader && cursor.variable(text)) || cursor.since(start);
 }
 
-export function readOption(cursor: Cursor): [name: string, value: string] {
-  if (!atOption(cursor)) cursor.fail("an option");
+function readOption(cursor: Cursor): [name: string, value: string] {
   const { key } = cursor.next();
   cursor.next();
   return [key, readValue(cursor)];
