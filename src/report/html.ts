@@ -8,7 +8,7 @@ import { idOf } from "../sql/names";
 import { code, list, prose, section, titledList, toned } from "./content/blocks";
 import { cautions, flagRanking, headline, outcomeOf } from "./content/summary";
 import { finalName } from "./content/table";
-import { heldBackBy, pipelineNames, rankedBlockers, verdictCounts } from "./content/tally";
+import { heldBackBy, inReadingOrder, pipelineNames, rankedBlockers, verdictCounts } from "./content/tally";
 import { problemItem, taskBlocks } from "./content/task";
 import { counted, figure, VERDICT_MEANINGS } from "./content/words";
 import { flowBefore } from "./graph/flow";
@@ -104,10 +104,12 @@ ${verdictTiles(plan)}
 </search>
 <section class="card" id="graph"><h2>Today's graph <small>Solid lines carry rows. Dashed lines start a task. Click a task to open it.</small></h2>
 <div class="flows" tabindex="0" role="img" aria-label="The tasks with their streams and tables. The list below has every task.">
-${flowPictures(flowBefore(plan))}
+${flowPictures(flowBefore(plan.tasks))}
 </div></section>
 <section class="card" id="tasks"><h2>Tasks</h2>
-${plan.tasks.map((task) => taskRow(task, pipelines.get(task.index))).join("\n")}
+${inReadingOrder(plan.tasks)
+  .map((task) => taskRow(task, pipelines.get(task.index)))
+  .join("\n")}
 <p id="none" hidden>No task matches.</p>
 </section>
 ${problems && `<div class="card">${problems}</div>`}

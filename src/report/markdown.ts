@@ -4,6 +4,7 @@ import { idOf } from "../sql/names";
 import { code, prose, toned } from "./content/blocks";
 import { checklist } from "./content/checklist";
 import { headline, summary } from "./content/summary";
+import { inReadingOrder } from "./content/tally";
 import { problemItem, taskBlocks } from "./content/task";
 import { counted } from "./content/words";
 import { flowAfter, flowBefore } from "./graph/flow";
@@ -26,7 +27,7 @@ interface Fitted {
 function graphs(plan: Pick<Plan, "tasks" | "pipelines">): string[] {
   if (plan.tasks.length > MOST_NODES) return [];
   const flows = [
-    { title: "Before", flow: flowBefore(plan) },
+    { title: "Before", flow: flowBefore(plan.tasks) },
     ...(plan.pipelines.length ? [{ title: "After cutover", flow: flowAfter(plan) }] : []),
   ];
   if (flows.some(({ flow }) => flow.nodes.length > MOST_NODES)) return [];
@@ -91,8 +92,9 @@ export function markdownReport(plan: Plan): string {
   ).text;
   room -= problems.length;
 
-  const urgency = (task: TaskPlan): number => (task.withheld.length ? 0 : task.verdict === "skipped" ? 2 : 1);
-  const staying = plan.tasks.filter((task) => task.fate === "stays").sort((a, b) => urgency(a) - urgency(b));
+  const staying = inReadingOrder(plan.tasks)
+    .filter((task) => task.fate === "stays")
+    .sort((a, b) => b.withheld.length - a.withheld.length);
   const stayingIn = (space: number): Fitted =>
     chapter("Tasks that stay", staying, (task) => taskMarkdown(task, true), space);
 

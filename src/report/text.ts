@@ -3,7 +3,7 @@ import type { Plan, TaskPlan } from "../plan/types";
 import { idOf } from "../sql/names";
 import { command, prose, titledList, toned, type Block } from "./content/blocks";
 import { headline, summary } from "./content/summary";
-import { rankedBlockers } from "./content/tally";
+import { inReadingOrder, rankedBlockers } from "./content/tally";
 import { problemItem, taskBlocks } from "./content/task";
 import { Terminal, type TerminalOptions } from "./render/terminal";
 
@@ -32,19 +32,20 @@ function taskText(task: TaskPlan, terminal: Terminal): string {
   return [
     terminal.rule(idOf(task.name), toned(task.verdict, task.verdict)),
     terminal.blocks([prose(toned("quiet", `${file}:${line}`))]),
-    "",
+    // A skipped task has little to say, and there may be many.
+    ...(task.verdict === "skipped" ? [] : [""]),
     terminal.blocks(taskBlocks(task, { oldSql: false, counterexamples: false }), "  "),
   ].join("\n");
 }
 
 const title = (plan: Plan): Block => prose(toned("strong", headline(plan)));
 
-/** The summary, then each task in the order of the input. */
+/** The summary, then each task. */
 export function textReport(plan: Plan, options: TerminalOptions): string {
   const terminal = new Terminal(options);
   const parts = [
     terminal.blocks([title(plan), ...summary(plan), ...nextSteps(plan)]),
-    ...plan.tasks.map((task) => taskText(task, terminal)),
+    ...inReadingOrder(plan.tasks).map((task) => taskText(task, terminal)),
     terminal.blocks(titledList("Input that could not be read", plan.problems.map(problemItem))),
     // By now the summary has scrolled out of sight.
     plan.tasks.length > 1

@@ -10,7 +10,7 @@ const MOST_FLAGS = 3;
 const MOST_NAMES = 3;
 
 const andMore = (total: number, shown: number): Block[] =>
-  total > shown ? [prose(toned("quiet", `and ${figure(total - shown)} more`))] : [];
+  total > shown ? [prose(toned("quiet", `and ${figure(total - shown)} more, under their tasks`))] : [];
 
 export function headline(plan: Plan): string {
   const converted = plan.tasks.filter(converts).length;

@@ -20,6 +20,8 @@ export function tableIntro(table: TablePlan): Block {
       : targetLag === "DOWNSTREAM"
         ? "when a table downstream needs it"
         : `with a target lag of ${targetLag}`;
+  if (table.strategy === "custom-incremental")
+    return prose(code(idOf(name)), ...role, `. It runs the task's own DML, ${timing}.`);
   return prose(
     code(idOf(name)),
     ...role,

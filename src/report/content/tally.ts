@@ -22,6 +22,13 @@ export function verdictCounts(plan: Plan): [Verdict, number][] {
   return VERDICTS.filter((verdict) => counts.has(verdict)).map((verdict) => [verdict, counts.get(verdict) ?? 0]);
 }
 
+/** By verdict, best first, and then in the order of the input. */
+export function inReadingOrder(tasks: readonly TaskPlan[]): TaskPlan[] {
+  // In many estates most tasks are skipped, and they would bury the others.
+  const rank = ({ verdict }: TaskPlan): number => (verdict === "skipped" ? VERDICTS.length : VERDICTS.indexOf(verdict));
+  return tasks.toSorted((a, b) => rank(a) - rank(b));
+}
+
 export function converts(task: TaskPlan): boolean {
   return task.verdict === "declarative" || task.verdict === "custom-incremental";
 }

@@ -27,17 +27,20 @@ export function problemItem({ message, location }: Problem): Block[] {
   return [prose(...worded(message)), excerpt(location)];
 }
 
-function blockerItem({ id, message, help, location }: Blocker): Block[] {
-  return [prose(code(id), ": ", ...worded(message)), excerpt(location), prose(...worded(help))];
+function liftedNote(how: string): Block {
+  const means =
+    how === "custom-incremental" ? "keeping the DML (custom incremental)" : how.startsWith("--") ? command(how) : how;
+  return prose(toned("strong", "Lifted by"), " ", means, ".");
 }
 
-function liftedItem(blocker: Blocker): Block[] {
-  const how = blocker.liftedBy ?? "";
-  const ported = how === "custom-incremental";
-  // A port is second best, so the way to a SELECT is still of use.
-  const item = ported ? blockerItem(blocker) : blockerItem(blocker).slice(0, -1);
-  const means = ported ? "keeping the DML (custom incremental)" : how.startsWith("--") ? command(how) : how;
-  return [...item, prose(toned("strong", "Lifted by"), " ", means, ".")];
+/** A help that the next blocker repeats is given once. */
+function blockerItems(blockers: readonly Blocker[], withHelp: boolean): Block[][] {
+  return blockers.map(({ id, message, help, location, liftedBy }, at) => [
+    prose(code(id), ": ", ...worded(message)),
+    excerpt(location),
+    ...(withHelp && blockers[at + 1]?.help !== help ? [prose(...worded(help))] : []),
+    ...(liftedBy === null ? [] : [liftedNote(liftedBy)]),
+  ]);
 }
 
 function alternativeBlock({ flags, query, assumptions }: Alternative): Block {
@@ -52,7 +55,7 @@ function fateBlocks({ fate, when, whenAfter, scheduleAfter }: TaskPlan): Block[]
     case "stays":
       return [];
     case "retires":
-      return [prose("The task is suspended. Only the cleanup script drops it.")];
+      return [prose("The task retires: cutover suspends it, and only the cleanup script drops it.")];
     case "idle":
       return [prose("The task keeps its place in its graph, with an empty body, for the tasks that run after it.")];
     case "trigger": {
@@ -66,9 +69,12 @@ function fateBlocks({ fate, when, whenAfter, scheduleAfter }: TaskPlan): Block[]
   }
 }
 
-function oldSqlBlocks(task: TaskPlan, title: string): Block[] {
-  const text = task.oldSql || task.body;
-  return text.trim() ? [section(title, [sql(dedent(text))])] : [];
+/** The body of a task that stays, and the DML too where the body only calls it. */
+function bodyBlocks({ body, oldSql }: TaskPlan): Block[] {
+  if (!body.trim()) return [];
+  const [firstLine = ""] = oldSql.split("\n", 1);
+  const called = body.includes(firstLine) ? [] : [section("The DML that it runs", [sql(oldSql)])];
+  return [section("The task's body", [sql(dedent(body))]), ...called];
 }
 
 function conversionBlocks(task: TaskPlan, detail: Detail): Block[] {
@@ -76,7 +82,7 @@ function conversionBlocks(task: TaskPlan, detail: Detail): Block[] {
   if (!tables.length) return [];
   const definitions = tables.map((table) => sql(table.ddl));
   const statements: Block[] = detail.oldSql
-    ? [{ kind: "beside", blocks: [...oldSqlBlocks(task, "Old"), section("New", definitions)] }]
+    ? [{ kind: "beside", blocks: [section("Old", [sql(task.oldSql)]), section("New", definitions)] }]
     : definitions;
   const notes = tables.flatMap((table) => {
     const cause = table.fullRefreshCause === null ? [] : [prose(table.fullRefreshCause)];
@@ -91,20 +97,24 @@ function conversionBlocks(task: TaskPlan, detail: Detail): Block[] {
 }
 
 export function taskBlocks(task: TaskPlan, detail: Detail): Block[] {
-  const standing = task.blockers.filter((blocker) => blocker.liftedBy === null);
-  const lifted = task.blockers.filter((blocker) => blocker.liftedBy !== null);
-  const fate = fateBlocks(task);
   const converted = task.tables.length > 0;
+  const standing = task.blockers.filter((blocker) => blocker.liftedBy === null);
+  // A port is second best, so the way past its blockers to a SELECT is still of use.
+  const isPorted = ({ liftedBy }: Blocker): boolean => converted && liftedBy === "custom-incremental";
+  const lifted = task.blockers.filter((blocker) => blocker.liftedBy !== null && !isPorted(blocker));
+  const fate = fateBlocks(task);
+
   return [
     ...(task.reason === null ? [] : [prose(task.reason)]),
     ...conversionBlocks(task, detail),
-    ...titledList("Blockers", standing.map(blockerItem)),
+    ...titledList("Blockers", blockerItems(standing, true)),
     ...task.withheld.flatMap(withheldBlocks),
     ...titledList("Warnings", sentences(task.warnings)),
     ...titledList("Left out of the conversion", task.leftOut.map(problemItem)),
-    ...titledList(converted ? "Lifted blockers" : "Blockers that could be lifted", lifted.map(liftedItem)),
+    ...titledList(converted ? "Lifted blockers" : "Blockers that would not stop it", blockerItems(lifted, false)),
+    ...titledList("Why it gets no plain SELECT", blockerItems(task.blockers.filter(isPorted), true)),
     ...(task.alternative ? [alternativeBlock(task.alternative)] : []),
     ...(fate.length ? [section("At cutover", fate)] : []),
-    ...(detail.oldSql && !converted ? oldSqlBlocks(task, "The task's SQL") : []),
+    ...(detail.oldSql && !converted ? bodyBlocks(task) : []),
   ];
 }

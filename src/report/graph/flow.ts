@@ -58,13 +58,10 @@ class FlowBuilder {
 
   readsAndWrites(task: TaskPlan, at: number): void {
     const written = new Set(task.writes.map(idOf));
+    for (const { name, source } of task.streams) this.link(this.relation(source), this.relation(name, "stream"));
 
     for (const name of task.reads) if (!written.has(idOf(name))) this.link(this.relation(name), at);
     for (const name of task.writes) this.link(at, this.relation(name));
-  }
-
-  streams(streams: readonly { readonly name: Name; readonly source: Name }[]): void {
-    for (const { name, source } of streams) this.link(this.relation(source), this.relation(name, "stream"));
   }
 
   done(): Flow {
@@ -72,9 +69,9 @@ class FlowBuilder {
   }
 }
 
-export function flowBefore({ tasks, pipelines }: Pick<Plan, "tasks" | "pipelines">): Flow {
+export function flowBefore(tasks: readonly TaskPlan[]): Flow {
   const flow = new FlowBuilder();
-  flow.streams(pipelines.flatMap((pipeline) => pipeline.streams));
+
   flow.tasks(tasks, (task, at) => flow.readsAndWrites(task, at));
   return flow.done();
 }
@@ -87,7 +84,7 @@ export function flowAfter(plan: Pick<Plan, "tasks" | "pipelines">): Flow {
     const to = flow.relation(target ?? definition.name, "dynamic table");
     for (const source of from) flow.link(source, to);
   }
-  flow.streams(plan.pipelines.flatMap((pipeline) => pipeline.streams).filter(({ fate }) => fate !== "retires"));
+
   const remaining = plan.tasks.filter((task) => task.fate !== "retires");
   flow.tasks(remaining, (task, at) => {
     if (task.fate === "stays") flow.readsAndWrites(task, at);

@@ -1,0 +1,124 @@
+import { stripVTControlCharacters } from "node:util";
+import { rehearsalReport } from "../../src/report/rehearsal";
+import { summaryReport, textReport } from "../../src/report/text";
+import { indent } from "../../src/sql/layout";
+import { expectCurrent } from "../support/golden";
+import { planOf } from "../support/plan";
+import { awkwardPlan, differs, fixture, largePlan, matched, mixedPlan, rehearsedPlan } from "./plans";
+
+const plain = { colour: false };
+const unwrapped = (text) => text.replace(/\s+/g, " ");
+const reports = [textReport, summaryReport, rehearsalReport];
+
+test("the summary, as the user sees it", () => {
+  expectCurrent("__tests__/fixtures/reports/summary.txt", summaryReport(rehearsedPlan(matched()), plain));
+});
+
+test("the summary of hundreds of tasks fits a screen, and counts each task once for a blocker", () => {
+  const text = textReport(largePlan(60), plain);
+  const summary = text.slice(0, text.indexOf("─"));
+  expect(summary.split("\n").length).toBeLessThan(40);
+  expect(summary).toMatch(/^120 of 360 tasks can be converted/);
+  expect(summary).toMatch(/Outcome\n +120 +side-effect +120 not converted\n/);
+  expect(summary).toMatch(/60 +--assume source-insert-only/);
+});
+
+test("everything that the plan says of a task is under that task", () => {
+  const plan = mixedPlan();
+  const parts = textReport(plan, plain)
+    .split(/^(?=\S+ ─)/m)
+    .slice(1);
+  expect(parts).toHaveLength(plan.tasks.length);
+  // The skipped task comes last.
+  [0, 1, 2, 3, 5, 4]
+    .map((index) => plan.tasks[index])
+    .forEach((task, at) => {
+      expect(parts[at].split("\n")[0]).toMatch(new RegExp(`─ ${task.verdict}$`));
+      const facts = [
+        task.reason,
+        task.warnings,
+        task.alternative && [task.alternative.flags, task.alternative.query],
+        task.blockers.map(({ message, help, location: { file, line, column, excerpt } }) => [
+          message,
+          help,
+          `${file}:${line}:${column}`,
+          excerpt,
+        ]),
+        task.tables.map((table) => [table.changes, table.assumptions.map(({ id, message }) => `${id}: ${message}`)]),
+      ];
+      for (const fact of facts.flat(3).filter(Boolean)) expect(unwrapped(parts[at])).toContain(unwrapped(fact));
+      for (const { ddl } of task.tables) expect(parts[at]).toContain(indent(ddl, "    "));
+    });
+});
+
+test("an unreadable statement comes with its place and its line", () => {
+  expect(textReport(mixedPlan(), plain)).toMatch(/:42:\d+\n +│ CREATE TABLE broken \(id INT,, name STRING\);\n +│ +\^/);
+});
+
+test("a blocker that a flag lifted names the flag", () => {
+  const text = textReport(planOf(fixture("mixed.sql"), { assume: ["source-insert-only"] }), plain);
+  expect(text).toContain("Lifted by `--assume source-insert-only`.");
+});
+
+test("a task that stays as the trigger says so", () => {
+  const sql = fixture("mixed.sql").replace(
+    "'5 MINUTE'",
+    () => "'USING CRON 0 6 * * 1 UTC' WHEN SYSTEM$STREAM_HAS_DATA('orders_stream')",
+  );
+  expect(unwrapped(textReport(planOf(sql), plain))).toMatch(
+    /At cutover The task stays .*? It loses its WHEN condition/,
+  );
+});
+
+test("a plan says that it was not rehearsed, and a rehearsal says once what it is not", () => {
+  expect(textReport(mixedPlan(), plain)).toContain("Nothing was rehearsed");
+  for (const report of reports) {
+    const text = unwrapped(report(rehearsedPlan(matched()), plain));
+    expect(text.match(/not proof, and not Snowflake/g)).toHaveLength(1);
+    expect(text).not.toContain("Nothing was rehearsed");
+  }
+});
+
+test("a counterexample is small tables under its assumption", () => {
+  const text = rehearsalReport(rehearsedPlan(matched()), plain);
+  const [, after] = text.split("- key-not-null:");
+  expect(after.replace(/^ {8}/gm, "")).toContain(`Batch 2, in SHOP.RAW.ORDERS
+  change  STORE  AMOUNT
+  insert  NULL    20.00
+
+The old task leaves
+  STORE  TOTAL
+  NULL    1.00
+  NULL   20.00
+
+The dynamic table holds
+  STORE  TOTAL
+  NULL   21.00
+`);
+  expect(text).toMatch(/SHOP.RAW.VISITS ─+ not-rehearsed\n[^─]*It ran out of time/);
+});
+
+test("a withheld conversion is said plainly, with its rows", () => {
+  const plan = rehearsedPlan(differs());
+  for (const report of reports) {
+    expect(unwrapped(report(plan, plain))).toMatch(/1 conversion was withheld: [^.]* SHOP.RAW.ROLL_UP\./);
+  }
+  for (const report of [textReport, rehearsalReport]) {
+    expect(report(plan, plain)).toMatch(
+      /Withheld: the conversion of SHOP.RAW.TOTALS\n[^─]*a +21.00\n[^─]*Do not deploy/,
+    );
+  }
+});
+
+test.each(reports)("%p has colour only when asked, and the same words either way", (report) => {
+  const plan = rehearsedPlan(differs());
+  const coloured = report(plan, { colour: true });
+  expect(coloured).toContain("\x1b[");
+  expect(stripVTControlCharacters(coloured)).toBe(report(plan, plain));
+});
+
+test.each([textReport, rehearsalReport])("%p lets no control character of the user's through", (report) => {
+  const text = report(awkwardPlan(), plain);
+  expect(text).toContain("\\x1b[31m\\x07\\x9b\\u202e");
+  expect(text.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\p{Bidi_Control}]/u);
+});
