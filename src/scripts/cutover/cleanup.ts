@@ -5,7 +5,7 @@ import { executeImmediate, haltIf, ifThen } from "../blocks";
 import { remark, scriptFile } from "../file";
 import { probeGate } from "../gates";
 import { Ledger, stepIs } from "./ledger";
-import { asOwner, finish, ifTableExists, requireFree, runEach, section } from "./phrases";
+import { finish, ifTableExists, requireFree, runEach, section, sessionSetup } from "./phrases";
 import { finalName, switchOf, type Pair, type Switch } from "./switch";
 import { cloneTable, driftsApart, refresh, spareName } from "./tables";
 
@@ -85,5 +85,5 @@ export function cleanupScript(pipeline: Pipeline): string {
     "It drops nothing unless the cutover has finished, the tables refresh, and the probes pass. It can be run again.",
   ];
   const script = executeImmediate({ declare: ledger.declarations, body: statements(change, ledger) });
-  return scriptFile(pipeline, "5_cleanup.sql", about, [...asOwner(pipeline), script]);
+  return scriptFile(pipeline, "5_cleanup.sql", about, [sessionSetup(pipeline), script]);
 }

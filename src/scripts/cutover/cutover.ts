@@ -8,8 +8,9 @@ import { remark, scriptFile } from "../file";
 import { parityGate } from "../gates";
 import { copyReaders } from "./grants";
 import { commitGraphs, pause, recordState, requireEditable, restoreState } from "./graphs";
+import { handBack } from "./hand-back";
 import { Ledger, stepIs } from "./ledger";
-import { asOwner, findTable, finish, requireFree, section } from "./phrases";
+import { findTable, finish, requireFree, section, sessionSetup } from "./phrases";
 import { moveForward, requireAtRest, requireNoOtherStreams } from "./streams";
 import { finalName, switchOf, type Pair, type Switch } from "./switch";
 import {
@@ -119,11 +120,11 @@ function statements(change: Switch, ledger: Ledger): string[] {
       ...refresh(downstream, finalName),
     ]),
     ...section(
-      "Move the streams. Each starts empty on its dynamic table, so its consumer must have seen all that the table holds.",
+      "Move the streams. Each starts empty, so its consumer must have seen all that the dynamic table holds.",
       moves.flatMap((move) => moveForward(ledger, move)),
     ),
     "",
-    ...tasks.toReversed().flatMap(giveFate),
+    ...change.edited.toReversed().flatMap(giveFate),
     ...commitGraphs(change),
     ...section("Resume the dynamic tables, and the tasks that stay and were running.", [
       ...setScheduling("RESUME", tables, finalName),
@@ -144,21 +145,15 @@ function cutoverBlock(change: Switch, ledger: Ledger): string {
       "Convert the tasks one at a time with --task, upstream first.";
     return executeImmediate({ body: [halt(message)] });
   }
-  const handBack = [
-    remark("No name has changed yet, so the old tasks go back to work."),
-    ...change.graphs.map((graph) => restoreState(ledger, graph)),
-    ...setScheduling("RESUME", tables, firstName),
-    ...ledger.forget(),
-  ];
   return executeImmediate({
     declare: ledger.declarations,
     body: statements(change, ledger),
-    onError: [ifThen(stepIs("checking"), handBack), "RAISE;"],
+    onError: [ifThen(stepIs("checking"), handBack(change, ledger)), "RAISE;"],
   });
 }
 
 export function cutoverScript(pipeline: Pipeline): string {
   const change = switchOf(pipeline);
   const ledger = new Ledger(change);
-  return scriptFile(pipeline, FILE, about(change, ledger), [...asOwner(pipeline), cutoverBlock(change, ledger)]);
+  return scriptFile(pipeline, FILE, about(change, ledger), [sessionSetup(pipeline), cutoverBlock(change, ledger)]);
 }

@@ -14,7 +14,7 @@ const GRANTEE = `REPLACE("granted_to", '_', ' ') || ' ' || CASE
   ELSE "grantee_name" END`;
 
 const OPTION = `IFF("grant_option"::BOOLEAN, ' WITH GRANT OPTION', '')`;
-const OTHER_OWNER = `"privilege" = 'OWNERSHIP' AND "grantee_name" <> CURRENT_ROLE()`;
+const OTHER_ROLE = '"grantee_name" <> CURRENT_ROLE()';
 
 /**
  * Each side is a kind and a name, such as `TABLE t`. SELECT is the one privilege that means the same on both kinds.
@@ -22,7 +22,7 @@ const OTHER_OWNER = `"privilege" = 'OWNERSHIP' AND "grantee_name" <> CURRENT_ROL
  */
 export function copyReaders(from: string, to: string, ownerToo: boolean): string[] {
   const command = `${quoteString(`GRANT SELECT ON ${to} TO `)} ||\n${indent(`${GRANTEE} || ${OPTION}`)}`;
-  const filter = `"privilege" = 'SELECT'${ownerToo ? ` OR ${OTHER_OWNER}` : ""}`;
+  const filter = `"privilege" = 'SELECT'${ownerToo ? ` OR ("privilege" = 'OWNERSHIP' AND ${OTHER_ROLE})` : ""}`;
   return [`SHOW GRANTS ON ${from};`, runEach(`SELECT ${command} AS command\nFROM ${LAST_RESULT}\nWHERE ${filter}`)];
 }
 
@@ -41,11 +41,7 @@ export function replaceStream(ledger: Ledger, stream: Name, on: string): string[
   const command = `'GRANT ' || "privilege" ||\n${indent(`${quoteString(` ON STREAM ${name} TO `)} || ${GRANTEE} ||\n${ending}`)}`;
   return [
     `SHOW GRANTS ON STREAM ${name};`,
-    ledger.note(
-      "grant",
-      stream,
-      `${command}\n  FROM ${LAST_RESULT} WHERE "privilege" <> 'OWNERSHIP' OR ${OTHER_OWNER}`,
-    ),
+    ledger.note("grant", stream, `${command}\n  FROM ${LAST_RESULT} WHERE "privilege" <> 'OWNERSHIP' OR ${OTHER_ROLE}`),
     `CREATE OR REPLACE STREAM ${name} ON ${on};`,
   ];
 }

@@ -26,7 +26,7 @@ export function pause({ graphs }: Switch): string[] {
 /** A root that the input lacks is found in the account. It is not ours to suspend. */
 function requireRootSuspended({ name }: TaskPlan): string {
   const climb = [
-    "EXECUTE IMMEDIATE 'DESCRIBE TASK ' || ancestor;",
+    "DESCRIBE TASK IDENTIFIER(:ancestor);",
     `SELECT LOWER("state") = 'started', COALESCE(PARSE_JSON("predecessors")[0]::VARCHAR,
   PARSE_JSON("task_relations"):FinalizedRootTask::VARCHAR) INTO :running, :ancestor FROM ${LAST_RESULT};`,
   ];
@@ -50,9 +50,9 @@ function requireNothingStaged({ name }: Root): string[] {
   ];
 }
 
-function editedGraphObjects({ pipeline, graphs }: Switch): Root[] {
-  const edited = new Set(pipeline.tasks.flatMap(({ graphObject }) => (graphObject ? [idOf(graphObject)] : [])));
-  return graphs.filter(({ kind, name }) => kind === "TASK GRAPH" && edited.has(idOf(name)));
+function editedGraphObjects({ edited, graphs }: Switch): Root[] {
+  const staged = new Set(edited.flatMap(({ graphObject }) => (graphObject ? [idOf(graphObject)] : [])));
+  return graphs.filter(({ kind, name }) => kind === "TASK GRAPH" && staged.has(idOf(name)));
 }
 
 export function requireEditable(change: Switch): string[] {

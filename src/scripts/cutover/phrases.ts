@@ -44,10 +44,16 @@ export function runEach(query: string): string {
   });
 }
 
-/** Only its owner may change a task. Where there are several, the user's other roles must cover the rest. */
-export function asOwner({ tasks, neighbours }: Pipeline): string[] {
+/**
+ * Only its owner may change a task. Where there are several, the user's other roles must cover the rest. Deploy tools
+ * turn AUTOCOMMIT off, and a write to the ledger would then open a transaction, in which REFRESH is refused.
+ */
+export function sessionSetup({ tasks, neighbours }: Pipeline): string {
   const owner = tasks.find((task) => task.owner)?.owner;
-  if (!owner) return [];
   const shared = [...tasks, ...neighbours].some((task) => task.owner && task.owner !== owner);
-  return [`USE ROLE ${owner};${shared ? "\nUSE SECONDARY ROLES ALL;" : ""}`];
+  return [
+    ...(owner ? [`USE ROLE ${owner};`] : []),
+    ...(shared ? ["USE SECONDARY ROLES ALL;"] : []),
+    "ALTER SESSION SET AUTOCOMMIT = TRUE;",
+  ].join("\n");
 }

@@ -9,7 +9,7 @@ import { block, executeImmediate, haltIf, ifThen } from "../blocks";
 import { remark, scriptFile } from "../file";
 import { copyReaders, regrant, replaceStream } from "./grants";
 import { Ledger, stepIs } from "./ledger";
-import { asOwner, requireFree, section } from "./phrases";
+import { requireFree, section, sessionSetup } from "./phrases";
 import { holdsRows, rowsDiffer } from "./streams";
 import { finalName, switchOf, type Pair, type Switch } from "./switch";
 import { cloneTable, finalDefinition, refresh, restate, setScheduling } from "./tables";
@@ -124,5 +124,5 @@ export function recoverScript(pipeline: Pipeline): string | null {
       "RETURN report;",
     ],
   });
-  return scriptFile(pipeline, "recover.sql", about, [...asOwner(pipeline), script]);
+  return scriptFile(pipeline, "recover.sql", about, [sessionSetup(pipeline), script]);
 }

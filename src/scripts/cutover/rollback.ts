@@ -5,11 +5,12 @@ import { block, executeImmediate, haltIf, ifThen } from "../blocks";
 import { remark, scriptFile } from "../file";
 import { copyReaders, regrant, replaceStream } from "./grants";
 import { commitGraphs, pause, recordState, requireEditable, restoreState } from "./graphs";
+import { handBack } from "./hand-back";
 import { Ledger, stepIs } from "./ledger";
-import { asOwner, finish, section } from "./phrases";
+import { finish, section, sessionSetup } from "./phrases";
 import { holdsRows, inFlight, ON_DYNAMIC_TABLE, requireFresh, rowsDiffer } from "./streams";
 import { finalName, switchOf, type Move, type Switch } from "./switch";
-import { driftsApart, firstName, readsShadow, refresh, restate, setScheduling, spareName, swapBack } from "./tables";
+import { firstName, readsShadow, refresh, restate, setScheduling, swapBack } from "./tables";
 import { undoFate } from "./tasks";
 
 /**
@@ -87,6 +88,7 @@ function preconditions(change: Switch, ledger: Ledger): string[] {
   const editable = requireEditable(change);
   return [
     ifThen("step IS NULL", [...ledger.forget(), finish("There is no cutover to undo.")]),
+    ifThen(stepIs("checking"), [...handBack(change, ledger), finish("Rollback is done. No name had changed.")]),
     haltIf(stepIs("cleaning", "cleaned"), "5_cleanup.sql has run, so there is nothing to go back to."),
     ...(switched.length ? [ifThen(stepIs("switching", "done"), switched)] : []),
     ...(editable.length ? [ifThen(stepIs("done", "waiting"), editable)] : []),
@@ -116,7 +118,7 @@ function claim({ graphs, pairs }: Switch, ledger: Ledger): string[] {
 
 function statements(change: Switch, ledger: Ledger): string[] {
   const { pipeline, pairs, moves, graphs, downstream } = change;
-  const { tables, tasks } = pipeline;
+  const { tables } = pipeline;
   const frozen = waitsFrozen(change);
   const resumeTasks = graphs.map((graph) => restoreState(ledger, graph));
   const restartTables = section("The dynamic tables go on beside the old ones.", [
@@ -124,7 +126,6 @@ function statements(change: Switch, ledger: Ledger): string[] {
       .filter((table) => readsShadow(table) && table.definition.iceberg !== "external")
       .map(({ definition }) => restate(definition)),
     ...setScheduling("RESUME", tables, firstName),
-    ...setScheduling("SUSPEND", tables.filter(driftsApart), spareName),
   ]);
   const moveStreams = block({
     body: [...regrant(ledger), ...moves.flatMap((move) => moveBack(change, ledger, move, frozen))],
@@ -140,7 +141,7 @@ function statements(change: Switch, ledger: Ledger): string[] {
       pairs.toReversed().flatMap((pair) => swapBack(pair, downstream.length > 0)),
     ),
     ...section("Put the tasks back as they were.", [
-      ...tasks.flatMap((task) => undoFate(ledger, task)),
+      ...change.edited.flatMap((task) => undoFate(ledger, task)),
       ...commitGraphs(change),
     ]),
     ...(frozen ? [] : restartTables),
@@ -163,5 +164,5 @@ export function rollbackScript(pipeline: Pipeline): string {
   ];
   const declare = [...(change.moves.length ? acceptGap : []), ...ledger.declarations];
   const script = executeImmediate({ declare, body: statements(change, ledger) });
-  return scriptFile(pipeline, "rollback.sql", about(change), [...asOwner(pipeline), script]);
+  return scriptFile(pipeline, "rollback.sql", about(change), [sessionSetup(pipeline), script]);
 }

@@ -70,7 +70,7 @@ export function moveForward(ledger: Ledger, { stream, pair }: Move): string[] {
     `DESCRIBE STREAM ${sqlOf(stream.name)};`,
     ifThen(`NOT ${ON_DYNAMIC_TABLE}`, [
       haltIf(
-        `${holdsRows(stream.name)}\n  OR ${waiting ? `(${waiting})\n  AND ` : ""}${differ}`,
+        `${holdsRows(stream.name)}\n  OR ${waiting ? `((${waiting})\n  AND ${differ})` : differ}`,
         `Changes arrived during the switch, and the consumer of ${idOf(stream.name)} would miss them. ` +
           "The tasks are still paused. Run rollback.sql, pause the loads, and start again.",
       ),

@@ -1,7 +1,9 @@
 /** What a cutover switches, worked out once for the scripts that make, undo and finish it. */
 import type { Comparison } from "../../emit/types";
 import type { Pipeline, StreamPlan, TablePlan, TaskPlan } from "../../plan/types";
-import { idOf, withSuffix, type Name } from "../../sql/names";
+import { idOf, lastPart, parseName, withSuffix, type Name } from "../../sql/names";
+import { stringValue } from "../../sql/strings";
+import { tokenize } from "../../sql/tokens";
 import { rootOf, type Root } from "../runs";
 
 /** An old table and its replacement. The dynamic table goes from `shadow` to `target`, the old one to `aside`. */
@@ -27,7 +29,9 @@ export interface Switch {
   readonly pipeline: Pipeline;
   readonly pairs: readonly Pair[];
   readonly moves: readonly Move[];
-  /** Those of the converted tasks, and of the consumers of streams that move. */
+  /** The pipeline's tasks, after those that stay but wait for a stream that it retires. */
+  readonly edited: readonly TaskPlan[];
+  /** Those of the edited tasks, and of the consumers of streams that move. */
   readonly graphs: readonly Graph[];
   /** The tasks whose root the input lacks. */
   readonly rootless: readonly TaskPlan[];
@@ -52,6 +56,19 @@ function downstreamOf({ tables, dependants }: Pipeline): TablePlan[] {
   });
 }
 
+/** A WHEN need not qualify its streams, and the plan has already found that it tests one that retires somewhere. */
+function waitersOf({ neighbours, streams }: Pipeline): TaskPlan[] {
+  const retired = new Set(streams.filter(({ fate }) => fate === "retires").map(({ name }) => lastPart(name).value));
+  const testsRetired = (when: string): boolean =>
+    tokenize(when).some(({ kind, text }) => {
+      const name = kind === "string" ? parseName(stringValue(text)) : null;
+      return name !== null && retired.has(lastPart(name).value);
+    });
+  return neighbours.filter(
+    ({ fate, when, whenAfter }) => fate === "stays" && when !== whenAfter && testsRetired(when ?? ""),
+  );
+}
+
 export function switchOf(pipeline: Pipeline): Switch {
   const { tables, tasks, neighbours, streams } = pipeline;
   const pairs = tables.flatMap((table): Pair[] => {
@@ -65,7 +82,8 @@ export function switchOf(pipeline: Pipeline): Switch {
     return pair ? [{ stream, pair }] : [];
   });
   const consumers = new Set(moves.flatMap(({ stream }) => stream.consumers.map(idOf)));
-  const paused = [...tasks, ...neighbours.filter(({ name }) => consumers.has(idOf(name)))];
+  const edited = [...waitersOf(pipeline), ...tasks];
+  const paused = [...edited, ...neighbours.filter(({ name }) => consumers.size && consumers.has(idOf(name)))];
   const retired = new Set(tasks.filter(({ fate }) => fate === "retires").map(({ name }) => idOf(name)));
   const graphs = paused.flatMap((task): Graph[] => {
     const root = rootOf(task);
@@ -75,6 +93,7 @@ export function switchOf(pipeline: Pipeline): Switch {
     pipeline,
     pairs,
     moves,
+    edited,
     graphs: distinctBy(graphs, ({ kind, name }) => `${kind} ${idOf(name)}`),
     rootless: paused.filter((task) => !rootOf(task)),
     downstream: downstreamOf(pipeline),

@@ -59,35 +59,42 @@ function retire(task: TaskPlan): string[] {
   ];
 }
 
-function changeWhen(task: TaskPlan): string[] {
-  if (task.whenAfter === task.when) return [];
-  if (task.whenAfter !== null) return [modifyWhen(task, task.whenAfter)];
-  return [`DESCRIBE ${timer(task)};`, ifThen(shows(`"condition" <> ''`), [`ALTER ${timer(task)} REMOVE WHEN;`])];
+/** The schedule comes first, so that a root always has something to start it. */
+function retime(task: TaskPlan): string[] {
+  const { when, whenAfter, scheduleAfter } = task;
+  const schedule = scheduleAfter ? [`ALTER ${timer(task)} SET SCHEDULE = ${quoteString(scheduleAfter)};`] : [];
+  if (whenAfter === when) return schedule;
+  if (whenAfter !== null) return [...schedule, modifyWhen(task, whenAfter)];
+  const remove = ifThen(shows(`"condition" <> ''`), [`ALTER ${timer(task)} REMOVE WHEN;`]);
+  return [...schedule, `DESCRIBE ${timer(task)};`, remove];
+}
+
+function restoreTiming(task: TaskPlan): string[] {
+  const { when, whenAfter, scheduleAfter } = task;
+  return [
+    ...(when !== null && when !== whenAfter ? [modifyWhen(task, when)] : []),
+    ...(scheduleAfter ? [`ALTER ${timer(task)} UNSET SCHEDULE;`] : []),
+  ];
 }
 
 export function giveFate(task: TaskPlan): string[] {
-  if (task.fate === "retires") return retire(task);
   const name = sqlOf(task.name);
+  if (task.fate === "retires") return retire(task);
+  if (task.fate === "stays") return [remark(`${name} stays, but cannot wait for a retired stream.`), ...retime(task)];
   const tables = task.tables.map((table) => sqlOf(finalName(table))).join(", ");
   return [
-    remark(
-      tables ? `${name} keeps its place, and starts the refresh.` : `${name} keeps its place for what follows it.`,
-    ),
+    remark(`${name} keeps its place${tables ? ", and starts the refresh" : " for what follows it"}.`),
     `ALTER TASK ${name} MODIFY AS ${tables ? `ALTER DYNAMIC TABLE ${tables} REFRESH` : "SELECT 1"};`,
-    ...(task.scheduleAfter ? [`ALTER ${timer(task)} SET SCHEDULE = ${quoteString(task.scheduleAfter)};`] : []),
-    ...changeWhen(task),
+    ...retime(task),
   ];
 }
 
 export function undoFate(ledger: Ledger, task: TaskPlan): string[] {
-  const { name, fate, when } = task;
+  const { name, fate } = task;
+  if (fate === "stays") return restoreTiming(task);
   if (fate !== "retires") {
     const modify = quoteString(`ALTER TASK ${sqlOf(name)} MODIFY AS `);
-    return [
-      runEach(`SELECT ${modify} || value AS command\n${ledger.rows("body", name)}`),
-      ...(when !== null && when !== task.whenAfter ? [modifyWhen(task, when)] : []),
-      ...(task.scheduleAfter ? [`ALTER ${timer(task)} UNSET SCHEDULE;`] : []),
-    ];
+    return [runEach(`SELECT ${modify} || value AS command\n${ledger.rows("body", name)}`), ...restoreTiming(task)];
   }
   if (isRoot(task)) return [];
   const { attached, attach } = linkOf(task);
