@@ -113,6 +113,12 @@ describe("rows on their way", () => {
     expect(await findings(ROWS, ahead.slice(1), { pending })).toMatchObject({ missing_keys: "FAIL 1" });
   });
 
+  test("a key may be the whole row", async () => {
+    const key = ["id", "shop", "total"];
+    expect(await findings(ROWS, [...ROWS, ROWS[4]], { key, pending: [ROWS[4]] })).toEqual({});
+    expect(await findings(ROWS, [...ROWS, ROWS[4]], { key, pending })).toMatchObject({ duplicated_keys: "FAIL 1" });
+  });
+
   test("with every key in flight, nothing was compared", async () => {
     expect(await findings([], [[9, "z", 1]], { pending })).toEqual({ keys_in_flight: "INCONCLUSIVE 1" });
   });

@@ -4,9 +4,9 @@ import { openSandbox } from "../../src/rehearse/duckdb";
 import { parseName } from "../../src/sql/names";
 import { parseStatement } from "../../src/sql/parse";
 import { fill, select } from "../support/tables";
+import { runProbes } from "./history";
 
 const EVENTS = "id INT, amount NUMBER(10,3), status STRING, ts INT";
-const CHANGES = `${EVENTS}, METADATA$ACTION STRING, METADATA$ISUPDATE BOOLEAN, METADATA$ROW_ID STRING`;
 const parties = { task: parseName("load"), target: parseName("target"), streams: [parseName("events_stream")] };
 const rows = { from: "db.s.events e", where: null, key: ["e.id"], order: [{ sql: "e.ts", descending: true }] };
 const premise = (id, rest = {}) => ({
@@ -24,34 +24,9 @@ let sandbox;
 beforeAll(async () => (sandbox = await openSandbox()));
 afterAll(() => sandbox.close());
 
-/**
- * DuckDB keeps no history, so tables stand in for Time Travel and CHANGES. A row's position is its identity, and null
- * is a row that is absent. `appended` gives, for rows inserted since, their values as they were inserted.
- */
-async function run(subject, { then = [], now, appended = {}, pending = [], seesAll = true, surroundings = {} }) {
-  const change = (row, action, i) => (row ? [[...row, action, "false", i]] : []);
-  const positions = Array.from({ length: 10 }, (_, i) => i);
-  const differing = positions.filter((i) => JSON.stringify(then[i] ?? null) !== JSON.stringify(now[i] ?? null));
-  await fill(sandbox, "db.s.events", EVENTS, now.filter(Boolean));
-  await fill(sandbox, "events_then", EVENTS, then.filter(Boolean));
-  const net = differing.flatMap((i) => [...change(then[i], "DELETE", i), ...change(now[i], "INSERT", i)]);
-  await fill(sandbox, "events_default", CHANGES, net);
-  const inserts = positions.flatMap((i) => (then[i] ? [] : change(appended[i] ?? now[i], "INSERT", i)));
-  await fill(sandbox, "events_append_only", CHANGES, inserts);
-  const waiting = pending.flatMap((row, i) => change(row, "INSERT", i));
-  await fill(sandbox, "events_stream", CHANGES, waiting);
-
-  const results = [];
-  for (const { sql } of probeOf(subject, parties, surroundings)) {
-    const portable = sql
-      .replace(/db\.s\.events CHANGES\(INFORMATION => (\w+)\) AT\([^)]*\)/g, "events_$1")
-      .replace(/db\.s\.events AT\([^)]*\)/g, "events_then")
-      .replace(":since <= :stream_created", String(seesAll));
-    const [{ CHECK_NAME, STATUS, FOUND }] = await select(sandbox, portable);
-    expect(CHECK_NAME).toBe(subject.id);
-    results.push(STATUS === "PASS" ? STATUS : `${STATUS} ${FOUND ?? ""}`.trim());
-  }
-  return results.join(", ");
+function run(subject, { surroundings = {}, ...history }) {
+  const source = { table: "db.s.events", stream: "events_stream", columns: EVENTS };
+  return runProbes(sandbox, probeOf(subject, parties, surroundings), source, history);
 }
 
 const clean = [event(1), event(2)];

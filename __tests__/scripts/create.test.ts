@@ -80,24 +80,36 @@ describe.each(["port", "graph-object"])("the backfill of %s", (name) => {
 
 test("where the input names no owner, another role is stopped", () => {
   const sql = sqlOfFixture("cutover/port").replace("USE ROLE engineer;", "");
-  const account = accountOf(sql);
+  const [account, create] = [accountOf(sql), filesOf(sql)["2_create.sql"]];
   account.role = "ANALYST";
-  const answer = (query) =>
-    query.includes('"owner_role_type"') ? [{ other: account.role !== "ENGINEER" }] : undefined;
-  const create = filesOf(sql)["2_create.sql"];
-  expect(runScript(account, create, { answer }).error).toMatch(/^Run this as the role that owns SHOP.OPS.LOAD_CLICKS/);
+  expect(runScript(account, create).error).toMatch(/^Run this as the role that owns SHOP.OPS.LOAD_CLICKS/);
   account.role = "ENGINEER";
-  expect(runScript(account, create, { answer }).error).toBeNull();
+  succeed(account, create);
 });
 
 test("a stream that may still hold its initial rows stops the backfill until the task has emptied it", () => {
   const sql = sqlOfFixture("cutover/port");
-  const create = filesOf(sql.replace("APPEND_ONLY = TRUE", "$& SHOW_INITIAL_ROWS = TRUE"))["2_create.sql"];
+  const script = filesOf(sql.replace("APPEND_ONLY = TRUE", "$& SHOW_INITIAL_ROWS = TRUE"))["2_create.sql"];
+  // The model has no timestamps, so it is told whether the offset has ever moved.
+  const create = (neverRead) =>
+    script.replace('"created_on"', "0").replace(/TO_TIMESTAMP_LTZ[^;]*(?= INTO)/, neverRead);
+  const [unread, busy] = [accountOf(sql), accountOf(sql)];
+  [unread, busy].forEach(load);
+  expect(runScript(unread, create(true)).error).toMatch(/may still hold its initial rows/);
+  expect([dynamicTables(unread), states(unread)]).toEqual([[], [true]]);
+  tick(unread);
+  succeed(unread, create(true));
+  succeed(busy, create(false));
+});
+
+test("with no root to pause, a backfill that the task overtakes is dropped", () => {
+  const sql = sqlOfFixture("cutover/port");
+  const script = filesOf(sql.replace("SCHEDULE = '5 MINUTES'", "AFTER shop.ops.absent"))["2_create.sql"];
+  const create = script.replace(/SYSTEM\$LAST_CHANGE_COMMIT_TIME\('(.*?)'\)/g, "(SELECT COUNT(*) FROM $1)");
   const account = accountOf(sql);
-  const answer = (query) => (/created_on|GET_TABLE_TIMESTAMP/.test(query) ? [{ neverRead: true }] : undefined);
-  load(account);
-  expect(runScript(account, create, { answer }).error).toMatch(/may still hold its initial rows/);
-  expect([dynamicTables(account), states(account)]).toEqual([[], [true]]);
-  tick(account);
-  expect(runScript(account, create, { answer }).error).toBeNull();
+  const beforeChange = (statement) => statement.startsWith("CREATE") && work(account);
+  expect(runScript(account, create, { beforeChange }).error).toMatch(/changed during the backfill/);
+  expect(dynamicTables(account)).toEqual([]);
+  succeed(account, create);
+  expect(dynamicTables(account)).toHaveLength(1);
 });

@@ -40,9 +40,9 @@ function initialRowsGuard(stream: Name): string[] {
       body: [`SELECT TO_TIMESTAMP_LTZ(${offset}::NUMBER, 9)\n  <= DATEADD(SECOND, 1, :stream_created) INTO :found;`],
       onError: ["found := TRUE;"],
     }),
-    `SELECT :found AND COUNT(*) > 0 INTO :found FROM ${sqlOf(stream)};`,
+    `LET pending INTEGER := (SELECT COUNT(*) FROM ${sqlOf(stream)});`,
     haltIf(
-      "found",
+      "found AND pending > 0",
       `${idOf(stream)} may still hold its initial rows, which the new table would skip. ` +
         "Let the task empty it, then run this again.",
     ),

@@ -14,7 +14,7 @@ export function preflightScript(pipeline: Pipeline): string {
     ...tables.flatMap(probeChecks),
     ...streams.map(streamCheck),
     ...[...new Map(tracked.map((source) => [idOf(source.name), source])).values()].map(changeTrackingCheck),
-    ...tables.flatMap(({ target }) => (target ? unexportedChecks(target, pipeline) : [])),
+    ...unexportedChecks(pipeline),
     ...tables.map(definitionCheck),
   ];
   const about = [
@@ -24,7 +24,7 @@ export function preflightScript(pipeline: Pipeline): string {
       "example because the history is past retention: that one is yours to judge.",
   ];
   const message =
-    "FAIL: see the rows above. Mend the data, accept the check in task2dt.config.json, " +
+    "FAIL: see the rows above. For a broken assumption, mend the data, accept it in task2dt.config.json, " +
     "or plan again with --strategy custom-incremental.";
   return scriptFile(pipeline, "1_preflight.sql", about, [
     showChecks(checks),

@@ -34,8 +34,9 @@ interface Reading {
 /** `counting` gives one row with a column FOUND. `note` says what it counts. */
 export function probe({ id }: Subject, note: string, counting: string, reading: Reading = {}): Probe {
   const { status = "IFF(found > 0, 'FAIL', 'PASS')", setup = [] } = reading;
-  const sql = `SELECT '${id}' AS check_name, ${status} AS status, found,
-  ${quoteString(note)} AS note
+  const sql = `SELECT '${id}' AS check_name,
+  ${status} AS status,
+  found, ${quoteString(note)} AS note
 FROM (
 ${indent(counting)}
 )`;

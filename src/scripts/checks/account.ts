@@ -18,9 +18,15 @@ function unquoted(sql: string): string {
   return `REPLACE(${sql}, '"')`;
 }
 
+/** The reference does not say how far SHOW STREAMS qualifies a stream's source. */
+function isOn(source: Name): string {
+  return `ENDSWITH('.' || ${dotted(source)}, '.' || ${unquoted('"table_name"')})`;
+}
+
 export function streamCheck({ name, source, mode }: StreamPlan): Check {
   const status = `CASE WHEN "stale"::BOOLEAN OR "mode" <> '${MODES[mode]}' THEN 'FAIL'
-    WHEN "stale_after" < DATEADD(DAY, 2, CURRENT_TIMESTAMP()) OR ${unquoted('"table_name"')} <> ${dotted(source)} THEN 'WARN'
+    WHEN "stale_after" < DATEADD(DAY, 2, CURRENT_TIMESTAMP())
+      OR NOT ${isOn(source)} THEN 'WARN'
     ELSE 'PASS' END`;
   const note = `'On ' || "table_name" || ', mode ' || "mode" || ', stale after ' || NVL("stale_after"::VARCHAR, '?')`;
   return {
@@ -45,9 +51,8 @@ export function changeTrackingCheck({ name, kind }: TablePlan["sources"][number]
 }
 
 /** The last hour is left out: a run shows in the task history up to 45 minutes late. */
-function writersCheck(target: Name, { tasks }: Pipeline): Check {
-  const writers = tasks.filter(({ writes }) => writes.some((written) => idOf(written) === idOf(target)));
-  const names = (writers.length ? writers : tasks).map(({ name }) => storedName(lastPart(name))).join(", ");
+function writersCheck(target: Name, tasks: readonly Name[]): Check {
+  const names = [...new Set(tasks.map((name) => storedName(lastPart(name))))].join(", ");
   const rows = `FROM SNOWFLAKE.ACCOUNT_USAGE.ACCESS_HISTORY a, LATERAL FLATTEN(INPUT => a.objects_modified) m
 WHERE a.query_start_time BETWEEN DATEADD(DAY, -35, CURRENT_TIMESTAMP()) AND DATEADD(HOUR, -1, CURRENT_TIMESTAMP())
   AND ${unquoted("m.value:objectName::VARCHAR")} = ${dotted(target)}
@@ -73,10 +78,9 @@ function strangers(check: string, status: string, query: string, known: readonly
   return outcome(check, `IFF(COUNT(*) > 0, '${status}', 'PASS')`, "COUNT(*)", note, rows);
 }
 
-function streamsCheck(target: Name, { streams }: Pipeline): Check {
-  const known = streams.filter(({ source }) => idOf(source) === idOf(target)).map(({ name }) => name);
+function streamsCheck(target: Name, known: readonly Name[]): Check {
   const query = `SELECT ${unquoted(`"database_name" || '.' || "schema_name" || '.' || "name"`)} AS object_name
-FROM ${LAST_RESULT} WHERE ${unquoted('"table_name"')} = ${dotted(target)}`;
+FROM ${LAST_RESULT} WHERE ${isOn(target)}`;
   return {
     name: "other_streams",
     subject: target,
@@ -85,8 +89,7 @@ FROM ${LAST_RESULT} WHERE ${unquoted('"table_name"')} = ${dotted(target)}`;
   };
 }
 
-function dependantsCheck(target: Name, { dependants }: Pipeline): Check {
-  const known = dependants.filter(({ reads }) => idOf(reads) === idOf(target)).map(({ name }) => name);
+function dependantsCheck(target: Name, known: readonly Name[]): Check {
   const nameIn = (side: string) => unquoted(`${side}_database || '.' || ${side}_schema || '.' || ${side}_object_name`);
   const query = `SELECT ${nameIn("referencing")} AS object_name
 FROM SNOWFLAKE.ACCOUNT_USAGE.OBJECT_DEPENDENCIES
@@ -100,8 +103,28 @@ WHERE ${nameIn("referenced")} = ${dotted(target)}
   };
 }
 
-export function unexportedChecks(target: Name, pipeline: Pipeline): Check[] {
-  return [writersCheck, streamsCheck, dependantsCheck].map((check) => check(target, pipeline));
+/** Finds the names of the objects that are tied to a table. */
+function byTable<Item extends { readonly name: Name }>(items: readonly Item[], ties: (item: Item) => readonly Name[]) {
+  const groups = new Map<string, Name[]>();
+  for (const item of items) {
+    for (const id of ties(item).map(idOf)) groups.set(id, [...(groups.get(id) ?? []), item.name]);
+  }
+  return (table: Name): Name[] => groups.get(idOf(table)) ?? [];
+}
+
+export function unexportedChecks({ tables, tasks, streams, dependants }: Pipeline): Check[] {
+  const writersOf = byTable(tasks, ({ writes }) => writes);
+  const streamsOn = byTable(streams, ({ source }) => [source]);
+  const readersOf = byTable(dependants, ({ reads }) => [reads]);
+  return tables.flatMap(({ target, task }) =>
+    target
+      ? [
+          writersCheck(target, [task, ...writersOf(target)]),
+          streamsCheck(target, streamsOn(target)),
+          dependantsCheck(target, readersOf(target)),
+        ]
+      : [],
+  );
 }
 
 export function definitionCheck({ definition, sources }: TablePlan): Check {

@@ -33,7 +33,7 @@ const SHOWN = "TABLE(RESULT_SCAN($task2dt_checks))";
 
 /** The SELECT that ends a check. All but `name` is SQL, and `rest` starts with FROM. */
 export function outcome(name: string, status: string, found: string, note: string, rest = ""): string {
-  const select = `SELECT ${quoteString(name)} AS check_name,\n  ${status} AS status,\n  ${found} AS found, ${note} AS note`;
+  const select = `SELECT ${quoteString(name)} AS check_name,\n  ${status} AS status,\n  ${found} AS found,\n  ${note} AS note`;
   return `${select}${rest && `\n${rest}`};`;
 }
 

@@ -48,10 +48,9 @@ export function rowCheck(table: TablePlan, comparison: Comparison): Check {
   const [excused, excuse] = batchDependent
     ? ["TRUE", ". The result depends on where batches are cut, so the two tables drift apart."]
     : [`${versionOf(oldTable)} <> :old_version`, ". The task ran meanwhile, and may be ahead. Run this again."];
-  const suspects = suspectsOf(table).map(
-    ([check, text]) => `\n    ${quoteString(check)}, ${quoteString(`. ${text}`)},`,
+  const advice = suspectsOf(table).map(
+    ([check, text]) => `\n  WHEN r.status = 'FAIL' AND r.check_name = '${check}' THEN ${quoteString(`. ${text}`)}`,
   );
-  const advice = suspects.length ? `DECODE(check_name,${suspects.join("")}\n    '')` : "''";
   return {
     name: "rows",
     subject: oldTable,
@@ -61,8 +60,7 @@ export function rowCheck(table: TablePlan, comparison: Comparison): Check {
       `ALTER DYNAMIC TABLE ${sqlOf(newTable)} REFRESH;`,
       `${parityQuery(comparison)};`,
       `SELECT r.check_name, IFF(excused, 'INCONCLUSIVE', r.status) AS status, r.found, r.note || CASE
-  WHEN excused THEN ${quoteString(excuse)}
-  WHEN r.status = 'FAIL' THEN ${advice}
+  WHEN excused THEN ${quoteString(excuse)}${advice.join("")}
   ELSE '' END AS note
 FROM (SELECT *, status = 'FAIL' AND ${excused} AS excused
   FROM ${LAST_RESULT}) r;`,
