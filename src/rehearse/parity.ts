@@ -42,7 +42,7 @@ export async function parityFault(stage: Stage, parityQuery: string): Promise<st
 
   // Read back and loaded again, both tables hold the same spelling of each value.
   await sandbox.load(comparison.oldTable, sandbox.read(comparison.oldTable).rows);
-  const rows = copyOfOld(stage);
+  const rows = await copyOfOld(stage);
   const onEqual = await statusesOn(rows);
   if (onEqual !== "PASS") return `The parity query answers ${onEqual} for equal tables.`;
   // A difference that the user accepts is meant to pass.

@@ -29,14 +29,14 @@ const spelt = (rows: readonly Row[]): string[] => rows.map((row) => JSON.stringi
 export const sameRows = (a: readonly Row[], b: readonly Row[]): boolean => spelt(a).join() === spelt(b).join();
 
 /** The old table's rows, with the new table's columns. */
-export function copyOfOld({ sandbox, comparison }: Stage): Row[] {
+export async function copyOfOld({ sandbox, comparison, readOld }: Stage): Promise<Row[]> {
   const names = comparison.columns.map(({ name }) => name.value);
   const positions = sandbox.read(comparison.newTable).columns.map((name) => names.indexOf(name));
-  return sandbox.read(comparison.oldTable).rows.map((row) => positions.map((at) => row[at] ?? null));
+  return (await readOld()).rows.map((row) => positions.map((at) => row[at] ?? null));
 }
 
-function gridsOf({ sandbox, comparison }: Stage): Pick<Outcome, "oldRows" | "newRows"> {
-  const [old, fresh] = [sandbox.read(comparison.oldTable), sandbox.read(comparison.newTable)];
+async function gridsOf({ sandbox, comparison, readOld }: Stage): Promise<Pick<Outcome, "oldRows" | "newRows">> {
+  const [old, fresh] = [await readOld(), sandbox.read(comparison.newTable)];
   const inNew = new Map(fresh.columns.map((name, at) => [name, at]));
   const compared = comparison.columns.flatMap(({ name, leftOut }, at) =>
     leftOut === "dropped" || leftOut === "replaced" ? [] : [{ name: name.value, at }],
@@ -73,8 +73,8 @@ export async function play(stage: Stage, history: History, { reversed, headStart
   for (const { name } of [...trace.tables, { name: comparison.newTable }]) await sandbox.load(name, []);
 
   let filled = false;
-  const outcome = (kind: Outcome["kind"], to: number, error: string | null = null): Outcome => {
-    return { kind, played: history.slice(0, to), error, filled, ...gridsOf(stage) };
+  const outcome = async (kind: Outcome["kind"], to: number, error: string | null = null): Promise<Outcome> => {
+    return { kind, played: history.slice(0, to), error, filled, ...(await gridsOf(stage)) };
   };
   const entries = new Map<Feed, Awaited<ReturnType<Feed["entries"]>>>();
   const broken = await failureOf(async () => {
@@ -102,7 +102,7 @@ export async function play(stage: Stage, history: History, { reversed, headStart
     const oldError = due(stage.old) ? await run(stage.old) : null;
     if (due(stage.old) && batch > 0) runs++;
     if (comparison.port && oldError === null && runs <= headStart && (batch === 0 || headStart > 0)) {
-      await sandbox.load(comparison.newTable, copyOfOld(stage));
+      await sandbox.load(comparison.newTable, await copyOfOld(stage));
       continue;
     }
     // With only joined rows so far, the pipeline has not begun.
@@ -110,7 +110,7 @@ export async function play(stage: Stage, history: History, { reversed, headStart
     const newError = due(stage.new) ? await run(stage.new) : null;
     if (oldError !== null) return outcome("old-fails", to, oldError);
     if (newError !== null) return outcome("new-fails", to, newError);
-    const { oldRows, newRows } = gridsOf(stage);
+    const { oldRows, newRows } = await gridsOf(stage);
     filled ||= oldRows.rows.length > 0;
     if (!sameRows(oldRows.rows, newRows.rows)) return outcome("different", to);
   }

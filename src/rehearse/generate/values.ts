@@ -65,7 +65,7 @@ export class Values {
 
   private step(slot: Slot): number {
     const { random, mood } = this;
-    if (!slot.roles.has("order")) return random.between(1, slot.roles.has("key") ? mood.keys : slot.roles.size ? 3 : 9);
+    if (!slot.roles.has("order")) return random.between(1, slot.roles.has("key") ? mood.keys : random.pick([3, 9]));
     if (mood.hazards.has("ties") && random.chance(0.7)) return random.between(1, 2);
     let left = this.steps.get(slot);
     if (!left?.length) {

@@ -3,9 +3,9 @@ import type { Comparison } from "../../emit/types";
 import type { Replay, TablePlan } from "../../plan/types";
 import { idOf, storedIdentifier, type Name } from "../../sql/names";
 import { plainColumn } from "../columns";
-import { Unsupported, type Prepared, type Sandbox } from "../duckdb";
+import { Unsupported, type Prepared, type Result, type Sandbox } from "../duckdb";
 import type { Setting } from "../generate";
-import { SELF, traceTables } from "../trace";
+import { SELF, tablesUnder, traceTables } from "../trace";
 import { prepareFacts } from "./facts";
 import { createFeed, type Feed } from "./feeds";
 import { Lineage } from "./lineage";
@@ -24,6 +24,7 @@ export interface Stage extends Setting {
   readonly feeds: readonly Feed[];
   readonly old: Side;
   readonly new: Side;
+  readonly readOld: () => Promise<Result>;
 }
 
 /** Says whose SQL it was that cannot be run. */
@@ -98,12 +99,27 @@ export async function setStage(
   const refresh = port ? table.definition.query : `INSERT OVERWRITE INTO ${idOf(newTable)}\n${table.definition.query}`;
   const refreshing = await naming("The new query", sandbox.prepare(refresh, { changes }));
 
+  // Only a SELECT computes a virtual column.
+  const virtual = trace.tables.some(
+    ({ id, columns }) => id === idOf(oldTable) && columns.some(({ column }) => column.computed),
+  );
+  const selectOld = virtual
+    ? await naming("A virtual column", sandbox.prepare(`SELECT * FROM ${idOf(oldTable)}`))
+    : null;
+
+  // What is assumed of a view's changes is kept in the tables under it.
+  const premises = table.assumptions.map((it) => ({
+    ...it,
+    tables: it.tables.flatMap((name) => tablesUnder(name, replay)),
+  }));
+
   return {
+    readOld: async () => (await selectOld?.run()) ?? sandbox.read(oldTable),
     sandbox,
     comparison,
     trace,
     transform: table.transform,
-    evaluate: await naming("An assumption's expression", prepareFacts(sandbox, lineage, table.assumptions)),
+    evaluate: await naming("An assumption's expression", prepareFacts(sandbox, lineage, premises)),
     feeds: [...streams, ...read],
     old: { table: oldTable, statements, triggers: table.transform === "rebuild" ? [] : streams },
     new: { table: newTable, statements: [refreshing], triggers: [...read] },

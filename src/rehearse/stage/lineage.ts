@@ -109,7 +109,7 @@ export class Lineage {
       if (shadow) lineage.twins.set(idOf(shadow), twin);
     }
     for (const { name, columns, query } of replay.views) {
-      if (!tablesUnder(name, replay).some((id) => lineage.twins.has(id))) continue;
+      if (!tablesUnder(name, replay).some((table) => lineage.twins.has(idOf(table)))) continue;
       const tracked = lineage.track(query);
       await sandbox.createView(lineage.newTwin(name), columns?.map(storedIdentifier) ?? null, tracked);
     }

@@ -28,11 +28,10 @@ export interface Trace {
   readonly subjects: ReadonlyMap<Premise, readonly Slot[]>;
 }
 
-/** The ids of the tables that an object reads, through views. A table reads itself. */
-export function tablesUnder(name: Name, replay: Replay): string[] {
+/** The tables that an object reads, through views. A table reads itself. */
+export function tablesUnder(name: Name, replay: Replay): Name[] {
   const view = replay.views.find((candidate) => idOf(candidate.name) === idOf(name));
-  if (!view) return [idOf(name)];
-  return [...new Set(tablesRead(parseQuery(view.query)).flatMap((table) => tablesUnder(table.name, replay)))];
+  return view ? tablesRead(parseQuery(view.query)).flatMap((table) => tablesUnder(table.name, replay)) : [name];
 }
 
 /** A source column with no declared type takes the one that its use suggests. */
@@ -77,7 +76,7 @@ function tracePremise({ rows, expressions }: Premise, objects: (name: Name) => R
 export function traceTables(table: TablePlan, replay: Replay, target: Name): Trace {
   const statements = replay.statements.map((sql) => parseStatement(sql));
   const written = new Set(statements.flatMap(targetsOf).map(({ name }) => idOf(name)));
-  const streamed = new Set(replay.streams.flatMap(({ source }) => tablesUnder(source, replay)));
+  const streamed = new Set(replay.streams.flatMap(({ source }) => tablesUnder(source, replay)).map(idOf));
   const relations = new Map<string, Relation>();
   const objects = (name: Name): Relation => relations.get(idOf(name)) ?? { columns: [] };
   const tables = replay.tables.map(({ name, columns, keys, shadow }) => {
