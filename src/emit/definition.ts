@@ -6,7 +6,7 @@ import { scanAll } from "../sql/tokens";
 import { columnClauses, governanceKind, tableClauses } from "./definition-grammar";
 import type { Definition } from "./types";
 
-export type Verb = "CREATE" | "CREATE IF NOT EXISTS" | "CREATE OR ALTER" | "CREATE OR REPLACE";
+type Verb = "CREATE" | "CREATE IF NOT EXISTS" | "CREATE OR ALTER" | "CREATE OR REPLACE";
 
 type Clause = readonly [name: string, sql: string | null];
 

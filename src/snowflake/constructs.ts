@@ -4,7 +4,7 @@ import type { SourcePage } from "./sources";
 
 export type Mode = "INCREMENTAL" | "FULL" | "UNSUPPORTED";
 
-export interface Construct {
+interface Construct {
   readonly description: string;
   /** The best that `AS SELECT` can do with it. */
   readonly mode: Mode;

@@ -7,7 +7,7 @@ import { usesOf } from "./uses";
 
 export type { Environment } from "./environment";
 
-export interface Cause {
+interface Cause {
   /** A noun phrase, such as "EXCEPT" or "a subquery outside FROM". */
   readonly construct: string;
   readonly mode: "FULL" | "UNSUPPORTED";

@@ -5,7 +5,7 @@ import { shapeOf } from "../lineage";
 import { inputsOf, isDynamic, Subject, type Input } from "./subject";
 import type { Prediction } from "./types";
 
-export interface Edge {
+interface Edge {
   readonly input: Input;
   readonly upstream: Subject;
 }

@@ -5,7 +5,7 @@ import type { Estate } from "./estate";
 import type { Subject } from "./subject";
 
 /** An error is what Snowflake refuses, or what fails a refresh. A warning is what it accepts at a price, or may refuse. */
-export type Severity = "error" | "warning";
+type Severity = "error" | "warning";
 
 export interface Hit {
   /** What was found, in the table's own names, and what to do. */
