@@ -27,19 +27,33 @@ test("each pipeline has its old and new SQL, its counterexamples and a checklist
   const boxes = nodes.filter((node) => node.checked === false).map(texts);
   expect(boxes.filter((box) => box.includes("3_parity.sql"))).toHaveLength(plan.pipelines.length);
   expect(boxes).toContainEqual(expect.stringContaining("key-not-null"));
-  expect(markdown).not.toContain("not fit");
+  expect(markdown).not.toContain("Cut to fit");
 });
 
-test("a large estate fits a pull request, and what is shown and what is left out add up", () => {
-  const plan = largePlan(60);
-  const markdown = markdownReport(plan);
-  expect(markdown.length).toBeLessThan(65_536);
-  const [, pipelines, staying] = markdown.split(/^## /m);
-  const total = (chapter, heading) =>
-    chapter.match(heading).length + Number(/\*\*(\d+) more\*\* do not fit/.exec(chapter)[1]);
-  expect(total(pipelines, /^### /gm)).toBe(plan.pipelines.length);
-  expect(total(staying, /^#### /gm)).toBe(plan.tasks.length - plan.pipelines.length);
-  expect(fences(markdown, "mermaid")).toHaveLength(2 * pipelines.match(/^### /gm).length);
+describe("a large estate fits a pull request", () => {
+  const chaptersOf = (plan) => {
+    const markdown = markdownReport(plan);
+    expect(markdown.length).toBeLessThan(65_536);
+    return markdown.split(/^## /m).slice(1);
+  };
+  const cut = (chapter, how) => Number(new RegExp(`(\\d+) ${how}`).exec(chapter)[1]);
+
+  test("it names every pipeline and task, and gives as many in full as it can", () => {
+    const plan = largePlan(25);
+    const [pipelines, staying] = chaptersOf(plan);
+    expect(pipelines.match(/^### /gm)).toHaveLength(50);
+    expect(staying.match(/^#### /gm)).toHaveLength(100);
+    const inFull = 50 - cut(pipelines, "shortened");
+    expect(inFull).toBeGreaterThan(5);
+    expect(pipelines.match(/^#### Checklist/gm)).toHaveLength(inFull);
+    expect(fences(pipelines, "mermaid")).toHaveLength(2 * inFull);
+  });
+
+  test("past that, what is shown and what is left out add up", () => {
+    const [pipelines, staying] = chaptersOf(largePlan(150));
+    expect(pipelines.match(/^### /gm).length + cut(pipelines, "left out")).toBe(300);
+    expect(staying.match(/^#### /gm).length + cut(staying, "left out")).toBe(600);
+  });
 });
 
 describe("awkward names", () => {

@@ -1,5 +1,5 @@
 /** Draws flows for the HTML page, whose style sheet colours them. */
-import { idOf, lastPart } from "../../sql/names";
+import { idOf, lastPart, type Identifier } from "../../sql/names";
 import { escapeHtml } from "../render/html";
 import { visible } from "../render/visible";
 import { components, type Flow, type FlowNode } from "./flow";
@@ -11,7 +11,7 @@ const COLUMN_GAP = 28;
 const PADDING = 10;
 /** Labels are set in a monospaced font of 11px. */
 const CHARACTER_WIDTH = 6.7;
-const CAPTION_WIDTH = 5.4;
+const CAPTION_WIDTH = 5.8;
 const MOST_CHARACTERS = 32;
 
 /** An SVG marker can be used from any other SVG of the page. */
@@ -20,18 +20,29 @@ const ARROW =
   'markerHeight="6" markerUnits="userSpaceOnUse" orient="auto"><path d="M0 0 6 3 0 6z"/></marker></svg>';
 
 /** Names of one family differ at either end, so a long one loses its middle. */
-function labelOf({ name }: FlowNode): string {
-  const letters = [...visible(lastPart(name).value)];
+function shortened({ value }: Identifier): string {
+  const letters = [...visible(value)];
   const half = MOST_CHARACTERS / 2;
   return (
     letters.length > MOST_CHARACTERS ? [...letters.slice(0, half - 1), "…", ...letters.slice(-half)] : letters
   ).join("");
 }
 
-const captionOf = (node: FlowNode): string => (node.kind === "task" ? node.task.verdict : node.kind);
+/** A table's schema tells it from its namesake a layer up or down. */
+function captionOf(node: FlowNode): string {
+  if (node.kind === "task") return node.task.verdict;
+  const schema = node.name.at(-2);
+  return node.kind === "table" && schema ? `in ${shortened(schema)}` : node.kind;
+}
 
 function draw({ nodes, edges }: Flow, layout: Layout): string {
-  const boxes = nodes.map((node, at) => ({ node, label: labelOf(node), column: 0, row: 0, ...layout.nodes[at] }));
+  const boxes = nodes.map((node, at) => ({
+    node,
+    label: shortened(lastPart(node.name)),
+    column: 0,
+    row: 0,
+    ...layout.nodes[at],
+  }));
   const widths: number[] = [];
   for (const { node, label, column } of boxes) {
     const text = Math.max(label.length * CHARACTER_WIDTH, captionOf(node).length * CAPTION_WIDTH);
@@ -68,7 +79,7 @@ function draw({ nodes, edges }: Flow, layout: Layout): string {
       `<title>${escapeHtml(visible(idOf(node.name)))}</title>` +
       `<rect x="${x}" y="${y}" width="${right(box) - x}" height="${BOX_HEIGHT}"/>` +
       `<text x="${x + PADDING}" y="${y + 16}">${escapeHtml(label)}</text>` +
-      `<text x="${x + PADDING}" y="${y + 30}">${captionOf(node)}</text>`;
+      `<text x="${x + PADDING}" y="${y + 30}">${escapeHtml(captionOf(node))}</text>`;
     // The keyboard reaches each task in the list, without a stop at every node.
     return node.kind === "task"
       ? `<a class="${node.task.verdict}" href="#task-${node.task.index}" tabindex="-1">${inner}</a>`
@@ -77,7 +88,7 @@ function draw({ nodes, edges }: Flow, layout: Layout): string {
 
   const width = (lefts.at(-1) ?? 0) - COLUMN_GAP + 1;
   const height = cells.reduce((most, cell) => Math.max(most, top(cell)), 0) + BOX_HEIGHT + 1;
-  return `<svg class="flow" width="${width}" height="${height}">${paths.join("")}${shapes.join("")}</svg>`;
+  return `<svg class="flow" viewBox="0 0 ${width} ${height}" style="--width:${width};--height:${height}">${paths.join("")}${shapes.join("")}</svg>`;
 }
 
 /** One picture for each connected part, the largest first. */
