@@ -1,7 +1,7 @@
 /** The built command line, as a user runs it. */
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, existsSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, closeSync, existsSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { contentsOf, folderWith } from "../support/folders";
 
@@ -148,6 +148,34 @@ describe("migrate", () => {
     expect(runAfter(script, QUICK, { cwd }).signal).toBe(signal);
     expect(Object.keys(contentsOf(cwd))).toEqual(["ddl", "ddl/orders.sql"]);
   });
+});
+
+test("an interrupted rehearsal leaves no process and no file", () => {
+  const cwd = project();
+  // The children share a pipe with the test, which closes only when all of them have ended.
+  const script = `const processes = require("node:child_process"), { fork } = processes;
+    processes.fork = (path, args, options) => {
+      setTimeout(() => process.kill(process.pid, "SIGINT"), 200);
+      return fork(path, args, { ...options, stdio: options.stdio.with(2, "inherit") });
+    };`;
+  const result = runAfter(script, ["migrate", "ddl", "--out", "out", "--histories", "100000"], {
+    cwd,
+    timeout: 200_000,
+  });
+  expect([result.signal, result.error]).toEqual(["SIGINT", undefined]);
+  expect(Object.keys(contentsOf(cwd))).toEqual(["ddl", "ddl/orders.sql"]);
+});
+
+test("a read-only folder is refused", () => {
+  const cwd = project({ "out/mine.txt": "" });
+  chmodSync(cwd, 0o755);
+  chmodSync(join(cwd, "out"), 0o555);
+  // Root may write anywhere, so the command becomes an ordinary user just before it looks.
+  const script = `const fs = require("node:fs"), { accessSync } = fs;
+    fs.accessSync = (...args) => { if (process.getuid() === 0) process.setuid(65534); accessSync(...args); };`;
+  const result = runAfter(script, ["migrate", "ddl", "--out", "out/new"], { cwd });
+  chmodSync(join(cwd, "out"), 0o755);
+  expect(result).toMatchObject({ status: 2, stderr: "error: Cannot write to out/new: permission denied.\n" });
 });
 
 describe("on a terminal", () => {

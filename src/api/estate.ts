@@ -10,7 +10,7 @@ const MOST_LISTED = 10;
 
 export interface Estate {
   readonly files: readonly SourceFile[];
-  /** What a .gitignore kept out. */
+  /** What a .gitignore or the manifest of `migrate` kept out. */
   readonly ignored: readonly string[];
   readonly catalog: Catalog;
   readonly options: Options;
@@ -49,12 +49,13 @@ export function lacking(object: string, { files, ignored, catalog }: Estate): Us
   const where = only && files.length === 1 ? only.path : `the ${files.length} files that were read`;
   return new UsageError(
     [
-      only
-        ? `No ${object} is defined in ${where}.`
-        : `No ${object} was found: the input holds no SQL file and no export.`,
+      only ? `No ${object} is defined in ${where}.` : `No ${object} was found: no SQL file or export was read.`,
       ...someOf(catalog.problems.map(describeProblem)),
       ...(ignored.length > 0
-        ? ["A .gitignore leaves these out. Name them to have them read:", ...someOf(ignored)]
+        ? [
+            "These are in a .gitignore or were written by migrate, and are read only if you name them:",
+            ...someOf(ignored),
+          ]
         : []),
       "`task2dt export-script DATABASE` prints the SQL that exports a database's definitions.",
     ].join("\n"),

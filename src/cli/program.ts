@@ -6,7 +6,7 @@ import { visibleLines } from "../report/render/visible";
 import { checked, formatFlag, withChoices, withInput, withRehearsal } from "./flags";
 
 const OVERVIEW = `
-It works offline and never changes an account: it writes SQL for you to review and run.
+It works offline and never changes an account. You review and run its SQL.
 
 Start here:
   task2dt export-script SHOP > export.sql

@@ -192,6 +192,7 @@ describe("what cannot be trusted is refused with its cause", () => {
   test.each([
     [csv([{ database_name: "A", schema_name: "B", predecessors: "[]" }]), /it has no column "name"/],
     [csv([{ DDL: DDL.slice(0, 300) }]), /does not end in a semicolon/],
+    [csv([{ DDL }]).replaceAll('""', '\\"'), /^2: A quoted value holds a double quote that is not doubled/],
     [csv([terse]), /^2: The row for T was not read: it has no column "definition".*TERSE/],
     [csv([{ ...STREAMS[0], table_name: "No privilege or table dropped" }]), /"No privilege or table dropped"/],
     [csv([{ ...STREAMS[0], mode: "NEW_MODE" }]), /"NEW_MODE", which is not a known value/],

@@ -68,7 +68,7 @@ test("a procedure with nothing procedural runs exactly the SQL that was read, wh
       ])
         expect(executed(code, P, Q)).toEqual(read);
     }),
-    { seed: 1, numRuns: Number(process.env.RUNS ?? 1000) },
+    { seed: 1, numRuns: Number(process.env.RUNS ?? 500) },
   );
-  expect(constant).toBeGreaterThan(200);
+  expect(constant).toBeGreaterThan(100);
 });

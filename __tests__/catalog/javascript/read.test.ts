@@ -81,7 +81,7 @@ describe("arguments and binds", () => {
 
   test("an unknown bind in a statement that reads a table is procedural", () => {
     expect(read(`snowflake.execute({ sqlText: "DELETE FROM t WHERE a =?", binds: [N] })`)).toEqual([
-      "!SQL built at run time from N",
+      "!SQL built from N",
       "DELETE FROM t WHERE a = :N",
     ]);
   });
@@ -102,10 +102,10 @@ describe("what decides whether or what SQL runs", () => {
     [`while (rows.next()) run("A")`, ["!while (rows.next())", "A"]],
     [`switch (N) { case 1: run("A") }`, ["!switch (N)", "A"]],
     [`LIST.forEach(() => run("A"))`, [`!LIST.forEach(() => run("A"))`, "A"]],
-    [`run("INSERT INTO " + T + " VALUES (1)")`, ["!SQL built at run time from T", "INSERT INTO ${T} VALUES (1)"]],
-    [`run("DELETE FROM t WHERE a = '" + A + "'")`, ["!SQL built at run time from A", "DELETE FROM t WHERE a = '${A}'"]],
-    [`run(rows.getColumnValue(1))`, ["!SQL built at run time from sql"]],
-    [`var s = "A"; if (N) s += " B"; run(s)`, ["!SQL built at run time from sql", "A B", "A"]],
+    [`run("INSERT INTO " + T + " VALUES (1)")`, ["!SQL built from T", "INSERT INTO ${T} VALUES (1)"]],
+    [`run("DELETE FROM t WHERE a = '" + A + "'")`, ["!SQL built from A", "DELETE FROM t WHERE a = '${A}'"]],
+    [`run(rows.getColumnValue(1))`, ["!SQL built from sql"]],
+    [`var s = "A"; if (N) s += " B"; run(s)`, ["!SQL built from sql", "A B", "A"]],
   ])("%s", (code, expected) => expect(read(code)).toEqual(expected));
 
   test.each([

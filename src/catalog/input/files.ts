@@ -22,7 +22,7 @@ export interface SourceFile extends InputFile {
 export interface Sources {
   readonly files: SourceFile[];
   readonly problems: Problem[];
-  /** What a .gitignore kept out. */
+  /** What a .gitignore or the manifest of `migrate` kept out. */
   readonly ignored: string[];
 }
 

@@ -52,8 +52,11 @@ export function walk(root: string, generated: boolean): Entry[] {
 
   function visitEntry(entry: Dirent, path: string, absolute: string, rules: Rules): void {
     const isLink = entry.isSymbolicLink();
-    if (written.has(absolute) || (entry.isFile() && !formatByName(entry.name))) return;
-    if (isIgnored(rules, absolute, entry.isDirectory())) return void found.push({ kind: "ignored", path });
+    if (entry.isFile() && !formatByName(entry.name)) return;
+    if (written.has(absolute) || isIgnored(rules, absolute, entry.isDirectory())) {
+      found.push({ kind: "ignored", path });
+      return;
+    }
     const real = isLink ? realpathSync(absolute) : absolute;
     const type = isLink ? statSync(real) : entry;
     if (type.isFile() && formatByName(entry.name)) found.push({ kind: "file", path, real });

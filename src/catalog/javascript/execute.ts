@@ -18,7 +18,7 @@ export function execute(run: Run, node: ts.Node, statement: Value): Value {
   if (statement.kind === "statement") {
     record(run, node, textOf(statement.sql, node.getStart()), statement.binds, { left: MOST_VARIANTS, noted: false });
   } else {
-    run.note("procedural", node, `a statement chosen at run time: ${summaryOf(node)}`);
+    run.note("procedural", node, `The choice of statement for ${summaryOf(node)}`);
     for (const option of statement.kind === "unknown" ? statement.options : []) {
       if (option.kind === "statement") execute(run, node, option);
     }
@@ -50,7 +50,7 @@ function record(
   const unknown = [...gaps.map((gap) => gap.hole.name), ...bound.unknown];
   const visible = /^[A-Z(]/.test(tokens[0]?.key ?? "");
   if (unknown.length > 0 && !variables && !variants.noted) {
-    const summary = `SQL built at run time from ${[...new Set(unknown)].slice(0, 3).join(", ")}`;
+    const summary = `SQL built from ${[...new Set(unknown)].slice(0, 3).join(", ")}`;
     if (visible) run.decision(node, summary);
     else run.note("procedural", node, summary);
     variants.noted = true;

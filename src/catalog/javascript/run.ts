@@ -5,7 +5,7 @@ import { Memory } from "./memory";
 import { summaryOf } from "./syntax";
 import { TooLong, type Value } from "./values";
 
-const MOST_STEPS = 1_000_000;
+const MOST_STEPS = 300_000;
 
 /** The ways in which a statement can end, from the nearest jump to the farthest. */
 export const ENDINGS = ["normal", "continue", "break", "return", "throw"] as const;

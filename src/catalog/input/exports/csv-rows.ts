@@ -16,39 +16,36 @@ function separatorOf(text: string): string {
   return SEPARATORS.reduce((best, next) => (width(next) > width(best) ? next : best));
 }
 
-/** The parser does not say where a field stood, so each is found again after the one before it. */
-function cellFinder(text: string): (value: string) => Cell {
-  let cursor = 0;
-  return (value) => {
-    const [opening = ""] = value.slice(0, 200).split('"', 1);
-    const at = Math.max(cursor, text.indexOf(opening || value.charAt(0), cursor));
-    const raw = text.startsWith(value, at) ? value : value.replaceAll('"', '""');
-    cursor = at + raw.length;
-    const pieces = () =>
-      raw === value ? [{ text: value, at, verbatim: true }] : unescapedPieces(raw, at, /""/g, () => '"');
-    return { text: value, at, pieces };
-  };
-}
+class StrayQuote extends Error {}
 
 function recordsOf(text: string): { records: Cell[][]; fault: Fault | null } {
   const records: Cell[][] = [];
-  const find = cellFinder(text);
+  let cursor = 0;
+  // The parser does not say where a value stood, so each is written out again and measured.
+  const cellOf = (value: string): Cell => {
+    const quoted = text[cursor] === '"';
+    const raw = quoted ? value.replaceAll('"', '""') : value;
+    if (quoted && !text.startsWith(`"${raw}"`, cursor)) throw new StrayQuote();
+    const at = cursor + Number(quoted);
+    cursor = at + raw.length + Number(quoted);
+    cursor += text.startsWith("\r\n", cursor) ? 2 : 1;
+    const pieces = () => (quoted ? unescapedPieces(raw, at, /""/g, () => '"') : [{ text: raw, at, verbatim: true }]);
+    return { text: value, at, pieces };
+  };
   try {
     parse(text, {
       delimiter: separatorOf(text),
       record_delimiter: ["\r\n", "\n", "\r"],
       relax_column_count: true,
       relax_quotes: true,
-      on_record: (values: string[]) => void records.push(values.map(find)),
+      on_record: (values: string[]) => void records.push(values.map(cellOf)),
     });
     return { records, fault: null };
   } catch (error) {
-    if (!(error instanceof CsvError)) throw error;
-    const at = Math.max(0, text.indexOf('"', find("").at + 1));
-    return {
-      records,
-      fault: { message: "A quoted value is never closed, so the file is cut short. Export it again.", at },
-    };
+    if (!(error instanceof CsvError || error instanceof StrayQuote)) throw error;
+    const cause = error instanceof CsvError ? "is never closed" : "holds a double quote that is not doubled";
+    const message = `A quoted value ${cause}, so the rest of the file was not read. Export it again.`;
+    return { records, fault: { message, at: cursor } };
   }
 }
 
