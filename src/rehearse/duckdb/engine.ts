@@ -10,7 +10,7 @@ export interface Limits {
 }
 
 /** Takes text parameters, and gives the text of the first column of each row. */
-export type Runner = (parameters: readonly string[]) => Promise<(string | null)[]>;
+type Runner = (parameters: readonly string[]) => Promise<(string | null)[]>;
 
 export interface Engine {
   prepare(sql: string): Promise<Runner>;

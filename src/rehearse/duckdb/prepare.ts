@@ -25,7 +25,7 @@ export interface Prepared {
   run(): Promise<Result>;
 }
 
-export interface Workspace {
+interface Workspace {
   readonly engine: Engine;
   readonly store: Store;
   readonly standIns: Set<string>;

@@ -13,7 +13,7 @@ export function instantOf({ sql, type }: Value): string {
   return asTimestamp(type.kind === "tz" ? `struct_extract(${sql}, 'utc')` : sql);
 }
 
-export function shiftOf({ sql, type }: Value): string {
+function shiftOf({ sql, type }: Value): string {
   return type.kind === "tz" ? `CAST(struct_extract(${sql}, 'shift') AS BIGINT)` : "0";
 }
 
