@@ -1,11 +1,12 @@
 /** The constructs that are clauses of a query, or parts of its FROM. */
 import type { DataType } from "../sql/data-types";
+import { columnsIn, conjuncts } from "../sql/expr/inspect";
 import { lastPart } from "../sql/names";
 import { tokenize } from "../sql/tokens";
 import type { Expr, FromItem, QueryBody, Select, SourceModifier } from "../sql/tree";
 import type { ConstructId, Use } from "./constructs";
 import type { Environment } from "./environment";
-import { columnsOf, conjunctsOf, labelOf, nodesOf, sourcesOf } from "./expressions";
+import { labelOf, nodesOf, sourcesOf } from "./expressions";
 
 const use = (id: ConstructId, phrase: string, at: { start: number }): Use => ({ id, phrase, offset: at.start });
 
@@ -14,7 +15,7 @@ export function typeConstruct(type: DataType | null): ConstructId | null {
 }
 
 function outerJoinUse(condition: Expr): Use[] {
-  const sides = condition.args.map(columnsOf);
+  const sides = condition.args.map((side) => columnsIn(side));
   const operator = condition.kind === "operator" ? condition.operator : null;
   const compares = sides.length > 1 && sides.every((columns) => columns.length);
   if (operator === "=" && compares) return [];
@@ -59,7 +60,7 @@ export function fromItemUses(item: FromItem, text: string): Use[] {
   if (join === "ASOF") uses.push(use("unlisted-clause", "ASOF JOIN", item));
   if (source.kind === "subquery" && source.lateral) uses.push(use("lateral", "a LATERAL subquery", source));
   const outer = join === "LEFT" || join === "RIGHT" || join === "FULL";
-  return outer ? uses.concat(conjunctsOf(item.on).flatMap(outerJoinUse)) : uses;
+  return outer ? uses.concat(conjuncts(item.on).flatMap(outerJoinUse)) : uses;
 }
 
 /** The columns of its sources that a SELECT cannot read incrementally. */
@@ -68,7 +69,7 @@ function columnUses(select: Select, env: Environment): Use[] {
     const reads = (name: string): Expr | undefined =>
       select.items
         .flatMap(({ expr }) => (expr.kind === "star" ? [expr] : nodesOf(expr).filter(({ kind }) => kind === "column")))
-        .concat(select.where ? columnsOf(select.where) : [])
+        .concat(select.where ? columnsIn(select.where) : [])
         .find((node) => {
           if (node.kind !== "column" && node.kind !== "star") return false;
           if (node.qualifier.length && lastPart(node.qualifier).value !== labelOf(source)) return false;

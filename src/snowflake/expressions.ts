@@ -10,20 +10,6 @@ export function nodesOf(expr: Expr): Expr[] {
   return nodes;
 }
 
-export function columnsOf(expr: Expr): ExprOf<"column">[] {
-  return nodesOf(expr).filter((node) => node.kind === "column");
-}
-
-export function withoutBrackets(expr: Expr): Expr {
-  return expr.kind === "brackets" && expr.args[0] ? withoutBrackets(expr.args[0]) : expr;
-}
-
-export function conjunctsOf(expr: Expr | null): Expr[] {
-  const bare = expr && withoutBrackets(expr);
-  if (!bare) return [];
-  return bare.kind === "operator" && bare.operator === "AND" ? bare.args.flatMap(conjunctsOf) : [bare];
-}
-
 export function windowOf(expr: Expr): ExprOf<"window"> | undefined {
   return expr.kind === "call" ? expr.args.find((arg) => arg.kind === "window") : undefined;
 }

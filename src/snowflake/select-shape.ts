@@ -1,8 +1,9 @@
 /** The columns of one SELECT, given those of its sources: how each is made, and which form a key. */
+import { columnsIn, conjuncts, unbracket } from "../sql/expr/inspect";
 import type { Identifier } from "../sql/names";
 import type { Expr, ExprOf, Select } from "../sql/tree";
 import type { Environment } from "./environment";
-import { columnsOf, conjunctsOf, isGroupingSets, nodesOf, windowOf, withoutBrackets } from "./expressions";
+import { isGroupingSets, nodesOf, windowOf } from "./expressions";
 import { Values, type Input, type Shape, type Value } from "./values";
 
 interface Output {
@@ -29,10 +30,10 @@ const partitionOf = (window: Expr): Expr[] => window.args.filter(({ kind }) => k
 
 /** The PARTITION BY of each `ROW_NUMBER() … = 1` in QUALIFY. */
 function firstRowPartitions(select: Select, values: Values): Expr[][] {
-  return conjunctsOf(select.qualify).flatMap((condition) => {
+  return conjuncts(select.qualify).flatMap((condition) => {
     if (condition.kind !== "operator" || condition.operator !== "=") return [];
     const sides = condition.args
-      .map(withoutBrackets)
+      .map(unbracket)
       .map((side) => (side.kind === "column" && values.aliases.get(side.name.value)?.expr) || side);
     const ranking = sides.find((side) => side.kind === "call" && side.name === "ROW_NUMBER");
     const window = ranking && windowOf(ranking);
@@ -63,7 +64,7 @@ export function selectShape(select: Select, inputs: readonly Input[], env: Envir
     if (expr.kind === "star") return starOutputs(expr, inputs, values);
     const value = values.of(expr);
     // A real column beats an alias of its name.
-    if (alias && !columnsOf(expr).some(({ name }) => name.value === alias.value))
+    if (alias && !columnsIn(expr).some(({ name }) => name.value === alias.value))
       values.aliases.set(alias.value, { expr, value });
     return [{ name: alias?.value ?? (expr.kind === "column" ? expr.name.value : `$${i + 1}`), value }];
   });

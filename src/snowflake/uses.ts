@@ -1,6 +1,7 @@
 /** Finds the constructs of a statement, looking through the views and SQL functions that it names. */
 import type { UserFunction, View } from "../catalog/types";
 import { SqlSyntaxError } from "../sql/cursor";
+import { columnsIn } from "../sql/expr/inspect";
 import { idOf, sqlOf } from "../sql/names";
 import { parseExpression } from "../sql/parse";
 import type { Expr, ExprOf, Select, Source, Statement } from "../sql/tree";
@@ -9,7 +10,7 @@ import { builtinUse, userFunctionUse } from "./call-uses";
 import { bodyUses, fromItemUses, typeConstruct } from "./clause-uses";
 import { describeUse, type ConstructId, type Use } from "./constructs";
 import { MAX_NESTING, userFunction, type Environment } from "./environment";
-import { columnsOf, isAggregate, nodesOf, sourcesOf, windowOf } from "./expressions";
+import { isAggregate, nodesOf, sourcesOf, windowOf } from "./expressions";
 import { builtin, isSequence } from "./functions";
 
 /** What each view and function holds, by the clause of its use. Null while it is being read. */
@@ -113,12 +114,12 @@ class Finder implements Visitor {
     if (!items.length || !(select.where ?? select.groupBy ?? select.having ?? select.qualify)) return;
     const aliases = new Map(items.flatMap(({ alias, expr }) => (alias ? [[alias.value, expr] as const] : [])));
     // A real column beats an alias of its name.
-    for (const [name, expr] of aliases) if (columnsOf(expr).some((c) => c.name.value === name)) aliases.delete(name);
+    for (const [name, expr] of aliases) if (columnsIn(expr).some((c) => c.name.value === name)) aliases.delete(name);
     for (const relation of sourcesOf(select.from).map((source) => this.relationOf(source))) {
       if (relation?.kind === "table") relation.columns?.forEach(({ name }) => aliases.delete(name.value));
     }
     const named = (expr: Expr | null): Expr[] =>
-      (expr ? columnsOf(expr) : []).flatMap((c) => (c.qualifier.length ? [] : (aliases.get(c.name.value) ?? [])));
+      (expr ? columnsIn(expr) : []).flatMap((c) => (c.qualifier.length ? [] : (aliases.get(c.name.value) ?? [])));
     const grouped =
       select.groupBy === "ALL"
         ? items.map(({ expr }) => expr).filter((expr) => !nodesOf(expr).some((n) => isAggregate(n) || windowOf(n)))

@@ -1,7 +1,8 @@
 /** What the expressions of one SELECT mean, given the columns of its sources. */
+import { unbracket } from "../sql/expr/inspect";
 import type { Expr } from "../sql/tree";
 import { userFunction, type Environment } from "./environment";
-import { isAggregate, windowOf, withoutBrackets } from "./expressions";
+import { isAggregate, windowOf } from "./expressions";
 import { builtin, dependence, isSequence } from "./functions";
 
 export interface Traced {
@@ -91,7 +92,7 @@ export class Values {
   }
 
   of(written: Expr): Value {
-    const expr = withoutBrackets(written);
+    const expr = unbracket(written);
     if (expr.kind === "column" && !isSequence(expr)) return this.column(expr.name.value, expr.qualifier.at(-1)?.value);
     const parts = expr.args.map((arg) => this.of(arg));
     return {
