@@ -7,7 +7,7 @@ export interface Encoding {
 }
 
 /** `before` is the text that precedes the fault, so that it can be located. */
-export type Decoded =
+type Decoded =
   { readonly text: string; readonly encoding: Encoding } | { readonly refusal: string; readonly before: string };
 
 const BOM = "\ufeff";

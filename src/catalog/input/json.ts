@@ -8,7 +8,7 @@ export type JsonNode = Range &
     | { readonly kind: "object"; readonly members: readonly JsonMember[] }
   );
 
-export interface JsonMember {
+interface JsonMember {
   readonly key: string;
   readonly start: number;
   readonly value: JsonNode;

@@ -14,7 +14,7 @@ export interface Scope {
 }
 
 /** A value that only a run would tell. */
-export interface Unknown {
+interface Unknown {
   readonly kind: "unknown";
   /** The variable that it was last read from. */
   readonly name: string;
@@ -31,7 +31,7 @@ export interface Text {
   readonly parts: readonly (Piece | Hole)[];
 }
 
-export type FunctionNode = ts.FunctionDeclaration | ts.FunctionExpression | ts.ArrowFunction;
+type FunctionNode = ts.FunctionDeclaration | ts.FunctionExpression | ts.ArrowFunction;
 export type Primitive = string | number | boolean | null | undefined;
 
 export type Value =
@@ -96,7 +96,7 @@ export function concat(texts: readonly Text[]): Text {
 }
 
 /** Whether it can be changed or run through another name. */
-export function hasIdentity(value: Value): boolean {
+function hasIdentity(value: Value): boolean {
   return !["unknown", "text", "primitive", "pattern"].includes(value.kind);
 }
 
