@@ -16,6 +16,7 @@ export interface Fields {
 
 export const TOTAL_CHECKS = ["row_count", "missing_rows", "extra_rows"] as const;
 export const KEY_CHECKS = ["missing_keys", "extra_keys", "duplicated_keys", "changed_keys"] as const;
+export const IN_FLIGHT = "keys_in_flight";
 
 export function columnCheck(name: Identifier): string {
   return `column:${name.value}`;

@@ -1,7 +1,7 @@
 /** The portable core of the parity script: one SELECT with a row per check. */
 import { sqlOf } from "../sql/names";
 import { quoteString } from "../sql/strings";
-import { acceptance, columnCheck, fieldsOf, isFloat, type Field, type Fields } from "./parity-checks";
+import { acceptance, columnCheck, fieldsOf, IN_FLIGHT, isFloat, type Field, type Fields } from "./parity-checks";
 import { leavesKeysOut, prefixFor, rowCtes, withClause, wrapped, type Cte } from "./parity-rows";
 import type { Comparison } from "./types";
 
@@ -14,7 +14,6 @@ interface Check {
 
 const AT_REST = "NOT in_flight";
 const CHANGED = "old_n = new_n AND only_old > 0";
-const IN_FLIGHT = "keys_in_flight";
 
 function checksOf(comparison: Comparison, fields: Fields): Check[] {
   const busy = leavesKeysOut(comparison, fields);
@@ -68,7 +67,9 @@ function keyCtes({ key, values }: Fields, prefix: string): Cte[] {
 /** The test for rows on their way whose keys cannot be told. Any difference may then be theirs. */
 function unsettled(comparison: Comparison, fields: Fields): string | null {
   const streams = [...(leavesKeysOut(comparison, fields) ? [] : comparison.streams), ...comparison.upstreamStreams];
-  return streams.length ? `${streams.map((name) => `(SELECT COUNT(*) FROM ${sqlOf(name)})`).join(" + ")} > 0` : null;
+  return streams.length
+    ? `${streams.map((name) => `(SELECT COUNT(*) FROM ${sqlOf(name)})`).join("\n      + ")} > 0`
+    : null;
 }
 
 /** Gives CHECK_NAME, STATUS, FOUND and NOTE. It only selects from the streams, which leaves their offsets alone. */

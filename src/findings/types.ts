@@ -59,6 +59,11 @@ export const TRANSFORM_IDS = [
 ] as const;
 export type TransformId = (typeof TRANSFORM_IDS)[number];
 
+export type Remedy =
+  | { readonly option: "assume"; readonly value: AssumptionId }
+  | { readonly option: "clock"; readonly value: "drop" }
+  | { readonly option: "drop-logging"; readonly value: string };
+
 export interface Blocker {
   readonly id: BlockerId;
   /** What was found, in the pipeline's own names. */
@@ -68,6 +73,8 @@ export interface Blocker {
   readonly location: Location;
   /** How it was overcome: `custom-incremental`, a flag such as `--assume unique-key`, or a few words. */
   readonly liftedBy: string | null;
+  /** The option that would let a SELECT past it. */
+  readonly remedy?: Remedy;
 }
 
 /** The rows that a pipeline reads. All of it is SQL over the base tables, with no stream and no METADATA$. */

@@ -1,4 +1,4 @@
-import { columnCheck, KEY_CHECKS, TOTAL_CHECKS, fieldsOf } from "../emit/parity-checks";
+import { columnCheck, fieldsOf, IN_FLIGHT, KEY_CHECKS, TOTAL_CHECKS } from "../emit/parity-checks";
 import type { TablePlan } from "../plan/types";
 import { idOf } from "../sql/names";
 
@@ -7,7 +7,7 @@ export function acceptedChecks({ comparison, assumptions }: TablePlan): string[]
   if (!comparison) return [];
   const names = [
     ...TOTAL_CHECKS,
-    ...(fieldsOf(comparison).key.length ? [...KEY_CHECKS, "keys_in_flight"] : []),
+    ...(fieldsOf(comparison).key.length ? [...KEY_CHECKS, IN_FLIGHT] : []),
     ...comparison.columns.map(({ name }) => columnCheck(name)),
     "column_types",
     ...(comparison.port ? ["changes_seen"] : []),
