@@ -60,6 +60,17 @@ test("a blocker that a flag lifted names the flag", () => {
   expect(text).toContain("Lifted by `--assume source-insert-only`.");
 });
 
+test("a FULL refresh is in the summary, and its cause is given once", () => {
+  const plan = planOf(`CREATE TABLE a (id INT); CREATE TABLE b (id INT); CREATE TABLE c (id INT);
+    CREATE TASK t WAREHOUSE = wh SCHEDULE = '5 MINUTE' AS INSERT OVERWRITE INTO c SELECT id FROM a EXCEPT SELECT id FROM b;`);
+  expect(summaryReport(plan, plain)).toContain("recomputes all of C_DT (FULL)");
+  expect(
+    textReport(plan, plain)
+      .replace(/CREATE[^;]*;/, "")
+      .match(/EXCEPT/g),
+  ).toHaveLength(1);
+});
+
 test("a task that stays as the trigger says so", () => {
   const sql = fixture("mixed.sql").replace(
     "'5 MINUTE'",

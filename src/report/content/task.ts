@@ -85,10 +85,9 @@ function conversionBlocks(task: TaskPlan, detail: Detail): Block[] {
     ? [{ kind: "beside", blocks: [section("Old", [sql(task.oldSql)]), section("New", definitions)] }]
     : definitions;
   const notes = tables.flatMap((table) => {
-    const cause = table.fullRefreshCause === null ? [] : [prose(table.fullRefreshCause)];
     const blocks = [
       ...evidence(table, detail.counterexamples),
-      ...(cause.length ? [section("Why the refresh is FULL", cause)] : []),
+
       ...titledList("What changes", sentences(table.changes)),
     ];
     return tables.length > 1 && blocks.length ? [section(["For ", code(finalName(table))], blocks)] : blocks;
