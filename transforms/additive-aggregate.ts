@@ -2,7 +2,6 @@
  * Batch aggregates that the MERGE adds to the target. Each column must follow from the key, be a fold that does not
  * care where batches are cut, or be computed from such folds. The source may change as far as the deltas are signed.
  */
-import { isAggregate } from "../src/analysis/query/blocks";
 import { typeOf } from "../src/analysis/query/infer-types";
 import { nullCauses } from "../src/analysis/query/nulls";
 import type { Refusal } from "../src/analysis/query/types";
@@ -13,10 +12,20 @@ import { readsMetadata, viewOf } from "../src/analysis/write/kinds";
 import { equal } from "../src/analysis/write/linear";
 import type { Need, Shape } from "../src/analysis/write/shape";
 import { KINDS, type Clause } from "../src/analysis/write/types";
+import { isAggregate } from "../src/snowflake/expressions";
 import { and, call, column, COUNT_ROWS, infix, literal, NULL } from "../src/sql/expr/build";
 import { same } from "../src/sql/expr/canonical";
 import { fold } from "../src/sql/expr/fold";
-import { collect, constantOf, contains, isCall, isOperator, operand, unbracket } from "../src/sql/expr/inspect";
+import {
+  collect,
+  conjuncts,
+  constantOf,
+  contains,
+  isCall,
+  isOperator,
+  operand,
+  unbracket,
+} from "../src/sql/expr/inspect";
 import { sqlText, substitute } from "../src/sql/expr/rewrite";
 import { idOf } from "../src/sql/names";
 import type { Expr } from "../src/sql/tree";
@@ -155,18 +164,6 @@ function changeNeeds(
   return filtered.length ? [{ id: "source-insert-only" }] : [...neverDeleted, { id: "key-stable" }];
 }
 
-function countIfWarnings(folds: readonly Folded[]): string[] {
-  const counted = folds.find(({ updated }) =>
-    totalOf(updated).exposed.some((aggregate) => isCall(aggregate, "COUNT_IF")),
-  );
-  const name = counted && idOf([counted.column.name]);
-  return name
-    ? [
-        `Snowflake's documentation says that COUNT_IF is NULL when no row satisfies it. If it is, such a batch has turned ${name} NULL in the old table, and parity will show it.`,
-      ]
-    : [];
-}
-
 export function additiveAggregate(keyed: Keyed): Shape | Refusal {
   const { write, branch } = keyed;
   if (!keyed.isKey(branch.groupBy ?? []))
@@ -230,6 +227,7 @@ export function additiveAggregate(keyed: Keyed): Shape | Refusal {
   return {
     transform: "additive-aggregate",
     needs: [...changes, ...keyNeeds(keyed), ...notNullNeeds(keyed, notNull), ...fits, ...historyNeeds(write)],
-    warnings: countIfWarnings(folds),
+    // Every group of the whole table has rows, so only what the condition asks of the key remains.
+    inserted: and(conjuncts(keyed.insert.condition).filter((condition) => keyed.isFixed(keyed.view(condition)))),
   };
 }

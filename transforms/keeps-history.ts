@@ -1,10 +1,10 @@
 /** Not a transform: the shapes whose rows record what happened, which no SELECT over today's rows can recompute. */
-import { isAggregate } from "../src/analysis/query/blocks";
 import type { Branch } from "../src/analysis/query/branches";
 import type { Refusal } from "../src/analysis/query/types";
 import { isTargetColumn, readsTarget } from "../src/analysis/write/key";
 import { viewOf } from "../src/analysis/write/kinds";
 import { KINDS, type Clause, type Kind, type Write } from "../src/analysis/write/types";
+import { isAggregate } from "../src/snowflake/expressions";
 import { same } from "../src/sql/expr/canonical";
 import { collect, columnsIn, constantOf, contains } from "../src/sql/expr/inspect";
 import { sqlText } from "../src/sql/expr/rewrite";
@@ -22,13 +22,19 @@ export function mayFire(clause: Clause, branch: Branch, kind: Kind): boolean {
 
 function recordsChanges(write: Write, branch: Branch, clause: Clause): Refusal | null {
   const kinds = KINDS.filter((kind) => mayFire(clause, branch, kind));
-  if (!kinds.length || branch.groupBy || clause.action === "delete") return null;
-  if (!kinds.includes("insert") && (!write.key || !kinds.includes("update-new"))) {
+  if (!kinds.length || clause.action === "delete") return null;
+  // A clause may take the deleted rows off a total, as long as another adds the new ones.
+  const subtracts = branch.groupBy !== null && write.clauses.some((other) => mayFire(other, branch, "insert"));
+  if (!kinds.includes("insert") && !subtracts && (!write.key || !kinds.includes("update-new"))) {
     return history(`${write.target} records the source rows that were deleted or replaced.`, clause);
   }
   const recording = write.columns.find(({ name }) => {
     const value = clause.values.get(name.value);
-    return value && kinds.some((kind) => !same(viewOf(branch, kind)(value), viewOf(branch)(value)));
+    if (!value) return false;
+    const inserted = viewOf(branch)(value);
+    // An aggregate may be signed by the kind of row. One to which a new row adds nothing counts changes.
+    if (branch.groupBy && (clause.action !== "insert" || constantOf(inserted) === undefined)) return false;
+    return kinds.some((kind) => !same(viewOf(branch, kind)(value), inserted));
   });
   return recording ? history(`${idOf([recording.name])} records what kind of change each row was.`, clause) : null;
 }

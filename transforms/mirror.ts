@@ -112,17 +112,23 @@ function declaredKeys(keyed: Keyed): Expr[][] {
     .map(({ columns }) => columns.map((name) => column(name, id)));
 }
 
+function deletesRows({ write, branch }: Keyed): boolean {
+  return write.clauses.some(
+    (clause) => clause.action === "delete" && mayFire(clause, branch, "delete") && !mayFire(clause, branch, "insert"),
+  );
+}
+
+const mishandles = (target: string): string =>
+  `The MERGE follows deletes, but an update of a source row can lose that row in ${target}, leave it stale or fail the task. If the source is updated, the old table is wrong today and the new one is right.`;
+
 /** Why the source may be taken to hold one row for each key. */
 function grounds(keyed: Keyed, choices: Choices): "shown" | "vouched" | null {
-  const { branch, write } = keyed;
+  const { branch } = keyed;
   const keys = declaredKeys(keyed);
   const flattens = branch.inputs.some(({ source }) => source.kind === "flatten");
   if (!flattens && keys.some((key) => key.every((part) => keyed.isFixed(part)))) return "shown";
-  const deletes = write.clauses.some(
-    (clause) => clause.action === "delete" && mayFire(clause, branch, "delete") && !mayFire(clause, branch, "insert"),
-  );
   // DISTINCT, or another declared key, says that its author expects several.
-  if (branch.stream.mode === "standard" && deletes && !branch.distinct && !keys.length) return "shown";
+  if (branch.stream.mode === "standard" && deletesRows(keyed) && !branch.distinct && !keys.length) return "shown";
   return choices.assume?.includes("unique-key") ? "vouched" : null;
 }
 
@@ -176,6 +182,7 @@ export function mirror(keyed: Keyed, choices: Choices): Shape | Refusal | null {
       ...historyNeeds(write),
     ],
     ranking: "dropped",
+    warnings: changes && !followsUpdates && deletesRows(keyed) ? [mishandles(write.target)] : [],
     lifted: basis === "vouched" ? { ...noRowOrder(keyed), by: "--assume unique-key" } : undefined,
   };
 }

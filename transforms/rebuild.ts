@@ -6,6 +6,7 @@ import { exprsOfBlock } from "../src/analysis/query/blocks";
 import { printQuery } from "../src/analysis/query/print";
 import { columnNames, isOpen } from "../src/analysis/query/scope";
 import type { Block, Refusal } from "../src/analysis/query/types";
+import { isAi } from "../src/analysis/select/ai-filter";
 import { selectFrom, storedItems, type Output } from "../src/analysis/select/select";
 import { binderFor } from "../src/analysis/write/read";
 import { countMismatch, receivers, withDefaults } from "../src/analysis/write/target-columns";
@@ -18,7 +19,6 @@ import { dedent, indent } from "../src/sql/layout";
 import { idOf } from "../src/sql/names";
 import type { Expr, Insert, QueryBody } from "../src/sql/tree";
 import { unwrapQuery } from "../src/sql/walk";
-import { isAi } from "../src/analysis/select/ai-filter";
 
 export interface Rebuild {
   /** The bound form, where the query was understood well enough to be rewritten. */

@@ -1,13 +1,13 @@
 /** The columns of a relation, derived from its query where its definition does not list them. */
 import type { Catalog, Column, Relation, Table, View } from "../catalog/types";
 import type { DataType } from "../sql/data-types";
+import { column } from "../sql/expr/build";
 import type { Identifier } from "../sql/names";
+import type { Expr } from "../sql/tree";
 import { Binder } from "./query/bind";
+import { blocksOf } from "./query/blocks";
 import { typeOf } from "./query/infer-types";
 import { findColumn, passesThrough } from "./query/scope";
-import { blocksOf } from "./query/blocks";
-import { column } from "../sql/expr/build";
-import type { Expr } from "../sql/tree";
 
 export function plainColumn(name: Identifier, type: DataType | null): Column {
   const none = { default: null, computed: null, collation: null, comment: null };
@@ -28,10 +28,11 @@ function declaredType(expr: Expr, binder: Binder): DataType | null {
 function derive(relation: Table | View, catalog: Catalog): Column[] | null {
   const tree = relation.query?.tree;
   if (!relation.query || !tree) return null;
+  const ranAt = relation.kind === "table" && relation.variety !== "dynamic" ? relation.createdAt : Infinity;
   const binder = new Binder(relation.query.snippet.text, {
     relation: (name) => catalog.resolve(name, relation.scope),
     nameOf: ({ name }) => name,
-    columnsOf: (inner) => columnsOf(inner, catalog),
+    columnsOf: (inner) => columnsOf(inner, catalog)?.filter(({ addedAt = 0 }) => addedAt <= ranAt) ?? null,
   });
   const blocks = binder.query(tree);
   const items = blocks[0]?.items;
@@ -53,7 +54,8 @@ function find(relation: Table | View, catalog: Catalog): readonly Column[] | nul
   if (listed?.every(({ type }) => type)) return listed;
   const derived = derive(relation, catalog);
   if (listed) return listed.map((entry, index) => ({ ...entry, type: entry.type ?? derived?.[index]?.type ?? null }));
-  return derived && relation.kind === "table" ? [...derived, ...relation.addedColumns] : derived;
+  if (!derived || relation.kind !== "table") return derived;
+  return [...derived.filter(({ name }) => !findColumn(relation.addedColumns, name.value)), ...relation.addedColumns];
 }
 
 const known = new WeakMap<Relation, readonly Column[] | null>();

@@ -1,4 +1,4 @@
-import { idOf, lastPart, type Name } from "../sql/names";
+import { idOf, type Name } from "../sql/names";
 
 /** `*` and `?` are the only special characters: names may hold brackets and braces, as templates do. */
 function pattern(glob: string): RegExp {
@@ -15,9 +15,4 @@ export function matchesGlob(name: Name, globs: readonly string[]): boolean {
       return test.test(idOf(tail)) || test.test(tail.map(({ value }) => value).join("."));
     });
   });
-}
-
-/** The name as an option's value, safe to paste into a shell. */
-export function globArgument(name: Name): string {
-  return lastPart(name).value.replace(/^.*\W.*$/s, (text) => `'${text.replaceAll("'", String.raw`'\''`)}'`);
 }

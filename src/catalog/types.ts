@@ -75,6 +75,8 @@ export interface Column {
   readonly comment: string | null;
   /** Masking and projection policies, tags and contacts, each as SQL that starts with WITH, names qualified. */
   readonly governance: readonly string[];
+  /** For one that ALTER TABLE added, how many statements had been read by then. */
+  readonly addedAt?: number;
 }
 
 export interface Key {
@@ -109,6 +111,8 @@ export interface Table extends Defined {
   readonly addedColumns: readonly Column[];
   /** The query of a CTAS or of a dynamic table. */
   readonly query: StoredQuery | null;
+  /** As `Column.addedAt`. The `*` of a CTAS takes in no column that was added later. */
+  readonly createdAt: number;
   readonly keys: readonly Key[];
   /** The SQL inside CLUSTER BY's brackets. */
   readonly clusterBy: string | null;

@@ -67,7 +67,7 @@ export function buildPlan(catalog: Catalog, options: Options, rehearsals: Rehear
     const children =
       whenAfter === task.when ? [] : [task, ...graph.childrenOf(task)].filter((other) => fates.get(other) === "stays");
     const warnings = [
-      ...task.notes,
+      ...(task.supersededAt ? [] : task.notes),
       ...(graph.inCycle(task) ? [CYCLE] : []),
       ...(reason || (conversion.drafts.length && !drafts.length) ? [] : conversion.warnings),
       ...(drafts.length ? taskWarnings(task, drafts, graph, fates) : []),

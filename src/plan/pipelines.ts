@@ -64,6 +64,11 @@ function groupsOf({ graph, tables, plans, retired }: Estate): Groups<Task> {
       readers.set(stream, draft.task);
     }
   }
+  // One WHEN is edited, and restored, by one pipeline.
+  for (const task of graph.order) {
+    const [first, ...others] = task.whenStreams.flatMap((stream) => readers.get(stream) ?? []);
+    if (first) for (const other of moves(task) ? [...others, task] : others) groups.join(first, other);
+  }
   return groups;
 }
 
@@ -113,15 +118,22 @@ export function pipelinesOf(estate: Estate): Pipeline[] {
   const members = new Map<Task, Task[]>();
   for (const draft of tables.drafts) pushTo(drafts, groups.find(draft.task), draft);
   for (const task of graph.order) if (plans.get(task)?.fate !== "stays") pushTo(members, groups.find(task), task);
+  const waiting = new Map<Relation, Task[]>();
+  for (const task of graph.order) for (const stream of task.whenStreams) pushTo(waiting, stream, task);
   const planOf = (task: Task): TaskPlan[] => [plans.get(task) ?? []].flat();
   const taken = new Map<string, number>();
   return [...members]
     .sort(([, a], [, b]) => (planOf(a[0] as Task)[0]?.index ?? 0) - (planOf(b[0] as Task)[0]?.index ?? 0))
     .map(([group, tasks]) => {
       const own = drafts.get(group) ?? [];
-      const streams = [...streamPlans(own, estate).values()];
+      const byStream = streamPlans(own, estate);
+      const streams = [...byStream.values()];
+      const waiters = [...byStream.keys()].flatMap((stream) =>
+        estate.retired.has(stream) ? (waiting.get(stream) ?? []) : [],
+      );
       const involved = [
         ...tasks,
+        ...waiters,
         ...streams.flatMap(({ plan, consumers }) => (plan.fate === "moves" ? consumers : [])),
       ];
       const roots = new Set(involved.flatMap((task) => graph.rootOf(task) ?? []));
@@ -137,13 +149,11 @@ export function pipelinesOf(estate: Estate): Pipeline[] {
         tables: own.flatMap((draft) => definitions.get(draft) ?? []),
         streams: streams.map(({ plan }) => plan),
         dependants: own.flatMap(({ load, objects }) =>
-          catalog
-            .dependantsOf(load.target)
-            .map(({ name, kind }) => ({
-              name,
-              kind: kind === "view" ? kind : ("dynamic table" as const),
-              reads: objects.nameOf(load.target),
-            })),
+          catalog.dependantsOf(load.target).map(({ name, kind }) => ({
+            name,
+            kind: kind === "view" ? kind : ("dynamic table" as const),
+            reads: objects.nameOf(load.target),
+          })),
         ),
       };
     });

@@ -2,10 +2,9 @@
 import { qualifiedQuery } from "../analysis/body/inline";
 import { textOf } from "../analysis/body/sql";
 import type { Body } from "../analysis/body/types";
-import { columnsOf } from "../analysis/columns";
+import { columnsOf, plainColumn } from "../analysis/columns";
 import { beneath } from "../analysis/lineage";
 import { viewQuery } from "../analysis/objects";
-import { plainColumn } from "../analysis/columns";
 import type { Relation } from "../catalog/types";
 import type { Drafted, Tables } from "./tables";
 import type { Replay } from "./types";

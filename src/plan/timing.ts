@@ -1,5 +1,5 @@
 /** How often a converted task's tables refresh, and whether the task is still needed to make them. */
-import type { Relation, Task } from "../catalog/types";
+import type { Catalog, Relation, Task } from "../catalog/types";
 import { MIN_LAG_SECONDS, parseLag } from "../snowflake/lag";
 import { SqlSyntaxError } from "../sql/cursor";
 import { TRUE } from "../sql/expr/build";
@@ -9,7 +9,6 @@ import { sqlText } from "../sql/expr/rewrite";
 import { parseName } from "../sql/names";
 import { parseExpression } from "../sql/parse";
 import type { Expr } from "../sql/tree";
-import type { Catalog } from "../catalog/types";
 import type { Context } from "./convert/types";
 import type { TaskGraph } from "./graph";
 import type { TaskPlan } from "./types";

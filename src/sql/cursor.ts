@@ -14,10 +14,15 @@ export class SqlSyntaxError extends Error {
 
 const CLOSERS: Readonly<Record<string, string>> = { "(": ")", "[": "]", "{": "}" };
 
+/** Punctuation is quoted, or it would read as part of the sentence. */
+const spelled = (text: string): string => (/^[^\w\s]{1,3}$/.test(text) ? `"${text}"` : text);
+
 function describe(token: Token): string {
   if (token.kind === "end") return "the end of the statement";
   if (token.kind === "broken") return `an opening ${token.text} that is never closed`;
-  return token.text.length > 40 ? `${token.text.slice(0, 40)}…` : token.text;
+  if (/^\$(ACTION|ISUPDATE|ROW_ID)$/i.test(token.text))
+    return `${token.text} after a space, which METADATA${token.text} cannot have`;
+  return spelled(token.text.length > 40 ? `${token.text.slice(0, 40)}…` : token.text);
 }
 
 /** Reads tokens from left to right, passing over comments. Keywords are given in upper case. */
@@ -81,7 +86,7 @@ export class Cursor {
   }
 
   fail(expected: string): never {
-    throw new SqlSyntaxError(`Expected ${expected}, found ${describe(this.peek())}`, this.peek().start);
+    throw new SqlSyntaxError(`Expected ${spelled(expected)}, found ${describe(this.peek())}`, this.peek().start);
   }
 
   atIdentifier(ahead = 0): boolean {

@@ -48,6 +48,8 @@ const FAMILIES = new Map(
   Object.entries(SPELLINGS).flatMap(([family, words]) => words.split(" ").map((word) => [word, family as TypeFamily])),
 );
 
+const INTERVAL_WORDS = /^(YEAR|MONTH|DAY|HOUR|MINUTE|SECOND|TO)$/;
+
 function zoneOf(cursor: Cursor, word: string): DataType["zone"] {
   if (cursor.accept("WITH", "LOCAL", "TIME", "ZONE")) return "LTZ";
   if (cursor.accept("WITH", "TIME", "ZONE")) return "TZ";
@@ -61,6 +63,7 @@ export function readDataType(cursor: Cursor): DataType {
   const varying = cursor.acceptAny("PRECISION", "VARYING") !== undefined;
   const size = cursor.at("(") ? cursor.since(cursor.skip().start) : "";
   const [first, second] = size.match(/\d+/g)?.map(Number) ?? [];
+  if (word === "INTERVAL") while (INTERVAL_WORDS.test(cursor.peek().key) || cursor.at("(")) cursor.skip();
   const family = FAMILIES.get(word) ?? "other";
   const zone = family === "timestamp" ? zoneOf(cursor, word) : undefined;
   const sql = cursor.since(start);

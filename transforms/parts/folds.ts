@@ -1,12 +1,12 @@
 /** How an UPDATE combines a column's stored value with a batch's aggregate, if that is independent of the batches. */
-import { isAggregate } from "../../src/analysis/query/blocks";
 import { typeOf, type Inputs } from "../../src/analysis/query/infer-types";
 import { nullCauses } from "../../src/analysis/query/nulls";
 import { TARGET } from "../../src/analysis/query/types";
 import { isFaithful, isUnchanged } from "../../src/analysis/storing";
-import { asPair } from "../../src/analysis/write/pairs";
 import { equal, factor, linear, sum, type Linear } from "../../src/analysis/write/linear";
+import { asPair } from "../../src/analysis/write/pairs";
 import type { Column } from "../../src/catalog/types";
+import { isAggregate } from "../../src/snowflake/expressions";
 import type { DataType } from "../../src/sql/data-types";
 import { column as columnRef, literal } from "../../src/sql/expr/build";
 import { meaningOf, same } from "../../src/sql/expr/canonical";

@@ -52,12 +52,10 @@ export function keyNeeds(keyed: Keyed, nullMatters = true): Need[] {
   const plain = keyed.key.filter(({ nullSafe }) => nullMatters && !nullSafe).map(({ value }) => keyed.view(value));
   return [
     ...about("key-not-null", nullable(keyed, plain, filters)),
-    ...keyed
-      .lossyKey()
-      .map(({ column, value }): Need => ({
-        id: "no-rounding",
-        exprs: [keyed.view(value)],
-        details: [column.type?.sql ?? ""],
-      })),
+    ...keyed.lossyKey().map(({ column, value }): Need => ({
+      id: "no-rounding",
+      exprs: [keyed.view(value)],
+      details: [column.type?.sql ?? ""],
+    })),
   ];
 }

@@ -1,5 +1,5 @@
-import { METADATA_COLUMNS, ROW_ID, type Refusal } from "../../src/analysis/query/types";
 import { nameOfSource } from "../../src/analysis/body/merge-text";
+import { METADATA_COLUMNS, ROW_ID, type Refusal } from "../../src/analysis/query/types";
 import type { Column } from "../../src/catalog/types";
 import { collect, isCall } from "../../src/sql/expr/inspect";
 import { idOf, lastPart, type Name } from "../../src/sql/names";

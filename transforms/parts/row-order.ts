@@ -1,12 +1,13 @@
 /** Where the order of a key's rows comes from. */
 import type { Choices } from "../../src/analysis/choices";
-import type { Input, Refusal } from "../../src/analysis/query/types";
 import { hasColumn, isOpen } from "../../src/analysis/query/scope";
+import type { Input, Refusal } from "../../src/analysis/query/types";
+import { isClock } from "../../src/analysis/volatile";
 import { isTargetColumn } from "../../src/analysis/write/key";
 import type { Keyed } from "../../src/analysis/write/keyed";
+import { readsMetadata } from "../../src/analysis/write/kinds";
 import { asPair } from "../../src/analysis/write/pairs";
 import type { Shape } from "../../src/analysis/write/shape";
-import { isClock } from "../../src/analysis/volatile";
 import { column, sort } from "../../src/sql/expr/build";
 import { collect, columnsIn, conjuncts, contains, operand } from "../../src/sql/expr/inspect";
 import { substitute } from "../../src/sql/expr/rewrite";
@@ -80,7 +81,8 @@ function arrivalOrder(keyed: Keyed): Expr[] {
 
 export function rowOrder(keyed: Keyed, { orderBy }: Choices): RowOrder | Refusal {
   const own = keyed.ranking && keyed.ranking !== "other" ? keyed.ranking.order.map(keyed.view) : [];
-  const varying = own.filter((item) => !keyed.isFixed(item));
+  // METADATA$ROW_ID tells rows apart, but says nothing of which came later.
+  const varying = own.some(readsMetadata) ? [] : own.filter((item) => !keyed.isFixed(item));
   if (varying.length) return { sorts: varying, added: false };
   const guarded = guardOrder(keyed);
   if (guarded.length) return { sorts: guarded, added: true };

@@ -1,6 +1,6 @@
 /** What the transforms that keep one source row for each key have in common. */
-import { asChangeTest, type ChangeTest } from "../../src/analysis/write/change-test";
 import type { Refusal } from "../../src/analysis/query/types";
+import { asChangeTest, type ChangeTest } from "../../src/analysis/write/change-test";
 import { readsTarget } from "../../src/analysis/write/key";
 import type { ColumnRole, Keyed } from "../../src/analysis/write/keyed";
 import type { Clause, Kind } from "../../src/analysis/write/types";
@@ -76,10 +76,17 @@ export class Updates {
     if (role === "overwritten" && clause.action === "update") this.overwritten.set(column.name.value, entry);
     if (role !== "combined" || !updated) return true;
     const name = idOf([column.name]);
-    const message = readsTarget(updated)
-      ? `${name} is computed from its own earlier value (${sqlText(updated)}).`
-      : `${name} is given ${sqlText(updated)} by one clause and ${sqlText(entry.inserted)} by another.`;
-    this.fault = { id: "unrecognised-shape", message, at: clause };
+    this.fault = readsTarget(updated)
+      ? {
+          id: "batch-dependent",
+          message: `${name} builds on its earlier value (${sqlText(updated)}), with one row of each batch.`,
+          at: clause,
+        }
+      : {
+          id: "unrecognised-shape",
+          message: `${name} is given ${sqlText(updated)} by one clause and ${sqlText(entry.inserted)} by another.`,
+          at: clause,
+        };
     return false;
   }
 

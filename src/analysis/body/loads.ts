@@ -11,10 +11,10 @@ import { exprsOf, tablesRead } from "../../sql/walk";
 import { columnsOf } from "../columns";
 import type { Objects } from "../objects";
 import { deleteAsMerge } from "./delete-insert";
-import { updateAsMerge } from "./update-insert";
 import { bracketed, columnList, restated, textOf, type Sql } from "./sql";
 import { OWN_TASK } from "./steps";
 import type { Load } from "./types";
+import { updateAsMerge } from "./update-insert";
 
 type Single = Exclude<Dml, MultiInsert>;
 

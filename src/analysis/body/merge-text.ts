@@ -1,5 +1,5 @@
 /** The pieces from which two statements are restated as one MERGE. */
-import { builtin } from "../../snowflake/functions";
+import { isAggregate } from "../../snowflake/expressions";
 import { column } from "../../sql/expr/build";
 import { contains, isWindowCall } from "../../sql/expr/inspect";
 import { sqlText, substitute } from "../../sql/expr/rewrite";
@@ -32,7 +32,7 @@ export function isRowByRow({ from, distinct, items, where }: Select): boolean {
     node.kind === "star" ||
     node.kind === "subquery" ||
     isWindowCall(node) ||
-    (node.kind === "call" && builtin(node.name)?.kind === "aggregate") ||
+    isAggregate(node) ||
     (node.kind === "column" && !node.qualifier.length && node.name.value !== own && aliases.has(node.name.value));
   return (
     from.length === 1 &&

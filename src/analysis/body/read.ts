@@ -27,6 +27,8 @@ class BodyReader {
   readonly writes = new Set<Relation>();
   readonly parameters: Record<string, string>;
   readonly temporaries = new Map<Relation, Inlinable>();
+  /** The tables that it writes rows of its own to. */
+  private readonly logs = new Set<Relation>();
   derives = false;
 
   constructor(
@@ -70,10 +72,10 @@ class BodyReader {
     const [target] = targets;
     if (!target) return;
     const named = targets.every(({ name }) => matchesGlob(name, this.logging));
-    if (named || step.inHandler || (!derives && sql.tree.kind === "insert")) {
+    if (named || step.inHandler || (!derives && (sql.tree.kind === "insert" || this.logs.has(target)))) {
+      this.logs.add(target);
       this.writes.add(target);
-      const when = step.inHandler ? " when it fails" : "";
-      return this.log(step, `It writes rows of its own to ${idOf(target.name)}${when}.`, target.name, named);
+      return this.log(step, `It writes rows of its own to ${idOf(target.name)}.`, target.name, named);
     }
     this.derives ||= derives;
     this.originals.push(textOf(sql));

@@ -1,16 +1,16 @@
 /** What the steps that are no DML mean for a conversion. */
 import type { Problem, Step } from "../../catalog/types";
 import { blocker } from "../../findings";
+import { flagOf } from "../../findings/remedies";
 import type { Blocker } from "../../findings/types";
-import { idOf, type Name } from "../../sql/names";
-import { globArgument, matchesGlob } from "../globs";
-
-export const DROP_LOGGING = "--drop-logging";
+import { idOf, lastPart, type Name } from "../../sql/names";
+import { matchesGlob } from "../globs";
 
 export function loggingBlocker(message: string, step: Step, name: Name, dropped: boolean): Blocker {
-  const flag = `${DROP_LOGGING} ${globArgument(name)}`;
+  const remedy = { option: "drop-logging", value: lastPart(name).value } as const;
+  const flag = flagOf(remedy);
   const help = `A dynamic table cannot do this. If it is only logging, ${flag} leaves it out; the refresh history records each run.`;
-  return { ...blocker("side-effect", message, step.location, help), liftedBy: dropped ? flag : null };
+  return { ...blocker("side-effect", message, step.location, help), remedy, liftedBy: dropped ? flag : null };
 }
 
 /** The procedure that the user named as logging, if the step stands in one or calls one. */
@@ -23,7 +23,7 @@ export function blockerOfStep(step: Step): Blocker | null {
   const { summary, location } = step;
   switch (step.kind) {
     case "unreadable":
-      return blocker("parse-error", step.problem.message, step.problem.location);
+      return blocker("parse-error", step.problem.message.replace(/\.?$/, "."), step.problem.location);
     case "procedural":
       return blocker("procedural-logic", `${summary} decides at run time what the task does.`, location);
     case "side-effect":

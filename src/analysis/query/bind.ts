@@ -1,13 +1,15 @@
 /** Resolves a query's names. It never gives up: what it cannot account for, it notes in `refusals`. */
 import type { Column, Relation } from "../../catalog/types";
 import type { BlockerId } from "../../findings/types";
+import { isAggregate, isGroupingSets } from "../../snowflake/expressions";
+import { isSequence } from "../../snowflake/functions";
 import { and, column, infix } from "../../sql/expr/build";
 import { columnsIn, conjuncts, constantOf, contains, isCall, isWindowCall } from "../../sql/expr/inspect";
 import { sqlText, substitute } from "../../sql/expr/rewrite";
 import { idOf, lastPart, plainIdentifier, type Identifier, type Name } from "../../sql/names";
 import type { Range } from "../../sql/tokens";
 import type { Cte, Expr, ExprOf, FromItem, Query, QueryBody, Select, Source } from "../../sql/tree";
-import { blockOver, isAggregate, itemOf } from "./blocks";
+import { blockOver, itemOf } from "./blocks";
 import { commentsAround } from "./comments";
 import { bindKnown, bindOpen, candidates, isOpen, passesThrough, type Visible } from "./scope";
 import { expandStar } from "./stars";
@@ -161,7 +163,7 @@ export class Binder {
   /** `aliases` are the SELECT's own, which count only where no column has the name. */
   expr(expr: Expr, scope: readonly Visible[], aliases?: ReadonlyMap<string, Expr>): Expr {
     return substitute(expr, (node) => {
-      if (node.kind === "column") return this.column(node, scope, aliases);
+      if (node.kind === "column") return isSequence(node) ? node : this.column(node, scope, aliases);
       if (node.kind === "subquery")
         this.refuse("unrecognised-shape", "A subquery outside FROM is not rewritten.", node);
       const star = node.args.find((arg) => arg.kind === "star");
@@ -241,7 +243,7 @@ export class Binder {
     if (!groupBy) return plain.length < items.length ? [] : null;
     if (groupBy === "ALL") return plain.filter((expr) => !contains(expr, isWindowCall) && columnsIn(expr).length);
     return groupBy.map((expr) => {
-      if (isCall(expr, "ROLLUP", "CUBE", "GROUPING SETS")) this.opaque("Grouping by several sets", expr);
+      if (isGroupingSets(expr)) this.opaque("Grouping by several sets", expr);
       const position = constantOf(expr);
       return (typeof position === "number" ? items[position - 1]?.expr : undefined) ?? bind(expr);
     });

@@ -1,13 +1,8 @@
 /** Small operations on bound queries. */
-import { builtin } from "../../snowflake/functions";
 import { contains, isWindowCall } from "../../sql/expr/inspect";
 import type { Identifier } from "../../sql/names";
 import type { Expr } from "../../sql/tree";
 import type { Block, Input, Item } from "./types";
-
-export function isAggregate(expr: Expr): boolean {
-  return expr.kind === "call" && !isWindowCall(expr) && builtin(expr.name)?.kind === "aggregate";
-}
 
 export const itemOf = (name: Identifier, expr: Expr): Item => ({ name, expr, above: [], beside: [] });
 

@@ -1,6 +1,6 @@
 /** Removes the nesting that a reader does not need: unused columns, and subqueries that fit into their parent. */
 import { builtin } from "../../snowflake/functions";
-import { columnsIn, contains, conjuncts } from "../../sql/expr/inspect";
+import { columnsIn, conjuncts, contains } from "../../sql/expr/inspect";
 import { sqlText, substitute } from "../../sql/expr/rewrite";
 import type { Expr } from "../../sql/tree";
 import { blocksOf, exprsOfBlock, hasWindows, mapBlock, positionOf, withBlocks } from "./blocks";

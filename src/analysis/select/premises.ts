@@ -1,11 +1,12 @@
 /** A shape's needs, as SQL over the base tables that probes and rehearsals can run. */
 import { ASSUMPTION_IDS, type AssumptionId, type Premise, type SourceRows } from "../../findings/types";
+import { isAggregate } from "../../snowflake/expressions";
 import { distinctExprs } from "../../sql/expr/canonical";
 import { columnsIn, constantOf, contains, isWindowCall, operand } from "../../sql/expr/inspect";
 import { sqlOf, type Name } from "../../sql/names";
 import type { Expr } from "../../sql/tree";
 import type { Objects } from "../objects";
-import { isAggregate, mapInput } from "../query/blocks";
+import { mapInput } from "../query/blocks";
 import { typeOf } from "../query/infer-types";
 import { FromClause, printConditions } from "../query/print";
 import { asStored } from "../storing";

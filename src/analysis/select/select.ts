@@ -74,7 +74,7 @@ export function selectOf(write: Write, shape: Shape, outputs: readonly Output[])
   );
   const valueOf = ({ column, value }: Output): Expr => value ?? inserts[0]?.values.get(column.name.value) ?? NULL;
   const items = storedItems(outputs, valueOf, write.inputs).map((item) => ({ ...item, expr: rewrite(item.expr) }));
-  const inserted = remaining([rewrite(or(inserts.map(({ condition }) => condition)))]);
+  const inserted = remaining([rewrite(shape.inserted ?? or(inserts.map(({ condition }) => condition)))]);
   if (!added.length) return selectFrom(input, items, { where: inserted, distinct: shape.distinct ?? false });
 
   const partition = (write.key ?? [])

@@ -1,12 +1,12 @@
 /** A MERGE on a key, seen from one key: which clause a stream row fires, and what that does to each column. */
 import type { Column } from "../../catalog/types";
+import { isAggregate } from "../../snowflake/expressions";
 import { and, NULL } from "../../sql/expr/build";
 import { distinctExprs, meaningOf, same } from "../../sql/expr/canonical";
 import { conjuncts, constantOf, contains, isWindowCall, operand, unbracket } from "../../sql/expr/inspect";
 import { sqlText } from "../../sql/expr/rewrite";
 import { idOf } from "../../sql/names";
 import type { Expr } from "../../sql/tree";
-import { isAggregate } from "../query/blocks";
 import type { Branch } from "../query/branches";
 import { typeOf } from "../query/infer-types";
 import { findColumn } from "../query/scope";

@@ -25,6 +25,8 @@ export interface Shape {
   readonly ranked?: Expr;
   /** It also has rows that the added ranking finds and the insert's condition then leaves out. */
   readonly removes?: boolean;
+  /** What is left of the insert's condition, where part of it is true of the whole table. */
+  readonly inserted?: Expr;
   readonly distinct?: boolean;
   readonly warnings?: readonly string[];
   /** A blocker that applied, with the flag that overcame it. */

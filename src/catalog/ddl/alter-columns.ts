@@ -44,7 +44,7 @@ export function addColumns(reader: Reader, table: TableDraft): void {
     reader.accept("ADD");
     reader.accept("COLUMN");
     reader.accept("IF", "NOT", "EXISTS");
-    const column = readColumn(reader, table);
+    const column = { ...readColumn(reader, table), addedAt: reader.estate.mentions.length };
     if (!has(table, column.name)) setColumns(table, [...columnsOf(table), column]);
   });
 }

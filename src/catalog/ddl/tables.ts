@@ -26,6 +26,7 @@ function copyShape(reader: Reader, table: TableDraft, name: Name, clone: boolean
     table.columns ??= model.columns;
     table.addedColumns = model.addedColumns;
     table.query = model.query;
+    table.createdAt = model.createdAt;
     table.scope = model.query ? model.scope : table.scope;
     table.keys = model.keys;
     table.clusterBy ??= model.clusterBy;
@@ -112,6 +113,7 @@ export function readTable(reader: Reader, { modifiers }: Head, defined: Defined)
     columns: null,
     addedColumns: [],
     query: null,
+    createdAt: reader.estate.mentions.length,
     keys: [],
     clusterBy: null,
     governance: [],

@@ -1,38 +1,21 @@
 /** The SELECT that a task would get with the flags that answer its blockers. */
-import { DROP_LOGGING } from "../../analysis/body/steps";
 import type { Catalog } from "../../catalog/types";
 import { assume } from "../../findings";
-import { ASSUMPTION_IDS, type Blocker } from "../../findings/types";
+import { flagOf } from "../../findings/remedies";
+import type { Remedy } from "../../findings/types";
 import type { Alternative, Options } from "../types";
-import { assumeFlag } from "./evidence";
 import { convertTask } from "./task";
 import type { Context, Conversion } from "./types";
 
-interface Remedy {
-  readonly flag: string;
-  readonly apply: (options: Options) => Options;
-}
-
-function remedyFor({ id, help }: Blocker): Remedy | null {
-  if (id === "clock-column") return { flag: "--clock drop", apply: (options) => ({ ...options, clock: "drop" }) };
-  const logging = id === "side-effect" ? new RegExp(`${DROP_LOGGING} (\\w+) `).exec(help)?.[1] : undefined;
-  if (logging)
-    return {
-      flag: `${DROP_LOGGING} ${logging}`,
-      apply: (options) => ({ ...options, dropLogging: [...(options.dropLogging ?? []), logging] }),
-    };
-  const fixed = {
-    "append-only-stream": "source-insert-only",
-    "stream-static-join": "dimensions-stable",
-    "no-row-order": "unique-key",
-  } as const;
-  const assumed =
-    id === "source-purged" || id === "source-updated"
-      ? ASSUMPTION_IDS.find((candidate) => help.includes(`${assumeFlag(candidate)} `))
-      : fixed[id as keyof typeof fixed];
-  return assumed
-    ? { flag: assumeFlag(assumed), apply: (options) => ({ ...options, assume: [...(options.assume ?? []), assumed] }) }
-    : null;
+function withRemedy(options: Options, remedy: Remedy): Options {
+  switch (remedy.option) {
+    case "assume":
+      return { ...options, assume: [...(options.assume ?? []), remedy.value] };
+    case "clock":
+      return { ...options, clock: remedy.value };
+    case "drop-logging":
+      return { ...options, dropLogging: [...(options.dropLogging ?? []), remedy.value] };
+  }
 }
 
 export function partiesOf({ task, load, objects }: Context) {
@@ -52,10 +35,12 @@ export function alternativeFor(conversion: Conversion, catalog: Catalog, given: 
       ({ id, liftedBy }) =>
         id !== "port-unavailable" && id !== "multiple-targets" && (!liftedBy || liftedBy === "custom-incremental"),
     );
-    const remedies = open.map(remedyFor);
-    const fresh = remedies.filter((remedy) => remedy !== null).filter(({ flag }) => !flags.has(flag));
-    if (remedies.includes(null) || !fresh.length) return null;
-    for (const { flag, apply } of fresh) if (!flags.has(flag) && flags.add(flag)) options = apply(options);
+    const fresh = new Map(
+      open.flatMap(({ remedy }) => (remedy && !flags.has(flagOf(remedy)) ? [[flagOf(remedy), remedy]] : [])),
+    );
+    if (!fresh.size || open.some(({ remedy }) => !remedy)) return null;
+    for (const flag of fresh.keys()) flags.add(flag);
+    options = [...fresh.values()].reduce(withRemedy, options);
     const { drafts, ...next } = convertTask(conversion.task, catalog, options);
     if (drafts.length) {
       return {

@@ -1,5 +1,6 @@
 /** What the user should know about a load that converts. */
 import { columnsOf } from "../../analysis/columns";
+import { isGroupingSets } from "../../snowflake/expressions";
 import { builtin } from "../../snowflake/functions";
 import { listOf } from "../../snowflake/wording";
 import { idOf } from "../../sql/names";
@@ -17,10 +18,7 @@ export function cautions({ load, objects, task }: Context): string[] {
   const calls = exprsOf(load.sql.tree).filter((expr) => expr.kind === "call");
   const unknown = new Set(
     calls
-      .filter(
-        ({ name, path }) =>
-          !builtin(name) && !objects.functionNamed(path) && !/^(ROLLUP|CUBE|GROUPING SETS)$/.test(name),
-      )
+      .filter((call) => !builtin(call.name) && !objects.functionNamed(call.path) && !isGroupingSets(call))
       .map(({ name }) => name),
   );
   const undefinedSources = [...load.streams.map(({ source }) => source), ...load.others].filter(

@@ -35,11 +35,8 @@ export function clockColumns(write: Write, { objects }: Context): Clocks {
 export function clockBlocker(column: Column | null, source: Expr, { load }: Context): Blocker {
   const subject = column ? `${idOf([column.name])} takes` : "It uses";
   const byDefault = column?.default && source.text === column.default ? " by default" : "";
-  return blocker(
-    "clock-column",
-    `${subject} ${sqlText(source)}${byDefault}, which a SELECT would work out anew for old rows.`,
-    locate(load.sql, source),
-  );
+  const message = `${subject} ${sqlText(source)}${byDefault}, which a SELECT would work out anew for old rows.`;
+  return { ...blocker("clock-column", message, locate(load.sql, source)), remedy: { option: "clock", value: "drop" } };
 }
 
 /** The clock decides which rows are written, or how they are matched. */

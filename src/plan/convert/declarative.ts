@@ -6,7 +6,7 @@ import { printQuery } from "../../analysis/query/print";
 import { ROW_ID, type Refusal } from "../../analysis/query/types";
 import { inOrderOfIds, premise, premisesOf } from "../../analysis/select/premises";
 import { readsRowId, selectOf } from "../../analysis/select/select";
-import { factsOf, isVolatile } from "../../analysis/volatile";
+import { factsOf, findVolatile, isVolatile } from "../../analysis/volatile";
 import type { Shape } from "../../analysis/write/shape";
 import type { Write } from "../../analysis/write/types";
 import type { Relation } from "../../catalog/types";
@@ -15,14 +15,14 @@ import type { Blocker } from "../../findings/types";
 import { idOf } from "../../sql/names";
 import { parseExpression } from "../../sql/parse";
 import { scanAll } from "../../sql/tokens";
-import { exprsOf } from "../../sql/walk";
+import type { Expr } from "../../sql/tree";
+import { exprsOf, walk } from "../../sql/walk";
 import { atCommitTime, clockBlocker, clockInConditions, type Clocks } from "./clocks";
 import { comparedColumns, keyOfDraft, refused, sessionPremises, valuesIn, withHelper } from "./drafting";
-import { assumeFlag, contraryEvidence } from "./evidence";
+import { contraryEvidence } from "./evidence";
 import { whereRead } from "./obstacles";
 import type { Layout } from "./outputs";
-import { liftedIf, stands, type Attempt, type Context } from "./types";
-import { findVolatile } from "../../analysis/volatile";
+import { liftedIf, stands, unlessAssumed, type Attempt, type Context } from "./types";
 
 function userFunctions({ load, objects }: Context) {
   return exprsOf(load.sql.tree).flatMap((expr) =>
@@ -40,21 +40,24 @@ function dimensions(context: Context): Relation[] {
 /** The blockers that the statement's sources raise, whatever its shape. */
 function ofSources(joined: readonly Relation[], context: Context): Blocker[] {
   const { load, choices } = context;
-  const vouched = (id: "source-insert-only" | "dimensions-stable"): string | false =>
-    (choices.assume?.includes(id) ?? false) && assumeFlag(id);
   return [
     ...load.streams
       .filter(({ mode }) => mode === "append-only")
       .map((stream) => {
         const message = `${idOf(stream.name)} is append-only: it hides updates and deletes in ${idOf(stream.source.name)}, which a SELECT would follow.`;
-        return liftedIf(
+        return unlessAssumed(
           blocker("append-only-stream", message, whereRead(stream, context)),
-          vouched("source-insert-only"),
+          "source-insert-only",
+          choices,
         );
       }),
     ...joined.map((table) => {
       const message = `Each row is looked up in ${idOf(table.name)} once, when it arrives. A SELECT would restate old rows whenever that table changes.`;
-      return liftedIf(blocker("stream-static-join", message, whereRead(table, context)), vouched("dimensions-stable"));
+      return unlessAssumed(
+        blocker("stream-static-join", message, whereRead(table, context)),
+        "dimensions-stable",
+        choices,
+      );
     }),
   ];
 }
@@ -92,8 +95,11 @@ function withComments(query: string, { load }: Context): string {
 /** Without a write the clock cannot be traced to its column, but it is still reported. */
 function untracedClock({ columns }: Layout, context: Context): Blocker[] {
   const { load, objects } = context;
-  const used = exprsOf(load.sql.tree).find((expr) => isVolatile(expr, objects));
-  if (used) return [clockBlocker(null, used, context)];
+  const stored: Expr[] = [];
+  const writes = (expr: Expr, clause: string): boolean =>
+    (clause === "select" || clause === "dml") && isVolatile(expr, objects);
+  walk(load.sql.tree, { expr: (expr, clause) => void (writes(expr, clause) && stored.push(expr)) });
+  if (stored[0]) return [clockBlocker(null, stored[0], context)];
   return columns.flatMap((column) => {
     const found = column.default === null ? undefined : findVolatile(parseExpression(column.default), objects);
     return found ? [clockBlocker(column, found, context)] : [];
@@ -102,7 +108,7 @@ function untracedClock({ columns }: Layout, context: Context): Blocker[] {
 
 export function declarative(whole: Write | Refusal, clocks: Clocks, layout: Layout, context: Context): Attempt {
   const { choices, objects, load } = context;
-  const joined = dimensions(context);
+  const joined = load.streams.length ? dimensions(context) : [];
   const blockers = ofSources(joined, context);
   const refusal = (why: Refusal): Attempt => {
     // "No row above says why": a join that cannot be traced is explained well enough by the join.

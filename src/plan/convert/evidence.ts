@@ -2,11 +2,11 @@
 import { beneath } from "../../analysis/lineage";
 import type { Write } from "../../catalog/types";
 import { blocker } from "../../findings";
-import type { AssumptionId, Blocker, Premise } from "../../findings/types";
+import type { Blocker, Premise } from "../../findings/types";
 import { columnsIn } from "../../sql/expr/inspect";
 import { idOf } from "../../sql/names";
 import { parseExpression } from "../../sql/parse";
-import { liftedIf, type Context } from "./types";
+import { unlessAssumed, type Context } from "./types";
 
 function breaks(
   premise: Premise,
@@ -49,17 +49,11 @@ export function contraryEvidence(premises: readonly Premise[], { load, task, obj
           const key = `${id} ${premise.id} ${idOf(table.name)}`;
           if (!id || found.has(key)) continue;
           const message = `${write.label.replace(/^./, (first) => first.toUpperCase())} ${VERBS[id]} ${idOf(table.name)}, and a SELECT ${HARM[id]}.`;
-          const flag = assumeFlag(premise.id);
-          const help = `The SELECT needs ${premise.id}. Custom incremental keeps today's behaviour; ${flag} says that this statement does not count.`;
-          found.set(
-            key,
-            liftedIf(blocker(id, message, write.location, help), choices.assume?.includes(premise.id) && flag),
-          );
+          const help = `The SELECT needs ${premise.id}. Custom incremental keeps today's behaviour; --assume ${premise.id} says that this statement does not count.`;
+          found.set(key, unlessAssumed(blocker(id, message, write.location, help), premise.id, choices));
         }
       }
     }
   }
   return [...found.values()];
 }
-
-export const assumeFlag = (id: AssumptionId): string => `--assume ${id}`;

@@ -7,13 +7,13 @@ import type { Column } from "../../catalog/types";
 import { blocker } from "../../findings";
 import type { Blocker } from "../../findings/types";
 import { isSequence } from "../../snowflake/functions";
+import { UsageError } from "../../sql/errors";
 import { columnsIn, contains } from "../../sql/expr/inspect";
 import { sqlText } from "../../sql/expr/rewrite";
 import { idOf, parseName } from "../../sql/names";
 import { parseExpression } from "../../sql/parse";
 import type { Expr, Insert, Merge } from "../../sql/tree";
 import { exprsOf, unwrapQuery } from "../../sql/walk";
-import { UsageError } from "../../sql/errors";
 import { liftedIf, type Context } from "./types";
 
 export interface Layout {

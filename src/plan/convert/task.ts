@@ -54,7 +54,8 @@ function withSweeps(load: Load, task: Task, body: Body): { load: Load; blockers:
 }
 
 function distinct(blockers: readonly Blocker[]): Blocker[] {
-  return [...new Map(blockers.map((found) => [`${found.id} ${found.message}`, found])).values()];
+  const seen = new Set<string>();
+  return blockers.filter(({ id, message }) => !seen.has(id + message) && seen.add(id + message));
 }
 
 export function convertTask(task: Task, catalog: Catalog, options: Options): Conversion {

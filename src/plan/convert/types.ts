@@ -1,9 +1,10 @@
-import type { Choices } from "../../analysis/choices";
 import type { Body, Load } from "../../analysis/body/types";
+import type { Choices } from "../../analysis/choices";
 import type { Objects } from "../../analysis/objects";
 import type { Column, Properties, Task } from "../../catalog/types";
 import type { ComparedColumn } from "../../emit/types";
-import type { Blocker, Premise, TransformId } from "../../findings/types";
+import { flagOf } from "../../findings/remedies";
+import type { AssumptionId, Blocker, Premise, TransformId } from "../../findings/types";
 import type { Identifier, Name } from "../../sql/names";
 
 /** All that judging one load needs. */
@@ -50,3 +51,9 @@ export interface Conversion {
 export const stands = ({ liftedBy }: Blocker): boolean => liftedBy === null;
 export const liftedIf = (found: Blocker, by: string | false | undefined): Blocker =>
   by ? { ...found, liftedBy: by } : found;
+
+/** The blocker, lifted if the user vouches for the assumption that answers it. */
+export function unlessAssumed(found: Blocker, id: AssumptionId, { assume }: Choices): Blocker {
+  const remedy = { option: "assume", value: id } as const;
+  return liftedIf({ ...found, remedy }, assume?.includes(id) && flagOf(remedy));
+}
