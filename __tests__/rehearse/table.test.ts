@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { rehearseTable } from "../../src/rehearse/table";
 import { fixture, spoilt, tableIn, withQuery, withStatements } from "./support";
@@ -37,7 +37,7 @@ const WRONG_QUERIES = {
   ],
   "json-in-text": [["DESC", "ASC"]],
   "stream-on-view": [["SUM(kwh)", "SUM(ABS(kwh))"]],
-  dimension: [["LEFT JOIN", "JOIN"]],
+  dimension: [["PARTITION BY region", "PARTITION BY region, meter"]],
   "two-streams": [["UNION ALL", "UNION"]],
   "temporary-table": [["'over%load'", "'overload'"]],
   "no-source-ddl": [[">= 30", "> 30"]],
@@ -55,6 +55,8 @@ describe.each(Object.entries(WRONG_QUERIES))("%s", (name, faults) => {
     for (const example of rehearsal.counterexamples) {
       expect(sourceRows(example).length).toBeLessThanOrEqual(4);
       expect(example.oldResult.rows).not.toEqual(example.newResult.rows);
+      const halves = (kind) => sourceRows(example).flatMap(([change, ...values]) => (change === kind ? [values] : []));
+      halves("update from").forEach((before, at) => expect(halves("update to")[at]).not.toEqual(before));
     }
   });
 
@@ -77,9 +79,7 @@ describe.each(Object.entries(WRONG_QUERIES))("%s", (name, faults) => {
 });
 
 test("the example has one counterexample per assumption, each of at most four source rows", async () => {
-  const folder = join(__dirname, "../../examples/daily-revenue");
-  const scripts = readdirSync(folder).filter((file) => file.endsWith(".sql"));
-  const table = tableIn(scripts.map((file) => readFileSync(join(folder, file), "utf8")).join("\n"));
+  const table = tableIn(readFileSync(join(__dirname, "../../examples/daily-revenue/pipeline.sql"), "utf8"));
   const { counterexamples } = await rehearseTable(table, { histories: 4 });
   const ids = ["history-complete", "key-not-null", "no-rounding", "source-insert-only", "values-not-null"];
   expect(counterexamples.map(({ assumption }) => assumption).sort()).toEqual(ids);

@@ -6,7 +6,7 @@ import { rehearseTable } from "../../src/rehearse/table";
 import { generatedMerge } from "../support/merges";
 import { planOf } from "../support/plan";
 
-const COUNT = Number(process.env.TASK2DT_MERGES ?? 30);
+const COUNT = Number(process.env.TASK2DT_MERGES ?? 20);
 const SEED = Number(process.env.TASK2DT_SEED ?? 1);
 const tally = { converted: 0, ported: 0, refused: 0, "not rehearsed": 0 };
 

@@ -47,7 +47,7 @@ export async function compareOnHistories(stage: Stage, seed: number, wanted: num
     const outcome = await play(stage, generated.history, manner);
     if (differs(outcome) && (await settled(stage, outcome, manner))) {
       const retry = async (part: History): Promise<Outcome | null> => {
-        const smaller = generated.broken(part).size ? null : await play(stage, part, manner);
+        const smaller = (await generated.meetsAim(part)) ? await play(stage, part, manner) : null;
         return smaller && differs(smaller) && (await settled(stage, smaller, manner)) ? smaller : null;
       };
       return tally(await shrink(outcome, retry));

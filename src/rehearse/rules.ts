@@ -34,6 +34,8 @@ interface Evidence {
 const somePair = (facts: readonly Dated[], test: (a: Dated, b: Dated) => boolean): boolean =>
   facts.some((a) => facts.some((b) => a !== b && a.key === b.key && test(a, b)));
 
+const sameValues = (a: Fact, b: Fact): boolean => a.values.every((value, at) => value === b.values[at]);
+
 const hasNull = ({ kept }: Evidence): boolean => kept.some(({ values }) => values.includes(null));
 
 function keyMoves({ history, all }: Evidence): boolean {
@@ -69,8 +71,8 @@ const BREAKS: Readonly<Record<AssumptionId, ((evidence: Evidence) => boolean) | 
   "in-order": ({ kept, direction }) =>
     kept.some(({ unranked }) => unranked) ||
     somePair(kept, (a, b) => a.from < b.from && (b.rank - a.rank) * direction < 0),
-  "no-ties": ({ kept }) => somePair(kept, (a, b) => a.rank === b.rank),
-  "column-stable": ({ all }) => somePair(all, (a, b) => a.values.some((value, at) => value !== b.values[at])),
+  "no-ties": ({ kept }) => somePair(kept, sameValues),
+  "column-stable": ({ all }) => somePair(all, (a, b) => !sameValues(a, b)),
   "session-settings": null,
   "row-timestamps": null,
 };

@@ -2,9 +2,12 @@
 import { Random } from "../../../src/rehearse/generate/random";
 
 export class Dice extends Random {
+  /** A near miss tests most when it is the only one, so most statements get few. */
+  private readonly daring = this.pick([0.25, 0.5, 1]);
+
   /** One of the usual forms, or now and then a near miss. */
   mostly<Item>(usual: readonly Item[], misses: readonly Item[], rate = 0.1): Item {
-    return this.pick(this.chance(rate) ? misses : usual);
+    return this.pick(this.chance(rate * this.daring) ? misses : usual);
   }
 
   some<Item>(items: readonly Item[], low: number, high: number): Item[] {

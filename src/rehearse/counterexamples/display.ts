@@ -2,7 +2,7 @@
 import type { AssumptionId } from "../../findings/types";
 import type { Counterexample, Grid } from "../../plan/types";
 import { idOf } from "../../sql/names";
-import type { History, Row } from "../history";
+import { livesOf, type History, type Row } from "../history";
 import { sameRows, type Outcome } from "../play";
 import type { Stage } from "../stage";
 import type { TracedTable } from "../trace";
@@ -45,9 +45,19 @@ function sourceColumns(stage: Stage, shown: readonly string[], assumption: Assum
   return slots;
 }
 
+/** The wanted columns, and enough others that no update seems to change nothing. */
+function positionsIn(table: TracedTable, history: History, wanted: ReadonlySet<Slot>): number[] {
+  const positions = table.columns.flatMap(({ slot }, at) => (wanted.has(slot) ? [at] : []));
+  for (const { version, previous } of livesOf(history).values()) {
+    if (!previous || version.table !== table.id) continue;
+    const changed = version.values.flatMap((value, at) => (value === previous.values[at] ? [] : [at]));
+    if (!changed.some((at) => positions.includes(at))) positions.push(...changed.slice(0, 1));
+  }
+  return positions.length ? positions.sort((a, b) => a - b) : [0];
+}
+
 function changesTo(table: TracedTable, batch: number, history: History, wanted: ReadonlySet<Slot>): Grid {
-  const needed = table.columns.flatMap(({ slot }, at) => (wanted.has(slot) ? [at] : []));
-  const positions = needed.length ? needed : [0];
+  const positions = positionsIn(table, history, wanted);
   const rows = history.flatMap((change, at): Row[] => {
     if (change.batch !== batch || change.table !== table.id) return [];
     const before = history.slice(0, at).findLast(({ row }) => row === change.row)?.version;

@@ -29,11 +29,9 @@ export async function counterexampleFor(
     const generated = await generate(stage, { breaks: assumption }, new Random(seed, assumption, attempt));
     if (!generated) continue;
     const showing = async (history: History, kinds: readonly Outcome["kind"][]): Promise<Outcome | null> => {
-      const breaksIt = (part: History): boolean => [...generated.broken(part)].join() === assumption;
-      const outcome = breaksIt(history)
-        ? await play(stage, history, { reversed: attempt % 2 === 1, headStart: 0 })
-        : null;
-      return outcome && kinds.includes(outcome.kind) && breaksIt(outcome.played) ? outcome : null;
+      if (!(await generated.meetsAim(history))) return null;
+      const outcome = await play(stage, history, { reversed: attempt % 2 === 1, headStart: 0 });
+      return kinds.includes(outcome.kind) && (await generated.meetsAim(outcome.played)) ? outcome : null;
     };
     const outcome = await showing(generated.history, best ? ["different"] : ["different", "old-fails"]);
     if (!outcome) continue;

@@ -1,6 +1,6 @@
 /** Seeded histories that keep the declared assumptions, or break just one of them. */
 import type { AssumptionId, Premise, TransformId } from "../../findings/types";
-import type { History, Version } from "../history";
+import { versionsOf, type History, type Version } from "../history";
 import { brokenBy, directionOf, type Facts } from "../rules";
 import type { Trace, TracedTable } from "../trace";
 import type { Slot } from "../trace/slots";
@@ -19,8 +19,8 @@ export interface Setting {
 
 export interface Generated {
   readonly history: History;
-  /** The declared assumptions that a part of it breaks. */
-  broken(part: History): ReadonlySet<AssumptionId>;
+  /** Whether a part of it still breaks the assumption that it aims at, if any, and no other. */
+  meetsAim(part: History): Promise<boolean>;
 }
 
 /** `intensity` is the chance that each hazard is on. A history that is to break an assumption is short and plain. */
@@ -94,8 +94,9 @@ export async function generate(setting: Setting, aim: Aim, random: Random): Prom
   const facts = await setting.evaluate([...initial, ...drafted]);
   if (!facts) return null;
 
-  const broken = (part: History): Set<AssumptionId> => brokenBy(part, facts, transform);
-  const arranger = new Arranger(random, mood.hazards, (history) => [...broken(history)].every((id) => id === breaks));
+  const arranger = new Arranger(random, mood.hazards, (history) =>
+    [...brokenBy(history, facts, transform)].every((id) => id === breaks),
+  );
   const arriving = breaks === "in-order" ? drafted : inArrivalOrder(drafted, facts, transform);
   const early = mood.hazards.has("predates") ? random.between(1, 2) : 0;
   const batches = breaks ? random.between(2, 3) : random.between(3, 4);
@@ -104,5 +105,10 @@ export async function generate(setting: Setting, aim: Aim, random: Random): Prom
     const batch = at < early ? 0 : 1 + Math.floor(((at - early) * batches) / (arriving.length - early));
     arranger.add({ candidate, batch });
   });
-  return { history: arranger.history, broken };
+  async function meetsAim(part: History): Promise<boolean> {
+    // With a joined row taken away, the expressions may have other values.
+    const current = joined.length ? await setting.evaluate(versionsOf(part)) : facts;
+    return current !== null && [...brokenBy(part, current, transform)].join() === (breaks ?? "");
+  }
+  return { history: arranger.history, meetsAim };
 }

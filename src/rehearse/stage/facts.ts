@@ -9,6 +9,8 @@ function valuesOf({ id, expressions, details }: Premise, rows: SourceRows): read
   switch (id) {
     case "key-not-null":
       return expressions.length ? expressions : rows.key;
+    case "no-ties":
+      return expressions.length ? expressions : rows.order.map(({ sql }) => sql);
     case "values-not-null":
     case "column-stable":
       return expressions;

@@ -65,7 +65,7 @@ export async function setStage(
   await sandbox.createTable(newTable, columns);
 
   const streamed = trace.tables.filter(({ role }) => role === "streamed");
-  const lineage = await Lineage.create(sandbox, streamed, replay);
+  const lineage = await Lineage.create(sandbox, trace.tables, replay);
   const streams: Feed[] = [];
   for (const stream of replay.streams) {
     streams.push(await naming(`The stream ${idOf(stream.name)}`, createFeed(sandbox, stream, streamed, lineage)));

@@ -102,7 +102,7 @@ export class Lineage {
   static async create(sandbox: Sandbox, tables: readonly TracedTable[], replay: Replay): Promise<Lineage> {
     const lineage = new Lineage(sandbox, tables);
     const versions = plainColumn(plainIdentifier(VERSIONS), parseDataType("VARCHAR"));
-    for (const { name, columns } of tables) {
+    for (const { name, columns } of tables.filter(({ role }) => role === "streamed")) {
       const twin = lineage.newTwin(name);
       await sandbox.createTable(twin, [...columns.map(({ column }) => column), versions]);
       const shadow = replay.tables.find((table) => idOf(table.name) === idOf(name))?.shadow;
@@ -122,10 +122,20 @@ export class Lineage {
     return applyEdits(sql, rewrite.edits);
   }
 
+  /** A joined table has no twin, and holds its versions itself. */
   async load(versions: readonly Version[]): Promise<void> {
-    for (const { id, name } of this.tables) {
-      const rows = versions.filter(({ table }) => table === id).map((it) => [...it.values, lineageOf([it.id])]);
-      await this.sandbox.load(twinOf(name), rows);
+    for (const { id, name, role } of this.tables) {
+      const own = versions.filter(({ table }) => table === id);
+      if (role === "static")
+        await this.sandbox.load(
+          name,
+          own.map(({ values }) => values),
+        );
+      if (role === "streamed")
+        await this.sandbox.load(
+          twinOf(name),
+          own.map((it) => [...it.values, lineageOf([it.id])]),
+        );
     }
   }
 

@@ -74,6 +74,8 @@ export function traceCall(callee: string, args: readonly Expr[], flows: readonly
   const name = callee.replace(/^TRY_/, "");
   const [first = NOTHING] = flows;
   constrain(name, args, flows);
+  // What a rank is compared with says nothing about the columns behind it.
+  if (/^(ROW_NUMBER|RANK|DENSE_RANK)$/.test(name)) return NOTHING;
   const key = stringOf(args[1]);
   if (name === "GET" || name === "GET_IGNORE_CASE") return descend(first, [key]);
   if (key !== null && (name === "GET_PATH" || name === "JSON_EXTRACT_PATH_TEXT")) return descend(first, stepsOf(key));
