@@ -1,3 +1,4 @@
+import { cutoverScript } from "../../../src/scripts/cutover";
 import { SnowflakeError } from "../../support/account/objects";
 import {
   accountOf,
@@ -12,6 +13,7 @@ import {
 } from "../../support/account/rollout";
 import { runScript } from "../../support/account/session";
 import { load, startRuns } from "../../support/account/traffic";
+import { planOf } from "../../support/plan";
 
 describe("fates", () => {
   test("a chain's tasks are suspended and detached, and its tables read each other by their final names", () => {
@@ -222,4 +224,33 @@ test("names that the input leaves unqualified resolve in the session's schema", 
   const account = accountOf(sql);
   succeed(account, create + cutover + rollback + cutover + cleanup);
   expect(account.objects.map(({ path }) => path[2]).sort()).toEqual(["CLEAN", "EVENTS", "LARGE", "TASK2DT_CUTOVER"]);
+});
+
+test("a chain of externally managed Iceberg tables is refused before anything changes", () => {
+  const [pipeline] = planOf(fixture("chain")).pipelines;
+  const tables = pipeline.tables.map((table) => ({
+    ...table,
+    definition: { ...table.definition, iceberg: "external" },
+  }));
+  const { account } = prepared("chain");
+  const start = shapeOf(account);
+  const { error } = runScript(account, cutoverScript({ ...pipeline, tables }));
+  expect(error).toMatch(/^SHOP\.MART\.LARGE is externally managed/);
+  expect(shapeOf(account)).toEqual(start);
+});
+
+test("a task in another graph stops waiting for a stream that retires, until the rollback", () => {
+  const sql = `${fixture("chain")}
+    CREATE TASK shop.alerts.watch WAREHOUSE = wh SCHEDULE = '1 HOUR' WHEN SYSTEM$STREAM_HAS_DATA('shop.raw.events_s') AS
+    CALL SYSTEM$SEND_EMAIL('mail', 'team@example.com', 'Events', 'Waiting');
+    ALTER TASK shop.alerts.watch RESUME;`;
+  const pipelines = scriptsOf(sql);
+  const [{ cutover, rollback, cleanup }] = pipelines;
+  const account = sideBySide(sql, pipelines);
+  const start = shapeOf(account);
+  succeed(account, cutover + rollback);
+  expect(shapeOf(account)).toEqual(start);
+  succeed(account, cutover + cleanup);
+  expect(shapeOf(account)["TASK SHOP.ALERTS.WATCH"]).toMatchObject({ started: true, when: null });
+  expectNoChangeLostOrRepeated(account, sql);
 });

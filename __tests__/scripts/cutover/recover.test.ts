@@ -58,7 +58,7 @@ test("changes whose history is gone are skipped only when the user says so", () 
     "skip_missed_changes BOOLEAN DEFAULT FALSE",
     "skip_missed_changes BOOLEAN DEFAULT TRUE",
   );
-  expect(succeed(account, skipping)).toContain("SHOP.MART.CLICKS is rebuilt");
+  expect(succeed(account, skipping)).toContain("SHOP.MART.CLICKS is back");
   work(account);
   expect(account.get(PORT, "TABLE").rows).toEqual([1, 2, 3, 4, 6]);
 });

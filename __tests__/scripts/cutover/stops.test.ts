@@ -21,6 +21,7 @@ const ESTATES = [
   ["moved-stream"],
   ["chain", "chain-consumer"],
   ["port", "port-consumer"],
+  ["view-between", "chain-consumer"],
   ["triggered"],
   ["waiting-root"],
   ["folded-delete"],

@@ -50,7 +50,7 @@ export interface Dynamic {
   broken: boolean;
 }
 
-export interface View extends Named {
+interface View extends Named {
   kind: "VIEW";
   query: string;
 }
@@ -62,7 +62,7 @@ export interface Stream extends Named {
   stale: boolean;
 }
 
-export interface Schedulable extends Named {
+interface Schedulable extends Named {
   started: boolean;
   schedule: string | null;
   when: string | null;

@@ -8,7 +8,7 @@ import { Account, idOfPath, SnowflakeError, type AccountObject } from "./objects
 import { runScript, type Outcome } from "./session";
 import { load, settle } from "./traffic";
 
-export type Scripts = Record<"create" | "cutover" | "rollback" | "cleanup" | "recover", string>;
+type Scripts = Record<"create" | "cutover" | "rollback" | "cleanup" | "recover", string>;
 
 export const fixture = (...names: string[]) =>
   names.map((name) => readFileSync(join(__dirname, "../../fixtures/cutover", `${name}.sql`), "utf8")).join("\n");

@@ -5,7 +5,7 @@ import { parseScript, type Block, type Step } from "./scripting";
 import { Sql } from "./sql";
 import { wait } from "./traffic";
 
-export interface Hooks {
+interface Hooks {
   /** Called before each statement that changes the account. It may throw. */
   beforeChange?(sql: string): void;
 }

@@ -57,7 +57,7 @@ function createDynamicTable(s: Statement) {
     if (c.accept("SCHEDULER", "=", "DISABLE")) options.scheduled = false;
     else if (c.accept("BACKFILL", "FROM")) options.backfill = s.path();
     else if (c.accept("START", "AT", "(", "STREAM", "=>")) options.start = account.pathOf(parseName(c.string()));
-    else options.governed ||= /\b(POLICY|TAG)\b/.test(c.since(c.skip().start));
+    else if (/\b(POLICY|TAG)\b/.test(c.since(c.skip().start))) options.governed = true;
   }
   const custom = !c.accept("AS") && c.accept("REFRESH", "USING");
   const query = (custom ? s.rest().slice(1, -1) : s.rest()).trim();

@@ -5,7 +5,7 @@ import { Sql } from "./sql";
 import { graphOf, membersOf, rootsOf } from "./task-commands";
 
 /** The tables that rows arrive in from outside. Fixtures keep them in the schema RAW. */
-export const landingTables = (account: Account) => account.all("TABLE").filter(({ path }) => path[1] === "RAW");
+const landingTables = (account: Account) => account.all("TABLE").filter(({ path }) => path[1] === "RAW");
 
 export function load(account: Account) {
   for (const table of landingTables(account)) append(account, table, [++account.loads]);

@@ -4,7 +4,7 @@ import { idOf, sqlOf, withSuffix, type Name } from "../../sql/names";
 import { executeImmediate, haltIf, ifThen } from "../blocks";
 import { remark, scriptFile } from "../file";
 import { probeGate } from "../gates";
-import { Ledger, stepIs } from "./ledger";
+import { Ledger, stepIs, stepIsNot } from "./ledger";
 import { finish, ifTableExists, requireFree, runEach, section, sessionSetup } from "./phrases";
 import { finalName, switchOf, type Pair, type Switch } from "./switch";
 import { cloneTable, driftsApart, refresh, spareName } from "./tables";
@@ -49,7 +49,7 @@ function statements(change: Switch, ledger: Ledger): string[] {
     ...ledger.open(),
     ifThen(stepIs("cleaned"), [finish("Cleanup is already done.")]),
     haltIf(
-      `step IS NULL OR NOT ${stepIs("done", "cleaning")}`,
+      stepIsNot("done", "cleaning"),
       "The cutover has not finished, so the old objects are still needed. Nothing was dropped.",
     ),
     ...section("The dynamic tables must still refresh, and their assumptions still hold.", [

@@ -23,6 +23,10 @@ export function stepIs(...steps: Step[]): string {
   return steps.length > 1 ? `step IN (${steps.map(quoteString).join(", ")})` : `step = ${quoteString(steps.join())}`;
 }
 
+export function stepIsNot(...steps: Step[]): string {
+  return `step IS NULL OR step NOT IN (${steps.map(quoteString).join(", ")})`;
+}
+
 /** Statements for a block that has `declarations`. */
 export class Ledger {
   /** As SQL. */

@@ -8,7 +8,7 @@ import { quoteString } from "../../sql/strings";
 import { block, executeImmediate, haltIf, ifThen } from "../blocks";
 import { remark, scriptFile } from "../file";
 import { copyReaders, regrant, replaceStream } from "./grants";
-import { Ledger, stepIs } from "./ledger";
+import { Ledger, stepIsNot } from "./ledger";
 import { requireFree, section, sessionSetup } from "./phrases";
 import { holdsRows, rowsDiffer } from "./streams";
 import { finalName, switchOf, type Pair, type Switch } from "./switch";
@@ -64,7 +64,7 @@ function rebuild(change: Switch, ledger: Ledger, pair: Pair): string[] {
     ...copyReaders(`DYNAMIC TABLE ${sqlOf(target)}`, `DYNAMIC TABLE ${sqlOf(other)}`, true),
     ...streams.flatMap((name) => [
       haltIf(
-        rowsDiffer(pair, rows, other),
+        rowsDiffer(pair, target, other),
         `${idOf(other)} already holds changes that the consumer of ${idOf(name)} has not seen. ${idOf(target)} was left in place.`,
       ),
       ...regrant(ledger),
@@ -79,7 +79,7 @@ function rebuild(change: Switch, ledger: Ledger, pair: Pair): string[] {
 function recover(change: Switch, ledger: Ledger, pair: Pair): string[] {
   const { table, target } = pair;
   const { rows, start, other } = namesOf(pair);
-  const done = ` ${idOf(target)} is rebuilt. Drop ${idOf(other)} and ${idOf(rows)} when you have checked it.`;
+  const done = ` ${idOf(target)} is back. When you have checked it, drop ${idOf(other)} and ${idOf(rows)}.`;
   return section(`${sqlOf(target)} is rebuilt only if it fails to refresh.`, [
     "broken := FALSE;",
     block({ body: refresh([table], finalName), onError: ["broken := TRUE;"] }),
@@ -117,7 +117,7 @@ export function recoverScript(pipeline: Pipeline): string | null {
     body: [
       ...ledger.open(),
       haltIf(
-        `step IS NULL OR NOT ${stepIs("done", "cleaning", "cleaned")}`,
+        stepIsNot("done", "cleaning", "cleaned"),
         "This is for after the cutover. Until then the old table has every row: drop the new one and run 2_create.sql again.",
       ),
       ...ports.flatMap((pair) => recover(change, ledger, pair)),

@@ -61,7 +61,7 @@ function moveBack(change: Switch, ledger: Ledger, { stream, pair }: Move, frozen
     "With the loads paused, let the tasks run, and then run this again.";
   const gap =
     `The old tables and tasks are back, but ${target} differs from ${shadow}, which the consumer of ${name} has seen. ` +
-    "If the tasks have caught up, give the consumer the rows that differ, set accept_gap in this script, and run it again.";
+    "Let the tasks run, and run this again. If they still differ, give the consumer those rows, and set accept_gap in this script.";
   return [
     `DESCRIBE STREAM ${sqlOf(stream.name)};`,
     ifThen(ON_DYNAMIC_TABLE, [

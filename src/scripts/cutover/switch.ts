@@ -20,7 +20,7 @@ export interface Move {
   readonly pair: Pair;
 }
 
-export interface Graph extends Root {
+interface Graph extends Root {
   /** Its root retires, and with it all that follows. */
   readonly retires: boolean;
 }

@@ -12,7 +12,7 @@ import { findTable, ifTableExists } from "./phrases";
 import { finalName, type Pair } from "./switch";
 
 /** Which name each table has at some point of a script. */
-export type Naming = (table: TablePlan) => Name;
+type Naming = (table: TablePlan) => Name;
 
 export const firstName: Naming = ({ definition }) => definition.name;
 
