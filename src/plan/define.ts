@@ -98,7 +98,7 @@ export function define(draft: Drafted, around: Surroundings): TablePlan[] {
   const { tables, lag } = around;
   const port = isPort(draft);
   const inherited = inheritanceOf(draft);
-  const { mode, cause } = tables.modeOf(draft);
+  const { mode } = tables.modeOf(draft);
   const target = objects.nameOf(load.target);
   const definition: Definition = {
     ...inherited.parts,
@@ -125,7 +125,6 @@ export function define(draft: Drafted, around: Surroundings): TablePlan[] {
     transform: draft.transform,
     definition,
     ddl: renderDefinition(definition),
-    fullRefreshCause: cause,
     assumptions: draft.premises.map((premise) => assume(premise, partiesOf(draft))),
     changes: inherited.changes,
     sources,

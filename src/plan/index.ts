@@ -9,7 +9,7 @@ import { define } from "./define";
 import { pushTo, taskGraph } from "./graph";
 import { lagsOf } from "./lags";
 import { pipelinesOf, retiredStreams } from "./pipelines";
-import { selectedTasks } from "./selection";
+import { selectedTasks, unusedChoices } from "./selection";
 import { settle } from "./settle";
 import type { Drafted } from "./tables";
 import { factsOfTask, reasonToSkip, verdictOf } from "./task-plan";
@@ -104,5 +104,6 @@ export function buildPlan(catalog: Catalog, options: Options, rehearsals: Rehear
     tasks: [...plans].filter(([task]) => selected.has(task) || folded.has(task)).map(([, plan]) => plan),
     pipelines: pipelinesOf({ catalog, graph, tables, plans, definitions, retired }),
     problems: catalog.problems,
+    warnings: unusedChoices(conversions, options),
   };
 }

@@ -1,4 +1,7 @@
 /** Options that name tasks, targets or columns. One that names nothing is a mistake, and must not pass for a choice. */
+import { targetColumns } from "../analysis/write/target-columns";
+import { columnCalled } from "./convert/outputs";
+import type { Conversion } from "./convert/types";
 import { matchesGlob } from "../analysis/globs";
 import type { Task } from "../catalog/types";
 import { UsageError } from "../sql/errors";
@@ -8,4 +11,25 @@ export function selectedTasks(tasks: readonly Task[], { tasks: globs }: Options)
   const unmatched = globs?.find((glob) => !tasks.some(({ name }) => matchesGlob(name, [glob])));
   if (unmatched !== undefined && tasks.length) throw new UsageError(`No task matches ${unmatched}.`);
   return new Set(globs?.length ? tasks.filter(({ name }) => matchesGlob(name, globs)) : tasks);
+}
+
+/** One config may serve several inputs, so these are warnings. */
+export function unusedChoices(conversions: readonly Conversion[], { targets = {}, columns = {} }: Options): string[] {
+  const entries: [glob: string, columns: string[]][] = Object.entries(targets).map(([glob, own]) => [
+    glob,
+    Object.keys(own.columns ?? {}),
+  ]);
+  if (Object.keys(columns).length) entries.push(["*", Object.keys(columns)]);
+  if (!entries.length) return [];
+  const written = conversions.flatMap(({ body }) => body.loads.map((load) => ({ load, objects: body.objects })));
+  return entries.flatMap(([glob, names]) => {
+    const matched = written.filter(({ load }) => matchesGlob(load.target.name, [glob]));
+    if (!matched.length)
+      return [`No task writes a table that matches ${glob}, so the config's choices for it apply to nothing.`];
+    const known = (name: string): boolean =>
+      matched.some(({ load, objects }) => columnCalled(name, targetColumns(load, objects)?.columns ?? null));
+    return names
+      .filter((name) => !known(name))
+      .map((name) => `No table that matches ${glob} has the column ${name}, which the config names.`);
+  });
 }

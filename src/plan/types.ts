@@ -86,8 +86,6 @@ export interface TablePlan {
   readonly transform: TransformId;
   readonly definition: Definition;
   readonly ddl: string;
-  /** The construct that forces FULL. */
-  readonly fullRefreshCause: string | null;
   readonly assumptions: readonly Assumption[];
   /** What the old table had and the new one has not, or has otherwise, a sentence each. */
   readonly changes: readonly string[];
@@ -194,6 +192,8 @@ export interface Plan {
   readonly pipelines: readonly Pipeline[];
   /** Statements and files that could not be read. */
   readonly problems: readonly Problem[];
+  /** Options that apply to nothing in this input. */
+  readonly warnings: readonly string[];
 }
 
 /** Results by `TablePlan.id`. Planning again with them attaches each, and withholds the tables that differ. */

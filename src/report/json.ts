@@ -69,6 +69,7 @@ export interface PlanJson {
   readonly version: 1;
   readonly tasks: readonly TaskJson[];
   readonly problems: readonly ProblemJson[];
+  readonly warnings: readonly string[];
 }
 
 function problemJson({ message, location: { file, line, column } }: Problem): ProblemJson {
@@ -129,5 +130,6 @@ export function planJson(plan: Plan): PlanJson {
     version: 1,
     tasks: plan.tasks.map((task) => taskJson(task, pipelines.get(task.index) ?? null)),
     problems: plan.problems.map(problemJson),
+    warnings: plan.warnings,
   };
 }

@@ -1,4 +1,5 @@
 /** Reduces the statements that write one table to a single load. */
+import { withExtremesAsWindows } from "./extreme-rows";
 import type { Relation, Step } from "../../catalog/types";
 import { blocker } from "../../findings";
 import type { Blocker } from "../../findings/types";
@@ -99,11 +100,15 @@ function loadOf(target: Relation, written: readonly Written[], objects: Objects)
   const last = written.findLastIndex(({ sql }) => !isSweep(sql.tree));
   const reduced = reduce(written.slice(0, last + 1), objects);
   if (!reduced) return null;
-  const read = [...new Set(tablesRead(reduced.sql.tree).map(({ name }) => objects.named(name)))];
+  const reads = tablesRead(reduced.sql.tree).map(({ name }) => objects.named(name));
+  const read = [...new Set(reads)];
+  const twice = reads.find((relation, index) => relation.kind === "stream" && reads.indexOf(relation) < index);
+  const windowed = twice && withExtremesAsWindows(reduced.sql, objects.nameOf(twice));
   const random =
     written.some(({ shared }) => shared) &&
     exprsOf(reduced.sql.tree).some((expr) => expr.kind === "call" && dependence(expr) === "random");
   return {
+    ...(windowed ? { equivalent: { sql: windowed } } : {}),
     ...reduced,
     unportable: random
       ? "Its random values are drawn once and shared, and separate tables would each draw their own."

@@ -17,8 +17,8 @@ export interface Load {
   readonly sql: Sql<Merge | Insert>;
   /** The table is emptied first. */
   readonly rebuild: boolean;
-  /** A plainer MERGE that does the same, but only under the assumptions of this transform. */
-  readonly equivalent?: { readonly sql: Sql<Merge>; readonly transform: TransformId };
+  /** A plainer statement that does the same. If it names a transform, it does so only under that one's assumptions. */
+  readonly equivalent?: { readonly sql: Sql<Merge | Insert>; readonly transform?: TransformId };
   /** How the statement, run as it is, would differ from those that it stands for. */
   readonly caveat?: string;
   /** Why the statement, which stands for several, could not be run in their place. */

@@ -77,7 +77,8 @@ function shapeOf(write: Write, context: Context): Shape | Refusal {
   const aggregate = userFunctions(context).find((udf) => udf.aggregate);
   if (aggregate) return { id: "batch-dependent", message: `${idOf(aggregate.name)} aggregates one batch at a time.` };
   const shape = clockInConditions(write, context) ?? transform(write, choices);
-  const differs = load.equivalent && ("id" in shape || shape.transform !== load.equivalent.transform);
+  const only = load.equivalent?.transform;
+  const differs = only && ("id" in shape || shape.transform !== only);
   return differs ? { id: "unrecognised-shape", message: "Its DELETE and INSERT are no plain copy or upsert." } : shape;
 }
 

@@ -18,7 +18,11 @@ import type { Layout } from "./outputs";
 import type { Context, Draft } from "./types";
 
 export function refused({ id, message, at }: Refusal, { load }: Context): Blocker {
-  const found = blocker(id, message, locate(load.sql, load.equivalent ? undefined : at));
+  const found = blocker(
+    id,
+    message,
+    locate(load.equivalent?.sql ?? load.sql, id === "port-unavailable" && load.equivalent ? undefined : at),
+  );
   return id === "no-row-order" ? { ...found, remedy: { option: "assume", value: "unique-key" } } : found;
 }
 

@@ -24,10 +24,15 @@ export interface Layout {
   readonly dropped: ReadonlySet<Column>;
 }
 
+/** The config may name a column as SQL would, or as it is stored. */
+export function columnCalled(name: string, columns: readonly Column[] | null): Column | undefined {
+  return findColumn(columns, parseName(name)?.[0]?.value ?? name) ?? findColumn(columns, name);
+}
+
 export function layoutOf(columns: readonly Column[], { choices, load }: Context): Layout {
   const chosen = new Map(
     Object.entries(choices.columns ?? {}).flatMap(([name, choice]) => {
-      const column = findColumn(columns, parseName(name)?.[0]?.value ?? name) ?? findColumn(columns, name);
+      const column = columnCalled(name, columns);
       return column ? [[column, choice] as const] : [];
     }),
   );

@@ -107,6 +107,7 @@ export function cautions(plan: Plan): Block[][] {
     notes.push(prose("Every refresh recomputes all of ", ...names, " (FULL)."));
   }
   if (warned) notes.push(prose(`${counted(warned, "task has", "tasks have")} warnings.`));
+  notes.push(...plan.warnings.map((warning) => prose(warning)));
   if (plan.problems.length) {
     notes.push(prose(`${counted(plan.problems.length, "part")} of the input could not be read.`));
   }

@@ -47,6 +47,9 @@ export const or = (args: readonly Expr[]): Expr => (args.length > 1 ? infix("OR"
 export const not = (arg: Expr): Expr => node({ kind: "operator", operator: "NOT" }, ["NOT ", ""], [arg]);
 export const negative = (arg: Expr): Expr => node({ kind: "operator", operator: "NEGATE" }, ["-", ""], [arg]);
 
+export const isNotNull = (arg: Expr): Expr =>
+  node({ kind: "operator", operator: "IS NULL", negated: true }, ["", " IS NOT NULL"], [arg]);
+
 /** True where the condition is false or NULL: the rows that a WHEN or a DELETE passes over. */
 export function notTrue(condition: Expr): Expr {
   const bare = unbracket(condition);
@@ -79,9 +82,15 @@ export function window(partition: readonly Expr[], order: readonly Expr[]): Expr
   return node({ kind: "window", frame: "" }, glue.length ? [...glue, ")"] : ["OVER ()"], [...partition, ...order]);
 }
 
+/** A call that `call` built, as a window function. */
+export function over(callee: Expr, partition: readonly Expr[], order: readonly Expr[]): Expr {
+  const glue = callee.glue ?? [];
+  return withArgs(callee, [...callee.args, window(partition, order)], [...glue.slice(0, -1), `${glue.at(-1)} `, ""]);
+}
+
 /** `ROW_NUMBER() OVER (…) = 1`. */
 export function isFirstRow(partition: readonly Expr[], order: readonly Expr[]): Expr {
-  return infix("=", withArgs(call("ROW_NUMBER"), [window(partition, order)], ["ROW_NUMBER() ", ""]), literal(1));
+  return infix("=", over(call("ROW_NUMBER"), partition, order), literal(1));
 }
 
 export function caseOf(branches: readonly (readonly [when: Expr, then: Expr])[], otherwise: Expr | undefined): Expr {
