@@ -3,7 +3,7 @@ import { checkEstate } from "./api/checking";
 import { readEstate, type Estate } from "./api/estate";
 import { migrationFiles } from "./api/migration";
 import { planOf, rehearsedPlanOf } from "./api/planning";
-import type { OutputFile, RehearsalSettings } from "./api/types";
+import type { OutputFile, PatchResult, PatchSettings, RehearsalSettings } from "./api/types";
 import { withConfig } from "./config";
 import { describeFault, validate } from "./config/schema";
 import type { Options as Settings } from "./plan/types";
@@ -11,7 +11,7 @@ import { checkJson } from "./report/check";
 import { planJson, type PlanJson } from "./report/json";
 import { UsageError } from "./sql/errors";
 
-export { UsageError, type OutputFile, type PlanJson };
+export { UsageError, type OutputFile, type PatchResult, type PlanJson };
 
 export type CheckJson = ReturnType<typeof checkJson>;
 
@@ -19,11 +19,13 @@ export type CheckJson = ReturnType<typeof checkJson>;
 export type Input = string | { readonly path: string; readonly text: string };
 
 /** The settings of task2dt.config.json, and those of a rehearsal. */
-export interface Options extends Settings, RehearsalSettings {
+export interface Options extends Settings, RehearsalSettings, PatchSettings {
   /** The path of a config file, whose general settings give way to these. None is looked for. */
   readonly config?: string;
-  /** `false` makes `migrate` skip the rehearsal. */
+  /** `false` makes `migrate` and `patch` skip the rehearsal. */
   readonly rehearse?: boolean;
+  /** `migrate` also gives each declarative table as a dbt model. */
+  readonly dbt?: boolean;
 }
 
 function isInput(value: unknown): value is Input {
@@ -56,7 +58,15 @@ export async function migrate(
 ): Promise<{ readonly plan: PlanJson; readonly files: readonly OutputFile[] }> {
   const estate = await estateOf(input, options);
   const result = options.rehearse === false ? planOf(estate) : await rehearsedPlanOf(estate, options);
-  return { plan: planJson(result), files: [...migrationFiles(result)] };
+  return { plan: planJson(result), files: [...migrationFiles(result, options)] };
+}
+
+/** What `patch` would print, or write. The inputs are paths. Nothing is written. */
+export async function patch(input: string | readonly string[], options: Options = {}): Promise<PatchResult> {
+  const { patchOf, resultOf } = await import("./api/patching.js");
+  const planned = async (estate: Estate) =>
+    options.rehearse === false ? planOf(estate) : rehearsedPlanOf(estate, options);
+  return resultOf((await patchOf(await estateOf(input, options), [input].flat(), options, planned)).patch);
 }
 
 /** What `check --format json` prints. */

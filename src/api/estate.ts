@@ -1,6 +1,6 @@
 /** From paths to a catalog. */
 import { buildCatalog } from "../catalog";
-import { describeProblem, readSources, type SourceFile } from "../catalog/input/files";
+import { describeProblem, readSources, type SourceFile, type Sources } from "../catalog/input/files";
 import { scriptsOf } from "../catalog/input/scripts";
 import type { Catalog, InputFile, Problem } from "../catalog/types";
 import type { Options } from "../plan/types";
@@ -27,7 +27,10 @@ export function readEstate(
   options: Options,
   { generated = false } = {},
 ): Estate {
-  const { files, problems, ignored } = readSources(inputs, { generated });
+  return estateOf(readSources(inputs, { generated }), options);
+}
+
+export function estateOf({ files, problems, ignored }: Sources, options: Options): Estate {
   const scripts = files.flatMap((file) => {
     const read = scriptsOf(file);
     for (const problem of read.problems) problems.push(problem);

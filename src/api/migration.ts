@@ -1,3 +1,4 @@
+import { dbtFiles } from "../patch/dbt";
 import type { Plan } from "../plan/types";
 import { htmlReport } from "../report/html";
 import { planJson } from "../report/json";
@@ -6,10 +7,11 @@ import { pipelineFiles } from "../scripts";
 import type { OutputFile } from "./types";
 
 /** All that `migrate` writes. Files are made one at a time, so that a large estate need not fit in memory at once. */
-export function* migrationFiles(plan: Plan): Generator<OutputFile> {
+export function* migrationFiles(plan: Plan, { dbt }: { readonly dbt?: boolean }): Generator<OutputFile> {
   for (const pipeline of plan.pipelines) {
     for (const { name, text } of pipelineFiles(pipeline)) yield { path: `${pipeline.name}/${name}`, text };
   }
+  if (dbt) yield* dbtFiles(plan);
   yield { path: "report.md", text: markdownReport(plan) };
   yield { path: "report.html", text: htmlReport(plan) };
   yield { path: "plan.json", text: `${JSON.stringify(planJson(plan), null, 2)}\n` };

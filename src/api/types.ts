@@ -14,3 +14,23 @@ export interface OutputFile {
   readonly path: string;
   readonly text: string;
 }
+
+export interface PatchSettings {
+  /** For schemachange and Flyway. `shadow` by default. */
+  readonly stage?: "shadow" | "cutover";
+  /** Where the rollout scripts go. `task2dt-rollout` in the repository's root by default. */
+  readonly rolloutDir?: string;
+}
+
+export interface PatchResult {
+  /** The absolute path of the repository's root. */
+  readonly root: string;
+  /** By paths from the root, in each file's own encoding. Null for a file that goes. */
+  readonly files: readonly { readonly path: string; readonly contents: Uint8Array | null }[];
+  /** The bytes for `git apply`. It throws a UsageError if a file is UTF-16. */
+  diff(): Uint8Array;
+  /** The pipelines, by name. */
+  readonly patched: readonly string[];
+  readonly leftOut: readonly { readonly pipeline: string; readonly reason: string }[];
+  readonly warnings: readonly string[];
+}

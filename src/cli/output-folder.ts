@@ -1,16 +1,12 @@
 /** Brings the folder of `migrate` up to date, and keeps whatever in it is the user's. */
-import { createHash } from "node:crypto";
 import { accessSync, constants, existsSync, readFileSync, realpathSync, rmdirSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { someOf } from "../api/estate";
 import type { OutputFile } from "../api/types";
-import { MANIFEST, manifestText, readManifest } from "../catalog/input/manifest";
+import { hashOf, MANIFEST, manifestText, readManifest } from "../catalog/input/manifest";
 import { systemReason } from "../catalog/input/system-errors";
 import { UsageError } from "../sql/errors";
 import { attempted, statsOf, writeAll, type FileChange } from "./write-files";
-
-/** Git may change line ends on checkout. That is no edit. */
-const hashOf = (text: string): string => createHash("sha256").update(text.replaceAll("\r\n", "\n")).digest("hex");
 
 const NOT_A_FILE = "not a file";
 

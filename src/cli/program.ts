@@ -1,9 +1,10 @@
 /** The commands and their help. Each command's own code loads only when it runs. */
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
-import { checkIdentifier } from "../config/values";
+import { checkIdentifier, checkText } from "../config/values";
+import { STAGES } from "../patch/types";
 import { visibleLines } from "../report/render/visible";
-import { checked, formatFlag, withChoices, withInput, withRehearsal } from "./flags";
+import { checked, formatFlag, oneOf, withChoices, withInput, withRehearsal } from "./flags";
 
 const OVERVIEW = `
 It works offline and never changes an account. You review and run its SQL.
@@ -59,6 +60,7 @@ function addMigrate(program: Command): void {
     .summary("write the scripts that create, check and switch the new tables")
     .description("Rehearses each conversion, then writes a folder of scripts per pipeline, and the reports.")
     .requiredOption("-o, --out <dir>", "the folder to write to")
+    .option("--dbt", "also write each declarative table as a dbt model, under dbt/")
     .option("--force", "overwrite files that task2dt did not write, or that were edited since")
     .addHelpText(
       "after",
@@ -66,6 +68,21 @@ function addMigrate(program: Command): void {
     )
     .action(lazily(() => import("./commands/migrate.js")));
   withRehearsal(withChoices(withInput(command))).option("--no-rehearse", "write the scripts without rehearsing");
+}
+
+function addPatch(program: Command): void {
+  const command = program
+    .command("patch")
+    .summary("print the change to your repository, as a patch for git apply")
+    .description(
+      "Rehearses each conversion, then prints the patch that puts it into SQL files, migrations or programs.",
+    )
+    .option("--write", "change the files, all or none, instead of printing the patch")
+    .option("--stage <stage>", "for schemachange and Flyway: shadow (default), then cutover", oneOf(STAGES))
+    .option("--rollout-dir <dir>", "where the rollout scripts go (default: task2dt-rollout)", checked(checkText))
+    .addHelpText("after", examples("patch ddl/ > change.patch", "patch migrations/ --stage cutover --write"))
+    .action(lazily(() => import("./commands/patch.js")));
+  withRehearsal(withChoices(withInput(command))).option("--no-rehearse", "patch without rehearsing");
 }
 
 function addRehearse(program: Command): void {
@@ -115,6 +132,6 @@ export function buildProgram(): Command {
     .exitOverride()
     .configureOutput({ outputError: (message, write) => write(visibleLines(message)) })
     .addHelpText("after", OVERVIEW);
-  for (const add of [addPlan, addMigrate, addRehearse, addCheck, addReference]) add(program);
+  for (const add of [addPlan, addMigrate, addPatch, addRehearse, addCheck, addReference]) add(program);
   return program;
 }

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { ASSUMPTION_IDS } from "../findings/types";
 import { nearest } from "../report/spelling";
+import { STAGES } from "../patch/types";
 import { checkExpression, checkIdentifier, checkLag, checkOrder, checkSuffix, checkText, type Check } from "./values";
 import { CLOCKS, HISTORIES, REFRESH_MODES, SEEDS, STRATEGIES } from "./values";
 
@@ -71,6 +72,9 @@ const SCHEMAS = {
     ...options,
     config: text(),
     rehearse: z.boolean(),
+    dbt: z.boolean(),
+    stage: z.enum(STAGES),
+    rolloutDir: text(),
     seed: whole(SEEDS),
     histories: whole(HISTORIES),
     onProgress: z.custom((value) => typeof value === "function", "It must be a function."),

@@ -19,7 +19,7 @@ export interface SourceFile extends InputFile {
   readonly named: boolean;
 }
 
-interface Sources {
+export interface Sources {
   readonly files: SourceFile[];
   readonly problems: Problem[];
   /** What a .gitignore or the manifest of `migrate` kept out. */

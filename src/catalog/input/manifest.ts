@@ -1,8 +1,13 @@
 /** The record that `migrate` leaves in its output folder. It tells generated files from the user's own. */
+import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
 export const MANIFEST = ".task2dt-manifest.json";
+
+/** Git may change line ends on checkout. That is no edit. */
+export const hashOf = (text: string): string =>
+  createHash("sha256").update(text.replaceAll("\r\n", "\n")).digest("hex");
 
 /** A manifest may have been edited, and must never lead outside its folder. */
 const isInside = (path: string): boolean => path.split(/[/\\]/).every((part) => !/^\.{0,2}$|:/.test(part));

@@ -10,6 +10,7 @@ import { complain, print, terminalOptions } from "../terminal";
 
 interface MigrateFlags extends Flags {
   readonly out: string;
+  readonly dbt?: boolean;
   readonly force?: boolean;
 }
 
@@ -26,7 +27,7 @@ export async function run(paths: string[], flags: MigrateFlags): Promise<number>
   refuseUnusable(flags.out);
   const request = await readRequest(paths, flags);
   const plan = await rehearsedPlan(request, flags);
-  const kept = await writeOutput(flags.out, migrationFiles(plan), flags.force === true);
+  const kept = await writeOutput(flags.out, migrationFiles(plan, flags), flags.force === true);
   print(`${summaryReport(plan, terminalOptions())}\n${visibleLines(nextSteps(plan, flags.out))}\n`);
   for (const path of kept)
     complain(`warning: ${path} is no longer part of the plan. It was edited, so it was not removed.`);

@@ -1,0 +1,52 @@
+import { someOf } from "../../api/estate";
+import { patchOf } from "../../api/patching";
+import type { PatchSettings } from "../../api/types";
+import { describeProblem } from "../../catalog/input/files";
+import { unifiedDiff } from "../../patch/diff";
+import type { Patch } from "../../patch/types";
+import type { Plan } from "../../plan/types";
+import { visibleLines } from "../../report/render/visible";
+import type { Flags } from "../flags";
+import { exitCodeFor, readRequest, rehearsedPlan } from "../request";
+import { complain } from "../terminal";
+import { writePatch } from "../write-patch";
+
+interface PatchFlags extends Flags, PatchSettings {
+  readonly write?: boolean;
+}
+
+const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+function outcomeOf({ patched, changes, root }: Patch, { write }: PatchFlags): string {
+  if (changes.length === 0) return "Nothing to patch.";
+  const size = `${counted(patched.length, "pipeline")} in ${counted(changes.length, "file")}`;
+  return write ? `Patched ${size} under ${root}.` : `The patch covers ${size}. Run git apply in ${root}.`;
+}
+
+function messagesOf({ tasks, problems }: Plan, patch: Patch, flags: PatchFlags): string[] {
+  const staying = tasks.filter(({ verdict }) => verdict === "blocked" || verdict === "unreadable").length;
+  const unread = patch.changes.length ? problems.map(describeProblem) : [];
+  return [
+    ...patch.warnings.map((warning) => `warning: ${warning}`),
+    ...(unread.length
+      ? ["warning: These could not be read, so check them for the old objects:", ...someOf(unread)]
+      : []),
+    ...patch.leftOut.map(({ pipeline, reason }) => `Left out ${pipeline}: ${reason}`),
+    ...(staying ? [`${counted(staying, "task")} cannot be converted. task2dt plan says why.`] : []),
+    outcomeOf(patch, flags),
+  ];
+}
+
+export async function run(paths: string[], flags: PatchFlags): Promise<number> {
+  const request = await readRequest(paths, flags);
+  const { plan, patch } = await patchOf(request.estate, paths, flags, (estate) =>
+    rehearsedPlan({ ...request, estate }, flags),
+  );
+  if (flags.write) await writePatch(patch);
+  else {
+    const diff = unifiedDiff(patch);
+    process.stdout.write(process.stdout.isTTY ? visibleLines(diff.toString()) : diff);
+  }
+  messagesOf(plan, patch, flags).forEach(complain);
+  return exitCodeFor(plan, request);
+}

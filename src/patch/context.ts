@@ -1,0 +1,20 @@
+import type { Task } from "../catalog/types";
+import type { Members } from "./repository/members";
+import type { DeployOrder, Place } from "./repository/order";
+import type { References, Thing } from "./repository/references";
+import type { Revision } from "./revision";
+import type { Programs } from "./text/programs";
+
+/** What the steps that patch one pipeline share. */
+export interface Context extends Members {
+  readonly references: References;
+  readonly order: DeployOrder;
+  readonly programs: Programs;
+  readonly revision: Revision;
+  /** The tasks, of any pipeline, whose DML the patch takes away. */
+  readonly converted: ReadonlySet<Task>;
+  /** Where each target's new definition stands, once that is decided. */
+  readonly defined: Map<Thing, Place>;
+  /** What a guard tells its reader to do. */
+  readonly advice: string;
+}

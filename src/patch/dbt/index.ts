@@ -1,0 +1,79 @@
+/** The declarative tables of a plan as the models of a dbt project, with the sources that they read. */
+import { ensure } from "../../catalog/collections";
+import type { Plan } from "../../plan/types";
+import { finalName } from "../../scripts/cutover/switch";
+import { finalDefinition } from "../../scripts/cutover/tables";
+import { idOf, lastPart, type Name } from "../../sql/names";
+import { nameScalar } from "./jinja";
+import { modelText } from "./model";
+
+const FOLDER = "dbt/models/task2dt";
+
+/** Names for dbt: safe in a path and in Jinja, and unique whatever the file system makes of case. */
+class Labels {
+  private readonly taken = new Set<string>();
+
+  take(name: Name): string {
+    const letters = name.map(({ value }) => value.toLowerCase().replace(/[^a-z0-9]+/g, "_")).join("_");
+    const base = letters
+      .replace(/^_+|_+$/g, "")
+      .slice(0, 80)
+      .replace(/^(?=\d|$|(con|prn|aux|nul|com\d|lpt\d)$)/, "t_");
+    let label = base;
+    for (let count = 2; this.taken.has(label); count++) label = `${base}_${count}`;
+    this.taken.add(label);
+    return label;
+  }
+}
+
+class Sources {
+  private readonly labels = new Labels();
+  private readonly schemas = new Map<
+    string,
+    { label: string; schema: Name; labels: Labels; tables: Map<string, { label: string; name: Name }> }
+  >();
+
+  callFor(name: Name): string {
+    const schema = name.slice(0, -1);
+    const source = ensure(this.schemas, idOf(schema), () => ({
+      label: this.labels.take(schema),
+      schema,
+      labels: new Labels(),
+      tables: new Map(),
+    }));
+    const table = ensure(source.tables, idOf(name), () => ({ label: source.labels.take(name.slice(-1)), name }));
+    return `source('${source.label}', '${table.label}')`;
+  }
+
+  /** What the input does not qualify is looked for where dbt builds. */
+  get text(): string {
+    const lines = [...this.schemas.values()].flatMap(({ label, schema, tables }) => [
+      `  - name: "${label}"`,
+      ...schema.slice(0, -1).map((database) => `    database: ${nameScalar(database)}`),
+      `    schema: ${schema.length ? nameScalar(lastPart(schema)) : '"{{ target.schema }}"'}`,
+      "    tables:",
+      ...[...tables.values()].flatMap((table) => [
+        `      - name: "${table.label}"`,
+        `        identifier: ${nameScalar(lastPart(table.name))}`,
+      ]),
+    ]);
+    return `${["version: 2", "", `sources:${lines.length ? "" : " []"}`, ...lines].join("\n")}\n`;
+  }
+}
+
+/** A custom incremental table has no form in dbt, and is a source to the models that read it. */
+export function* dbtFiles({ pipelines }: Plan): Generator<{ path: string; text: string }> {
+  const [labels, sources] = [new Labels(), new Sources()];
+  let count = 0;
+  for (const { tables } of pipelines) {
+    const models = new Map<string, string>();
+    for (const table of tables.filter(({ strategy }) => strategy === "declarative")) {
+      const label = labels.take(finalName(table).slice(-1));
+      const callFor = (name: Name): string => models.get(idOf(name)) ?? sources.callFor(name);
+      yield { path: `${FOLDER}/${label}.sql`, text: modelText(finalDefinition(table), callFor) };
+      models.set(idOf(finalName(table)), `ref('${label}')`);
+      count++;
+    }
+  }
+  if (count > 0) yield { path: `${FOLDER}/sources.yml`, text: sources.text };
+}

@@ -1,0 +1,56 @@
+/** One declarative table as a dbt model. */
+import type { Definition } from "../../emit/types";
+import { applyEdits, insertAt, type Edit } from "../../sql/edits";
+import { indent } from "../../sql/layout";
+import type { Name } from "../../sql/names";
+import { parseQuery } from "../../sql/parse";
+import { renameTables } from "../../sql/rename";
+import type { QueryBody, SelectItem } from "../../sql/tree";
+import { settingsOf } from "./config";
+import { jinjaSql } from "./jinja";
+
+/** dbt replaces a relation of another kind, which here would drop the old table with its rows. */
+const GUARD = `{% if execute %}
+  {% set existing = load_relation(this) %}
+  {% if existing is not none and not existing.is_dynamic_table %}
+    {{ exceptions.raise_compiler_error(this ~ " is still a plain table. Run its rollout scripts first.") }}
+  {% endif %}
+{% endif %}`;
+
+/** Null where the first SELECT does not name the columns one by one. */
+function firstItems(body: QueryBody): readonly SelectItem[] | null {
+  if (body.kind === "query") return firstItems(body.body);
+  if (body.kind === "set") return body.operands[0] && !body.byName ? firstItems(body.operands[0]) : null;
+  return body.kind === "select" && body.items.every(({ expr }) => expr.kind !== "star") ? body.items : null;
+}
+
+/** A model has no column list, so its query must give the names. */
+function withColumnNames({ query, columns }: Definition): string {
+  const items = firstItems(parseQuery(query));
+  const edits = columns.map(({ name }, index): Edit | null => {
+    const item = items?.[index];
+    const given = item?.alias ?? (item?.expr.kind === "column" ? item.expr.name : null);
+    if (item && given?.value === name.value) return insertAt(item.end, "");
+    // Another clause may use an alias that is there.
+    return item && !item.alias ? insertAt(item.end, ` AS ${name.text}`) : null;
+  });
+  if (edits.every((edit) => edit !== null)) return applyEdits(query, edits);
+  const names = columns.map(({ name }) => name.text).join(", ");
+  return `WITH model (${names}) AS (\n${indent(query)}\n)\nSELECT ${names} FROM model`;
+}
+
+/** `relation` gives the `ref` or `source` call for a table that the query reads. */
+export function modelText(definition: Definition, relation: (name: Name) => string): string {
+  const query = withColumnNames(definition).trim();
+  // A word that the query lacks stands for each call until the user's own text has been escaped.
+  let stem = "task2dt_relation_";
+  while (query.includes(stem)) stem += "x";
+  const calls: string[] = [];
+  const marked = renameTables(query, ({ name }) => `${stem}${calls.push(relation(name)) - 1}`);
+  const body = jinjaSql(marked).replace(
+    new RegExp(`${stem}(\\d+)`, "g"),
+    (_, index) => `{{ ${calls[Number(index)]} }}`,
+  );
+  const settings = settingsOf(definition).map(([setting, value]) => `    ${setting}=${value}`);
+  return `{{ config(\n${settings.join(",\n")}\n) }}\n\n${GUARD}\n\n${body}\n`;
+}

@@ -1,0 +1,76 @@
+/** The order in which a deploy runs the statements: that of the input, which is a guess between some files. */
+import { append } from "../../catalog/collections";
+import type { SourceFile } from "../../catalog/input/files";
+import { baseName } from "../../catalog/names/places";
+import type { Statement } from "./statements";
+
+/** Rank 0 is the statement's own place. What is added after it has higher ranks. */
+export interface Place {
+  readonly anchor: Statement;
+  readonly rank: number;
+}
+
+const NUMBERED = /^\D{0,12}\d/;
+const INCLUDE = /^[ \t]*(?:!(?:source|load)|execute\s+immediate\s+from)\s+['"]?([^'";\r\n]+?\.\w+)(?=['";\s]|$)/gim;
+
+/** For each file that another runs, the first place at which one does. */
+function includersOf(files: readonly SourceFile[]): Map<SourceFile, { file: SourceFile; offset: number }> {
+  const byName = new Map<string, SourceFile[]>();
+  for (const file of files) append(byName, baseName(file.path), file);
+  const includers = new Map<SourceFile, { file: SourceFile; offset: number }>();
+  for (const file of files) {
+    for (const { 1: written = "", index } of file.text.matchAll(INCLUDE)) {
+      const ending = `/${written.replaceAll("\\", "/").replace(/^(\.+\/)+/, "")}`;
+      const namesakes = byName.get(baseName(written)) ?? [];
+      for (const included of namesakes.filter(({ path }) => namesakes.length === 1 || `/${path}`.endsWith(ending))) {
+        if (!includers.has(included)) includers.set(included, { file, offset: index });
+      }
+    }
+  }
+  return includers;
+}
+
+export class DeployOrder {
+  private readonly indexes: ReadonlyMap<SourceFile, number>;
+  private readonly includers: ReturnType<typeof includersOf>;
+
+  /** `runsAt` is the offset in its file at which a statement runs. */
+  constructor(
+    files: readonly SourceFile[],
+    private readonly runsAt: (statement: Statement) => number,
+  ) {
+    this.indexes = new Map(files.map((file, index) => [file, index]));
+    this.includers = includersOf(files);
+  }
+
+  isIncluded(file: SourceFile): boolean {
+    return this.includers.has(file);
+  }
+
+  compare(a: Place, b: Place): number {
+    const [first, second] = [this.route(a).steps, this.route(b).steps];
+    const fork = first.findIndex((step, index) => step !== second[index]);
+    return fork < 0 ? 0 : (first[fork] ?? 0) - (second[fork] ?? 0);
+  }
+
+  /** One file holds or runs both, or the user named their files in turn, or the paths are numbered where they part. */
+  isCertain(one: Place, other: Place): boolean {
+    const [a, b] = [this.route(one).top, this.route(other).top];
+    if (a === b || (a.named && b.named)) return true;
+    const [first, second] = [a.path.split("/"), b.path.split("/")];
+    const fork = first.findIndex((part, index) => part !== second[index]);
+    const [mine, theirs] = [first, second].map((parts) => NUMBERED.exec(parts[fork] ?? "")?.[0].slice(0, -1));
+    return mine !== undefined && mine === theirs;
+  }
+
+  /** The way to a place from the file that no other runs. */
+  private route({ anchor, rank }: Place): { top: SourceFile; steps: number[] } {
+    const steps = [this.runsAt(anchor), anchor.origin.start, rank];
+    let top = anchor.file;
+    const seen = new Set([top]);
+    for (let outer; (outer = this.includers.get(top)) && !seen.has(outer.file); seen.add((top = outer.file))) {
+      steps.unshift(outer.offset);
+    }
+    return { top, steps: [this.indexes.get(top) ?? 0, ...steps] };
+  }
+}

@@ -1,0 +1,111 @@
+/** Which statements are about an object, and which only use it. */
+import { glance, readsIn, withoutComments } from "../../catalog/bodies/glance";
+import { append, ensure } from "../../catalog/collections";
+import { words } from "../../catalog/keywords";
+import { projectsOf } from "../../catalog/migrations";
+import { agree } from "../../catalog/names/name-index";
+import { Namespace } from "../../catalog/names/namespace";
+import { scopeInside } from "../../catalog/names/scopes";
+import type { Catalog, Relation, Scope, Task } from "../../catalog/types";
+import { parseName, type Name } from "../../sql/names";
+import { creates, isQuery, type Statement } from "./statements";
+
+/** A procedure, function, task graph, schema, warehouse, policy or tag: the catalog keeps little or nothing of it. */
+export interface Other {
+  readonly kind: "other";
+  readonly name: Name;
+}
+
+export type Thing = Relation | Task | Other;
+
+const RELATIONS = words("TABLE VIEW STREAM COLUMN");
+const HAS_BODY = words("TASK PROCEDURE ALERT");
+
+const NAME = String.raw`(?:"[^"]+"|\{\{.*?\}\}|<%.*?%>|[&$]\{.*?\}|[\p{L}\d_$&.])+`;
+const BEFORE_TASK = String.raw`task\s+(?:if\s+exists\s)?|after\s|finalizer?\s*=|roots\s*=\s*\(|task_name\s*=>|tasks\s+like|system\$\w*task\w*\s*\(`;
+/** It reads text of any language, so it finds the names in a procedure's quoted body too. */
+const REFERENCE = new RegExp(
+  String.raw`\b(?:(call\s)|(streams\s+like|has_data\s*\()|${BEFORE_TASK})[\s'\\%]*(${NAME}(?:\s*,\s*${NAME})*)`,
+  "giu",
+);
+const DESCRIPTION = /\bcomment\s*=\s*'(?:[^'\\]|\\[^]|'')*'/gi;
+
+export class References {
+  private readonly tasks: Namespace<Task>;
+  private readonly others = new Map<string, Namespace<Other>>();
+  private readonly subjects = new Map<Statement, Thing>();
+  private readonly used = new Map<Statement, readonly Thing[]>();
+  private readonly statementsAbout = new Map<Thing, Statement[]>();
+  private readonly statementsUsing = new Map<Thing, Statement[]>();
+
+  constructor(
+    readonly catalog: Catalog,
+    statements: readonly Statement[],
+  ) {
+    const projects = projectsOf(statements.map(({ origin }) => origin.script));
+    this.tasks = new Namespace(projects);
+    for (const task of catalog.tasks) if (!task.supersededAt) this.tasks.define(task, task.location.file);
+    for (const { head, subject, file } of statements.filter(creates)) {
+      if (!head || !subject || head.kind === "TASK" || RELATIONS.has(head.kind)) continue;
+      ensure(this.others, head.kind, () => new Namespace(projects)).define({ kind: "other", name: subject }, file.path);
+    }
+    for (const statement of statements) this.add(statement);
+  }
+
+  /** Its CREATE, and each ALTER, DROP, GRANT, COMMENT, DESCRIBE or EXECUTE of it. */
+  about(thing: Thing): readonly Statement[] {
+    return this.statementsAbout.get(thing) ?? [];
+  }
+
+  /** The other statements that name it. */
+  using(thing: Thing): readonly Statement[] {
+    return this.statementsUsing.get(thing) ?? [];
+  }
+
+  subjectOf(statement: Statement): Thing | undefined {
+    return this.subjects.get(statement);
+  }
+
+  usedBy(statement: Statement): readonly Thing[] {
+    return this.used.get(statement) ?? [];
+  }
+
+  find(kind: string, name: Name, scope: Scope): Thing | undefined {
+    if (RELATIONS.has(kind)) return this.catalog.resolve(name, scope);
+    return kind === "TASK" ? this.tasks.find(name, scope) : this.others.get(kind)?.find(name, scope);
+  }
+
+  private add(statement: Statement): void {
+    const { head, subject, scope } = statement;
+    const own = head && subject ? this.find(head.kind, subject, { ...scope, database: null, schema: null }) : undefined;
+    if (own) {
+      this.subjects.set(statement, own);
+      append(this.statementsAbout, own, statement);
+    }
+    const used = [...new Set(this.named(statement))].filter((thing) => thing !== own);
+    this.used.set(statement, used);
+    for (const thing of used) append(this.statementsUsing, thing, statement);
+  }
+
+  private named(statement: Statement): Thing[] {
+    const { verb, head, subject, names, text } = statement;
+    const kind = head?.kind ?? "";
+    const hasOwnScope = subject && (HAS_BODY.has(kind) || kind === "VIEW");
+    const scope = hasOwnScope ? scopeInside(subject, statement.scope) : statement.scope;
+    const relations = names.filter((name, index) => index > 0 || !subject || !agree(name, subject));
+    if (!HAS_BODY.has(kind) && kind !== "TASK GRAPH" && verb !== "CALL" && !isQuery(statement)) {
+      return relations.map((name) => this.catalog.resolve(name, scope));
+    }
+    const code = withoutComments(text.slice(head?.nameRange.end ?? 0)).replace(DESCRIPTION, "");
+    const inBody = HAS_BODY.has(kind) ? [...readsIn(code, scope), ...glance(code, scope).writes] : [];
+    return [
+      ...[...relations, ...inBody.map(({ name }) => name)].map((name) => this.catalog.resolve(name, scope)),
+      ...[...code.matchAll(REFERENCE)].flatMap(([, call, stream, list = ""]) =>
+        list.split(/\s*,\s*/).flatMap((written) => {
+          const name = parseName(written);
+          return (name && this.find(call ? "PROCEDURE" : stream ? "STREAM" : "TASK", name, scope)) ?? [];
+        }),
+      ),
+    ];
+  }
+}

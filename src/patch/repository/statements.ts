@@ -1,0 +1,52 @@
+/** The top-level statements of the input, each with its file and the session that runs it. */
+import type { SourceFile } from "../../catalog/input/files";
+import { words } from "../../catalog/keywords";
+import { placeOf } from "../../catalog/names/places";
+import { qualify } from "../../catalog/names/scopes";
+import type { Mention } from "../../catalog/types";
+import { slice } from "../../sql/edits";
+import { sqlOf, type Name } from "../../sql/names";
+import { headOf, type Head } from "./head";
+
+export interface Statement extends Mention {
+  readonly file: SourceFile;
+  /** Without the closing semicolon. The ranges of `head` refer to it. */
+  readonly text: string;
+  readonly head: Head | null;
+  /** The object that it acts on, qualified as far as the session allows. */
+  readonly subject: Name | null;
+  /** What the last USE ROLE of its file named, as SQL. */
+  readonly role: string | null;
+}
+
+const QUERIES = words("SELECT WITH ( SHOW DESC DESCRIBE EXPLAIN");
+
+export const creates = ({ verb }: Statement): boolean => verb === "CREATE" || verb === "DEFINE";
+
+/** It defines nothing and changes no row: the look at a result that worksheets are full of. */
+export const isQuery = ({ verb }: Statement): boolean => QUERIES.has(verb);
+
+export const where = ({ origin }: Statement): string => placeOf(origin.script.locate(origin.start));
+
+function subjectOf(head: Head, { names, scope }: Mention): Name | null {
+  // Only the catalog knows the value of a session variable.
+  if (sqlOf(head.name).toUpperCase() === "IDENTIFIER") return names[0] ?? null;
+  if (["DATABASE", "WAREHOUSE", "ROLE"].includes(head.kind)) return head.name;
+  if (head.kind === "SCHEMA") return qualify(head.name, { ...scope, schema: scope.database, database: null });
+  return qualify(head.kind === "COLUMN" && head.name.length > 1 ? head.name.slice(0, -1) : head.name, scope);
+}
+
+export function statementsOf(mentions: readonly Mention[], files: readonly SourceFile[]): Statement[] {
+  const byPath = new Map(files.map((file) => [file.path, file]));
+  const roles = new Map<SourceFile, string>();
+  return mentions.flatMap((mention) => {
+    const { verb, origin, scope, names } = mention;
+    const file = byPath.get(origin.script.file);
+    if (!file) return [];
+    const text = slice(origin.script.text, origin).replace(/;$/, "");
+    const head = headOf(text);
+    if (verb === "USE" && head?.kind === "ROLE") roles.set(file, slice(text, head.nameRange));
+    const subject = head && subjectOf(head, mention);
+    return [{ verb, origin, scope, names, file, text, head, subject, role: roles.get(file) ?? null }];
+  });
+}

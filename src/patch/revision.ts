@@ -1,0 +1,117 @@
+/** What becomes of each statement, gathered over all pipelines before any text is written. */
+import { append } from "../catalog/collections";
+import { migrationOf } from "../catalog/migrations";
+import { applyEdits, type Edit } from "../sql/edits";
+import type { Place } from "./repository/order";
+import { where, type Statement } from "./repository/statements";
+import { LeftOut } from "./types";
+
+/** A statement of the input that has moved, with the edits that free it of its old context, or new SQL. */
+type Arrival = string | { readonly statement: Statement; readonly edits: readonly Edit[] };
+
+/** All that happens at one statement's place. New statements end in their semicolons. */
+export interface Outcome {
+  readonly statement: Statement;
+  readonly before: readonly string[];
+  /** Ranges of the statement's text. Null if it goes. */
+  readonly edits: readonly Edit[] | null;
+  readonly after: readonly string[];
+}
+
+/** A version that has run is never edited, and neither is the script that undoes it. */
+export function isHistory({ file }: Statement): boolean {
+  const kind = migrationOf(file.path)?.kind;
+  return kind === "versioned" || kind === "undo";
+}
+
+/** The semicolon gets a line of its own if the text may end in a comment. */
+export const closed = (sql: string): string => `${sql}${/(--|\/\/).*$/.test(sql) ? "\n" : ""};`;
+
+export class Revision {
+  readonly warnings = new Set<string>();
+  private readonly removed = new Set<Statement>();
+  private readonly edits = new Map<Statement, Edit[]>();
+  private readonly preludes = new Map<Statement, string[]>();
+  private readonly arrivals = new Map<Statement, Arrival[]>();
+  private readonly places = new Map<Statement, Place>();
+
+  /** `admit` throws LeftOut for a statement that cannot be changed where it stands. */
+  constructor(private readonly admit: (statement: Statement) => void) {}
+
+  isRemoved(statement: Statement): boolean {
+    return this.removed.has(statement);
+  }
+
+  placeOf(statement: Statement): Place {
+    return this.places.get(statement) ?? { anchor: statement, rank: 0 };
+  }
+
+  remove(statement: Statement): void {
+    if (isHistory(statement)) return;
+    this.admit(statement);
+    if (statement.origin.nested && !statement.origin.script.text.slice(0, statement.origin.start).trim()) {
+      this.refuseNested(statement);
+    }
+    this.removed.add(statement);
+  }
+
+  /** Two pipelines may ask for the same edit. */
+  edit(statement: Statement, edits: readonly Edit[]): void {
+    if (isHistory(statement) || edits.length === 0) return;
+    this.admit(statement);
+    if (edits.some(({ text }) => /['\\]|\$\$/.test(text))) this.refuseNested(statement);
+    const known = this.edits.get(statement) ?? [];
+    this.edits.set(statement, [...known, ...edits.filter(({ start }) => known.every((edit) => edit.start !== start))]);
+  }
+
+  addBefore(statement: Statement, sql: string): void {
+    this.admit(statement);
+    this.refuseNested(statement);
+    if (!this.preludes.get(statement)?.includes(sql)) append(this.preludes, statement, sql);
+  }
+
+  addAfter(anchor: Statement, arrival: Arrival): Place {
+    this.admit(anchor);
+    this.refuseNested(anchor);
+    append(this.arrivals, anchor, arrival);
+    return { anchor, rank: this.arrivals.get(anchor)?.length ?? 0 };
+  }
+
+  move(statement: Statement, anchor: Statement, edits: readonly Edit[]): Place {
+    this.admit(statement);
+    this.refuseNested(statement);
+    const place = this.addAfter(anchor, { statement, edits });
+    this.places.set(statement, place);
+    return place;
+  }
+
+  outcomes(): Outcome[] {
+    const touched = [this.removed, this.edits, this.preludes, this.arrivals, this.places].flatMap((of) => [
+      ...of.keys(),
+    ]);
+    return [...new Set(touched)].map((statement) => ({
+      statement,
+      before: this.preludes.get(statement) ?? [],
+      edits: this.removed.has(statement) || this.places.has(statement) ? null : (this.edits.get(statement) ?? []),
+      after: (this.arrivals.get(statement) ?? []).flatMap((arrival, index) =>
+        this.sqlOf(arrival, statement, index + 1),
+      ),
+    }));
+  }
+
+  /** Nothing for a statement that has since moved on, or gone. */
+  private sqlOf(arrival: Arrival, anchor: Statement, rank: number): string[] {
+    if (typeof arrival === "string") return [arrival];
+    const { statement, edits } = arrival;
+    const place = this.placeOf(statement);
+    if (this.removed.has(statement) || place.anchor !== anchor || place.rank !== rank) return [];
+    return [closed(applyEdits(statement.text, [...(this.edits.get(statement) ?? []), ...edits]))];
+  }
+
+  private refuseNested(statement: Statement): void {
+    if (!statement.origin.nested) return;
+    throw new LeftOut(
+      `The statement at ${where(statement)} must change, and stands inside a block or a string. Move it to the top level.`,
+    );
+  }
+}

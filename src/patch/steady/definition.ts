@@ -1,0 +1,27 @@
+/** The statements that keep a converted table in being: safe to deploy again, and applying later edits. */
+import { renderDefinition } from "../../emit/definition";
+import type { TablePlan } from "../../plan/types";
+import { executeImmediate, haltIf, ifThen } from "../../scripts/blocks";
+import { findTable } from "../../scripts/cutover/phrases";
+import { finalDefinition } from "../../scripts/cutover/tables";
+import { idOf } from "../../sql/names";
+import type { Target } from "../repository/members";
+
+/** A new account has no such table and passes, as does one that has been through the cutover. */
+export function guard({ name }: Target, advice: string): string {
+  const [show, isPlain] = findTable(name, `"is_dynamic" = 'N'`);
+  const message = `${idOf(name)} is still a plain table. ${advice}`;
+  return executeImmediate({ body: [show, haltIf(isPlain, message)] });
+}
+
+export function steadyState(table: TablePlan): string[] {
+  const definition = { ...finalDefinition(table), backfillFrom: null, startAtStream: null };
+  const { name, iceberg, governance, columns } = definition;
+  const alter = iceberg === "external" ? [] : [renderDefinition(definition, "CREATE OR ALTER")];
+  // CREATE OR ALTER cannot state policies or tags, and would leave a new table unprotected.
+  const governed = governance.length > 0 || columns.some((column) => column.governance.length > 0);
+  if (alter.length && !governed) return alter;
+  if (!iceberg) return [renderDefinition(definition, "CREATE IF NOT EXISTS"), ...alter];
+  const [show, found] = findTable(name);
+  return [executeImmediate({ body: [show, ifThen(`NOT ${found}`, [renderDefinition(definition)])] }), ...alter];
+}

@@ -1,0 +1,40 @@
+/** What a deploy of the patched files does that their reviewer would not see in the diff. */
+import { idOf } from "../../sql/names";
+import type { Context } from "../context";
+import type { Target } from "../repository/members";
+import { where } from "../repository/statements";
+import { isHistory } from "../revision";
+import { thingsNeeded } from "./needs";
+
+/** A replaced table is a new one to the dynamic tables that read it, and a replaced schema takes them with it. */
+function replacements(target: Target, { references, targets }: Context): string[] {
+  const name = idOf(target.name);
+  const harm = target.tables.some(({ strategy }) => strategy === "custom-incremental")
+    ? `${name} then stops refreshing until it is created again`
+    : `${name} then loses the rows that came from it`;
+  return thingsNeeded(target, references).flatMap((thing) => {
+    const statement = references.about(thing).findLast(({ head }) => head?.modifiers.has("REPLACE"));
+    if (!statement || isHistory(statement) || targets.some(({ relation }) => relation === thing)) return [];
+    const kind = statement.head?.kind ?? "";
+    const replaces = `${where(statement)} replaces ${idOf(thing.name)} each time that it runs`;
+    if (kind === "TABLE") return [`${replaces}. ${harm}. Use CREATE TABLE IF NOT EXISTS or CREATE OR ALTER TABLE.`];
+    if (kind !== "SCHEMA" && kind !== "DATABASE") return [];
+    return [`${replaces}, and drops all that it holds before a guard can stop it. Use CREATE ${kind} IF NOT EXISTS.`];
+  });
+}
+
+export function hazardsOf(target: Target, context: Context): string[] {
+  const { relation, tables } = target;
+  const name = idOf(target.name);
+  const bulk = relation.kind === "table" ? context.references.catalog.bulkGrantsOn(relation) : [];
+  const grantees = [...new Set(bulk.map(({ grantee }) => grantee))].join(", ");
+  return [
+    ...replacements(target, context),
+    ...(grantees
+      ? [`Grants on all or future TABLES do not cover ${name}. Grant SELECT ON DYNAMIC TABLE to ${grantees}.`]
+      : []),
+    ...(tables.some(({ definition }) => definition.iceberg === "external")
+      ? [`${name} is externally managed, which has no CREATE OR ALTER. A deploy will not apply later edits to it.`]
+      : []),
+  ];
+}

@@ -1,0 +1,52 @@
+/** What must have run before a new table can be created. A task needed none of it until its first run. */
+import type { Scope } from "../../catalog/types";
+import { Cursor } from "../../sql/cursor";
+import { parseName, type Name } from "../../sql/names";
+import type { Context } from "../context";
+import type { Target } from "../repository/members";
+import type { References, Thing } from "../repository/references";
+import { creates, type Statement } from "../repository/statements";
+
+/** The functions, policies and tags that a text names. */
+function attachments(sql: string, scope: Scope, references: References): Thing[] {
+  const found: Thing[] = [];
+  const cursor = new Cursor(sql);
+  while (!cursor.done) {
+    const start = cursor.peek().start;
+    if (cursor.next().kind === "symbol") continue;
+    while (cursor.at(".") && cursor.atIdentifier(1)) cursor.index += 2;
+    const kind = cursor.at("(") ? "FUNCTION" : cursor.at("=") ? "TAG" : "POLICY";
+    const name = parseName(cursor.since(start));
+    const thing = name && references.find(kind, name, scope);
+    if (thing) found.push(thing);
+  }
+  return found;
+}
+
+/** The objects that the new tables name, and the schema and database that hold them. */
+export function thingsNeeded({ name, task, tables, sources }: Target, references: References): Thing[] {
+  const bare = { ...task.scope, database: null, schema: null };
+  const container = (kind: string, parts: Name | null): Thing[] =>
+    parts?.length ? [references.find(kind, parts, bare) ?? []].flat() : [];
+  const things = [
+    ...container("DATABASE", name.slice(0, -2)),
+    ...container("SCHEMA", name.slice(0, -1)),
+    ...tables.flatMap(({ definition }) => container("WAREHOUSE", parseName(definition.warehouse))),
+    ...tables.flatMap(({ ddl }) => attachments(ddl, task.scope, references)),
+    ...sources,
+  ];
+  return [...new Set(things)];
+}
+
+/** An ALTER may add a column that the query reads, and a GRANT may be what lets its role read at all. */
+export function statementsNeeded(thing: Thing, role: string | null, { references, revision }: Context): Statement[] {
+  const statements = references.about(thing).filter((statement) => !revision.isRemoved(statement));
+  const prepares = ({ verb, text, head }: Statement): boolean =>
+    verb === "ALTER"
+      ? thing.kind !== "other" &&
+        /^\s*(add|rename|set\s+(change_tracking|row_timestamp))\b/i.test(text.slice(head?.nameRange.end))
+      : verb === "GRANT" && role !== null && text.toUpperCase().trimEnd().endsWith(` ${role.toUpperCase()}`);
+  const created = statements.filter(creates);
+  // Many files may each make sure of a schema or a warehouse. The first is enough.
+  return [...(thing.kind === "other" ? created.slice(0, 1) : created), ...statements.filter(prepares)];
+}

@@ -1,0 +1,105 @@
+/** Puts a target's new definition after all that it reads, as near to its old place as that allows. */
+import type { Stream } from "../../catalog/types";
+import { idOf, sqlOf } from "../../sql/names";
+import type { Context } from "../context";
+import type { Target } from "../repository/members";
+import type { Place } from "../repository/order";
+import { creates, where, type Statement } from "../repository/statements";
+import { LeftOut } from "../types";
+import { guard, steadyState } from "./definition";
+import { bringAlong } from "./followers";
+import { statementsNeeded, thingsNeeded } from "./needs";
+
+const sameRole = (a: string | null, b: string | null): boolean => a?.toUpperCase() === b?.toUpperCase();
+
+/** A stream turned change tracking on as a side effect. A dynamic table does so only for a source of its own role. */
+function keepTracking(stream: Stream, role: string | null, { references, revision }: Context): Place[] {
+  const creation = references.about(stream).findLast(creates);
+  const { source } = stream;
+  if (!creation || !revision.isRemoved(creation) || sameRole(creation.role, role)) return [];
+  if (source.kind === "undefined" || (source.kind === "table" && source.variety !== "plain")) return [];
+  const sql = `ALTER ${source.kind.toUpperCase()} ${sqlOf(source.name)} SET CHANGE_TRACKING = TRUE;`;
+  return [revision.addAfter(creation, sql)];
+}
+
+function needsOf(target: Target, role: string | null, context: Context): Place[] {
+  const { references, revision, defined, streams, targets } = context;
+  const tracked = [...streams.keys()].flatMap((stream) => {
+    if (stream.kind !== "stream" || !target.sources.includes(stream.source)) return [];
+    if (targets.some(({ relation }) => relation === stream.source)) return [];
+    // Of two tables that read the source, the first has seen to it.
+    const [place] = defined.has(stream) ? [defined.get(stream)] : keepTracking(stream, role, context);
+    if (place) defined.set(stream, place);
+    return place ?? [];
+  });
+  const named = thingsNeeded(target, references).flatMap(
+    (thing) => defined.get(thing) ?? statementsNeeded(thing, role, context).map((need) => revision.placeOf(need)),
+  );
+  return [...tracked, ...named];
+}
+
+function anchorFor(
+  old: Statement | undefined,
+  task: Statement,
+  needs: readonly Place[],
+  { order }: Context,
+): Statement[] {
+  const end = (anchor: Statement): Place => ({ anchor, rank: Infinity });
+  const later = (anchor: Statement): Place[] => needs.filter((need) => order.compare(need, end(anchor)) > 0);
+  // What a task reads is taken to be deployed before the task's file, unless the order is known to be otherwise.
+  const obstacles = (anchor: Statement): Place[] =>
+    later(anchor).filter((need) => anchor.file !== task.file || order.isCertain(need, end(anchor)));
+  const last = obstacles(task)
+    .sort((a, b) => order.compare(a, b))
+    .at(-1);
+  return [...(old && !obstacles(old).length ? [old] : []), last?.anchor ?? task];
+}
+
+/** Refreshes run as the owner, so the table is created by the role that created the task, and owned by the task's owner. */
+function asOwner(target: Target, task: Statement, anchor: Statement, sql: string[], { revision }: Context): string[] {
+  const { owner } = target.task;
+  const handOver = owner && !sameRole(owner, task.role) ? target.tables : [];
+  const statements = [
+    ...sql,
+    ...handOver.map(
+      ({ target: name, definition }) =>
+        `GRANT OWNERSHIP ON DYNAMIC TABLE ${sqlOf(name ?? definition.name)} TO ROLE ${owner} COPY CURRENT GRANTS;`,
+    ),
+  ];
+  if (!task.role || sameRole(task.role, anchor.role)) return statements;
+  if (anchor.role) return [`USE ROLE ${task.role};`, ...statements, `USE ROLE ${anchor.role};`];
+  revision.warnings.add(
+    `Run ${anchor.file.path} as ${task.role}, so that ${idOf(target.name)} sees the rows that its task saw.`,
+  );
+  return statements;
+}
+
+export function statementsFor(target: Target, { advice }: Context): string[] {
+  return [guard(target, advice), ...target.tables.flatMap(steadyState)];
+}
+
+/** `origins` are the statements whose names and expressions the definition repeats. */
+export function placeDefinition(target: Target, origins: readonly Statement[], context: Context): void {
+  const { references, revision, order, programs, defined } = context;
+  const task = references.about(target.task).findLast(creates) as Statement;
+  const old = references.about(target.relation).findLast(creates);
+  const needs = needsOf(target, task.role, context);
+  const sql = statementsFor(target, context);
+  const anchor = anchorFor(old, task, needs, context).find((at) => programs.canHold(at, sql.join("\n"), origins));
+  if (!anchor) {
+    throw new LeftOut(
+      `The definition of ${idOf(target.name)} would use variables that are not all in scope at ${where(old ?? task)}. ` +
+        "Declare them where the table, its source and the task can all see them.",
+    );
+  }
+  const place = asOwner(target, task, anchor, sql, context)
+    .map((text) => revision.addAfter(anchor, text))
+    .at(-1) as Place;
+  defined.set(target.relation, place);
+  for (const need of needs.filter((each) => order.compare(each, place) > 0)) {
+    revision.warnings.add(
+      `Deploy ${need.anchor.file.path} before ${anchor.file.path}: a dynamic table needs its source when it is created.`,
+    );
+  }
+  if (old && anchor !== old) bringAlong(target.relation, old, place, context);
+}

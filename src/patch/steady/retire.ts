@@ -1,0 +1,108 @@
+/** Removes the tasks that retire, and then whatever only they used. */
+import type { Task } from "../../catalog/types";
+import { idOf } from "../../sql/names";
+import { tokenize } from "../../sql/tokens";
+import type { Context } from "../context";
+import type { Thing } from "../repository/references";
+import { creates, isQuery, where, type Statement } from "../repository/statements";
+import { isHistory } from "../revision";
+import { LeftOut } from "../types";
+
+const spelling = (sql: string): string =>
+  tokenize(sql)
+    .map(({ key, text }) => key || text)
+    .join(" ");
+
+function removeWithQueries(thing: Thing, { references, revision }: Context): void {
+  for (const statement of [...references.about(thing), ...references.using(thing).filter(isQuery)]) {
+    revision.remove(statement);
+  }
+}
+
+/** Overloads share a name, and nothing tells which of them another caller means. */
+function isOverloaded(thing: Thing, { references }: Context): boolean {
+  const signature = ({ text, head }: Statement): string =>
+    spelling(/^[^)]*/.exec(text.slice(head?.nameRange.end))?.[0] ?? "");
+  return thing.kind === "other" && new Set(references.about(thing).filter(creates).map(signature)).size > 1;
+}
+
+/** The procedures that the tasks ran, the streams that retire, and the views that stood between those and the tasks. */
+function leftovers(tasks: readonly Task[], context: Context): Set<Thing> {
+  const { references, streams } = context;
+  const procedures = tasks.flatMap(({ steps, scope }) =>
+    steps.flatMap(({ within }) => within.flatMap((name) => references.find("PROCEDURE", name, scope) ?? [])),
+  );
+  const reached = new Set<Thing>([...tasks, ...procedures]);
+  for (const thing of reached) {
+    const used = references.about(thing).flatMap((statement) => references.usedBy(statement));
+    for (const view of used.filter(({ kind }) => kind === "view")) reached.add(view);
+  }
+  const found = new Set<Thing>([...streams].flatMap(([stream, { fate }]) => (fate === "retires" ? [stream] : [])));
+  for (const thing of found) {
+    for (const reader of references.using(thing).map((statement) => references.subjectOf(statement))) {
+      if (reader?.kind === "view" && reached.has(reader)) found.add(reader);
+    }
+  }
+  return new Set([...found, ...procedures.filter((procedure) => !isOverloaded(procedure, context))]);
+}
+
+function removeLeftovers(context: Context): void {
+  const { references, revision, converted, pipeline } = context;
+  const tasks = [...context.tasks.keys()].filter((task) => converted.has(task));
+  const going = leftovers(tasks, context);
+  const bodies = new Set(tasks.map(({ body }) => spelling(body)));
+  const runsByHand = ({ verb, text }: Statement): boolean =>
+    verb === "CALL" && (/\(\s*\)\s*$/.test(text) || bodies.has(spelling(text)));
+  const graphs = new Set(pipeline.tasks.flatMap(({ graphObject }) => (graphObject ? [idOf(graphObject)] : [])));
+  const keeps = (thing: Thing) => (statement: Statement) => {
+    if (isHistory(statement) || revision.isRemoved(statement) || isQuery(statement)) return false;
+    const user = references.subjectOf(statement);
+    if (!user) return !runsByHand(statement);
+    // A task that stays, or its graph, names a retired stream only in the WHEN that it loses.
+    const waited =
+      thing.kind === "stream" && (user.kind === "task" ? context.tasks.has(user) : graphs.has(idOf(user.name)));
+    return !going.has(user) && !waited && !(user.kind === "task" && converted.has(user));
+  };
+
+  for (let size = -1; size !== going.size;) {
+    size = going.size;
+    for (const thing of going) {
+      const user = references.using(thing).find(keeps(thing));
+      if (!user) continue;
+      going.delete(thing);
+      if (thing.kind !== "stream") continue;
+      revision.warnings.add(
+        `${idOf(thing.name)} stays, since ${where(user)} uses it. No task reads it any more, and 5_cleanup.sql would drop it.`,
+      );
+    }
+  }
+  for (const thing of going) {
+    removeWithQueries(thing, context);
+    for (const call of references.using(thing).filter(runsByHand)) revision.remove(call);
+  }
+}
+
+export function retire(context: Context): void {
+  const { references, revision, tasks, converted } = context;
+  const retiring = [...tasks].filter(([, { fate }]) => fate === "retires").map(([task]) => task);
+  for (const task of retiring) {
+    const isRoot = !task.after.length && !task.finalizes;
+    const graph = isRoot && task.graphObject && references.find("TASK GRAPH", task.graphObject, task.scope);
+    for (const thing of graph ? [task, graph] : [task]) removeWithQueries(thing, context);
+  }
+  removeLeftovers(context);
+
+  for (const task of retiring) {
+    for (const statement of references.using(task)) {
+      const user = references.subjectOf(statement);
+      if (isHistory(statement) || revision.isRemoved(statement) || (user?.kind === "task" && converted.has(user)))
+        continue;
+      if (statement.verb === "CALL" && /^call\s+system\$/i.test(statement.text)) revision.remove(statement);
+      else {
+        throw new LeftOut(
+          `The statement at ${where(statement)} needs the task ${idOf(task.name)}, which would retire. Change it first.`,
+        );
+      }
+    }
+  }
+}

@@ -1,0 +1,155 @@
+/** The statements about an old table that would fail on a dynamic table, or that its definition now holds. */
+import { glance } from "../../catalog/bodies/glance";
+import { DML_VERBS } from "../../catalog/keywords";
+import type { Relation } from "../../catalog/types";
+import { insertAt, replace, type Edit } from "../../sql/edits";
+import { idOf } from "../../sql/names";
+import { tokenize, type Token } from "../../sql/tokens";
+import type { Context } from "../context";
+import type { Head } from "../repository/head";
+import type { Target } from "../repository/members";
+import { creates, where, type Statement } from "../repository/statements";
+import { isHistory } from "../revision";
+import { LeftOut } from "../types";
+
+/** The actions of ALTER TABLE that a dynamic table takes too, and that its definition cannot state. */
+const LASTING = /^\s*(?:(?:add|drop)\s+search\s+optimization|(?:suspend|resume)\s+recluster)/i;
+const METRIC = /^\s*(?:\w+\s+data\s+metric\s+function|(?:un)?set\s+data_metric_schedule)/i;
+const RENAMING = /^\s*(?:rename\s+to|swap\s+with)\b/i;
+const NO_ROWS = /\b(?:limit\s+0|where\s+(?:false|0\s*=\s*1|1\s*=\s*[02]))\s*\)?\s*$/i;
+
+/** A keyword in the case of the one beside it. */
+const like = (word: string, sample: string): string => (/[a-z]/.test(sample) ? word.toLowerCase() : word);
+
+function asDynamic({ text }: Statement, { kindRange, modifiers }: Head): Edit {
+  if (kindRange.start === kindRange.end) return insertAt(kindRange.start, like("DYNAMIC TABLE ", text.slice(0, 2)));
+  const start = modifiers.has("ICEBERG") ? text.toUpperCase().lastIndexOf("ICEBERG", kindRange.start) : kindRange.start;
+  return replace({ start, end: kindRange.end }, like("DYNAMIC TABLE", text.slice(kindRange.start, kindRange.end)));
+}
+
+/** Of a table's privileges, a dynamic table has only SELECT and OWNERSHIP. */
+function regrant(statement: Statement, head: Head, { revision }: Context): void {
+  const tokens = tokenize(statement.text.slice(0, head.kindRange.start));
+  const from = tokens.findIndex(({ key }) => key === "FOR") + 1 || 1;
+  const to = tokens.findIndex(({ key }) => key === "ON");
+  const privileges = tokens.slice(from, to);
+  const kept = privileges.find(({ key }) => ["SELECT", "ALL", "OWNERSHIP"].includes(key));
+  if (!kept) return revision.remove(statement);
+  const list = { start: (privileges[0] as Token).start, end: (privileges.at(-1) as Token).end };
+  const narrows = statement.verb === "GRANT" ? kept.key === "ALL" || privileges.length > 1 : kept.key === "SELECT";
+  revision.edit(statement, [
+    ...(narrows ? [replace(list, like("SELECT", kept.text))] : []),
+    asDynamic(statement, head),
+  ]);
+}
+
+/** Whether its rows come from what the new table reads anyway, as those of a first load do. */
+function onlyReloads(statement: Statement, target: Target, { references, streams }: Context): boolean {
+  const isKnown = (relation: Relation): boolean =>
+    target.sources.includes(relation) ||
+    streams.has(relation) ||
+    references.about(target.task).some((own) => references.usedBy(own).includes(relation));
+  const read = references.usedBy(statement).filter((thing) => thing.kind !== "task" && thing.kind !== "other");
+  const others = read.filter((relation) => relation !== target.relation);
+  // A name with no definition may be that of a CTE or a table function.
+  return others.some(isKnown) && others.every((other) => isKnown(other) || other.kind === "undefined");
+}
+
+function refuseRows(statement: Statement, { name }: Target): never {
+  throw new LeftOut(
+    `The statement at ${where(statement)} writes rows of its own to ${idOf(name)}, which a dynamic table cannot take. ` +
+      "Write them to its source instead, or delete the statement.",
+  );
+}
+
+function reviseCreation(statement: Statement, head: Head, target: Target, context: Context): void {
+  const rest = tokenize(statement.text.slice(head.nameRange.end));
+  const copies = rest[0]?.key === "CLONE" || rest.some(({ key }) => key === "SELECT");
+  if (copies && !NO_ROWS.test(statement.text) && !onlyReloads(statement, target, context))
+    refuseRows(statement, target);
+  context.revision.remove(statement);
+}
+
+function reviseOwn(statement: Statement, head: Head, target: Target, context: Context): void {
+  const { revision, references } = context;
+  const action = statement.text.slice(head.nameRange.end);
+  switch (statement.verb) {
+    case "CREATE":
+      return reviseCreation(statement, head, target, context);
+    case "GRANT":
+    case "REVOKE":
+      return regrant(statement, head, context);
+    case "ALTER":
+      if (RENAMING.test(action))
+        throw new LeftOut(`${idOf(target.name)} is renamed or swapped at ${where(statement)}.`);
+      if (METRIC.test(action)) return;
+      return LASTING.test(action) ? revision.edit(statement, [asDynamic(statement, head)]) : revision.remove(statement);
+    case "COMMENT":
+      return revision.remove(statement);
+    case "DROP": {
+      // Before a CREATE it is that table's OR REPLACE, and would take the old rows before the guard sees them.
+      const own = references.about(target.relation);
+      const clears = own.slice(own.indexOf(statement)).some((next) => next.file === statement.file && creates(next));
+      return clears ? revision.remove(statement) : revision.edit(statement, [asDynamic(statement, head)]);
+    }
+    default:
+      return revision.edit(statement, [asDynamic(statement, head)]);
+  }
+}
+
+function restream(statement: Statement, { revision }: Context): void {
+  const tokens = tokenize(statement.text);
+  const on = tokens.findIndex(({ key }) => key === "ON");
+  const kind = tokens.slice(on).find(({ key }) => key === "TABLE");
+  const first = tokens[on + 1];
+  if (on < 0 || !kind || !first) return;
+  // The option is FALSE, or the task would be blocked. A stream on a dynamic table does not have it.
+  const at = tokens.findIndex(({ key }) => key === "APPEND_ONLY");
+  const [before, value] = at < 0 ? [] : [tokens[at - 1], tokens[at + 2]];
+  revision.edit(statement, [
+    replace({ start: first.start, end: kind.end }, like("DYNAMIC TABLE", kind.text)),
+    ...(before && value ? [replace({ start: before.end, end: value.end }, "")] : []),
+  ]);
+}
+
+function writes({ text, scope }: Statement, { relation }: Target, { references }: Context): boolean {
+  return glance(text, scope).writes.some(({ name }) => references.catalog.resolve(name, scope) === relation);
+}
+
+function reviseUser(statement: Statement, target: Target, context: Context): void {
+  const { verb, head } = statement;
+  if (head?.kind === "STREAM" && creates(statement)) return restream(statement, context);
+  if (verb === "ALTER" && RENAMING.test(statement.text.slice(head?.nameRange.end))) {
+    throw new LeftOut(`${idOf(target.name)} is renamed or swapped at ${where(statement)}.`);
+  }
+  if (!(DML_VERBS.has(verb) || verb === "COPY") || !writes(statement, target, context)) return;
+  const empties = verb === "TRUNCATE" || (verb === "DELETE" && !/\b(where|using)\b/i.test(statement.text));
+  if (!empties && !onlyReloads(statement, target, context)) refuseRows(statement, target);
+  context.revision.remove(statement);
+  context.revision.warnings.add(
+    `The ${verb} at ${where(statement)} is removed: ${idOf(target.name)} now fills itself from its source.`,
+  );
+}
+
+export function reviseTarget(target: Target, context: Context): void {
+  const { references, revision } = context;
+  const isOpen = (statement: Statement): boolean => !isHistory(statement) && !revision.isRemoved(statement);
+  for (const statement of references.about(target.relation).filter(isOpen)) {
+    if (statement.head) reviseOwn(statement, statement.head, target, context);
+  }
+  for (const statement of references.using(target.relation).filter(isOpen)) reviseUser(statement, target, context);
+}
+
+/** It runs only when somebody calls it, so it does not hold up a deploy. */
+export function warnOfWriters(target: Target, context: Context): void {
+  const { references, revision } = context;
+  for (const statement of references.using(target.relation)) {
+    if (statement.head?.kind !== "PROCEDURE" || isHistory(statement) || revision.isRemoved(statement)) continue;
+    if (!writes(statement, target, context)) continue;
+    const procedure = references.subjectOf(statement);
+    const call =
+      procedure && references.using(procedure).find((use) => use.verb === "CALL" && !revision.isRemoved(use));
+    if (call && !isHistory(call)) refuseRows(call, target);
+    revision.warnings.add(`The procedure at ${where(statement)} writes ${idOf(target.name)}, and will fail if called.`);
+  }
+}

@@ -1,0 +1,74 @@
+/** Rewrites the tasks that stay in place, as the cutover does in the account. */
+import { words } from "../../catalog/keywords";
+import type { Task } from "../../catalog/types";
+import type { TaskPlan } from "../../plan/types";
+import { finalName } from "../../scripts/cutover/switch";
+import { refresh } from "../../scripts/cutover/tables";
+import { Cursor } from "../../sql/cursor";
+import { replace, slice, type Edit } from "../../sql/edits";
+import { quoteString } from "../../sql/strings";
+import type { Range } from "../../sql/tokens";
+import type { Context } from "../context";
+import { creates, type Statement } from "../repository/statements";
+
+interface Clauses {
+  /** `start` is the end of what precedes the keyword. */
+  when?: Range & { readonly keyword: number; readonly condition: Range };
+  body?: Range;
+}
+
+const AFTER_CONDITION = words("AS AFTER SCHEDULE WAREHOUSE COMMENT EXECUTE");
+
+function clausesOf({ text, head }: Statement): Clauses {
+  const cursor = new Cursor(text, { start: head?.nameRange.end ?? 0, end: text.length });
+  const clauses: Clauses = {};
+  while (!cursor.done && cursor.peek().kind !== "broken") {
+    const [start, keyword] = [cursor.end, cursor.peek().start];
+    if (cursor.accept("AS")) return { ...clauses, body: { start: cursor.peek().start, end: text.trimEnd().length } };
+    if (cursor.accept("WHEN")) {
+      const first = cursor.peek().start;
+      while (!cursor.done && !AFTER_CONDITION.has(cursor.peek().key)) cursor.next();
+      clauses.when = { start, end: cursor.end, keyword, condition: { start: first, end: cursor.end } };
+    } else if (!cursor.accept("EXECUTE", "AS") && !cursor.accept("REMOVE", "WHEN")) cursor.next();
+  }
+  return clauses;
+}
+
+function conditionEdit(text: string, when: NonNullable<Clauses["when"]>, plan: TaskPlan): Edit {
+  if (plan.whenAfter !== null) return replace(when.condition, plan.whenAfter);
+  const clause = { start: when.keyword, end: when.end };
+  if (plan.scheduleAfter) return replace(clause, `SCHEDULE = ${quoteString(plan.scheduleAfter)}`);
+  // The line break after a comment must stay.
+  return replace(slice(text, { start: when.start, end: when.keyword }).trim() ? clause : when, "");
+}
+
+function retime(plan: TaskPlan, statement: Statement, { revision }: Context): void {
+  const { when } = clausesOf(statement);
+  if (!when) return;
+  if (creates(statement) || plan.whenAfter !== null)
+    revision.edit(statement, [conditionEdit(statement.text, when, plan)]);
+  else if (!plan.scheduleAfter) revision.remove(statement);
+  else {
+    const action = { start: statement.head?.nameRange.end ?? 0, end: when.end };
+    revision.edit(statement, [replace(action, ` SET SCHEDULE = ${quoteString(plan.scheduleAfter)}`)]);
+  }
+}
+
+/** Earlier copies and later ALTERs change too, since a deploy runs them all. Returns the statements with a new body. */
+export function rewriteTask(task: Task, plan: TaskPlan, context: Context): Statement[] {
+  const { references, revision } = context;
+  const isDefinition = (statement: Statement): boolean => creates(statement) || statement.verb === "ALTER";
+  const own = references.about(task).filter(isDefinition);
+  if (plan.when !== plan.whenAfter) {
+    const graph = plan.graphObject && !plan.after.length && references.find("TASK GRAPH", plan.graphObject, task.scope);
+    for (const statement of graph ? references.about(graph).filter(isDefinition) : own)
+      retime(plan, statement, context);
+  }
+  if (plan.fate === "stays") return [];
+  const sql = refresh(plan.tables, finalName)[0]?.slice(0, -1) ?? "SELECT 1";
+  return own.flatMap((statement) => {
+    const { body } = clausesOf(statement);
+    if (body) revision.edit(statement, [replace(body, sql)]);
+    return body ? [statement] : [];
+  });
+}

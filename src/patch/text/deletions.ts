@@ -1,0 +1,79 @@
+/** Widens the ranges of deleted statements as a person would: to their lines, their own comments and one gap. */
+import { floorIndex } from "../../catalog/input/lines";
+import { scanAll, type Range } from "../../sql/tokens";
+
+const REST_OF_LINE = /[ \t;]*(?:(?:--|\/\/).*)?(?=\r|\n|$)/y;
+const LINE_BREAK = /\r\n?|\n|$/y;
+const BLANK_LINES = /(?:[ \t]*(?:\r\n?|\n))*/y;
+/** A rule such as `-- =====` heads a section, not a statement. */
+const RULE = /([-=*#_─═])\1{3}/;
+
+function past(pattern: RegExp, text: string, offset: number): number | null {
+  pattern.lastIndex = offset;
+  return pattern.test(text) ? pattern.lastIndex : null;
+}
+
+/** The end of the line if only a comment follows on it, or else the offset itself. */
+export const lineEnd = (text: string, offset: number): number => past(REST_OF_LINE, text, offset) ?? offset;
+
+/** The indentation before the offset. Null if something else stands there. */
+export function marginAt(text: string, offset: number): string | null {
+  let start = offset;
+  while (text[start - 1] === " " || text[start - 1] === "\t") start--;
+  return start === 0 || /[\r\n]/.test(text.charAt(start - 1)) ? text.slice(start, offset) : null;
+}
+
+function merged(ranges: readonly Range[]): Range[] {
+  const result: Range[] = [];
+  for (const range of ranges) {
+    let { start, end } = range;
+    for (let last; (last = result.at(-1)) && last.end >= start; result.pop()) {
+      [start, end] = [Math.min(start, last.start), Math.max(end, last.end)];
+    }
+    result.push({ start, end });
+  }
+  return result;
+}
+
+function wholeLines(text: string, { start, end }: Range): Range {
+  const margin = marginAt(text, start);
+  const next = margin === null ? null : past(LINE_BREAK, text, lineEnd(text, end));
+  return next === null ? { start, end } : { start: start - (margin?.length ?? 0), end: next };
+}
+
+/** The ranges are in order. */
+export function deletions(text: string, statements: readonly Range[]): Range[] {
+  if (statements.length === 0) return [];
+  const tokens = scanAll(text);
+  const starts = tokens.map(({ start }) => start);
+  const indexBefore = (offset: number): number => ((starts[0] ?? 0) < offset ? floorIndex(starts, offset - 1) : -1);
+  const breaksBetween = (from: number, to: number): number => text.slice(from, to).split("\n").length - 1;
+
+  function paragraph(range: Range): Range {
+    const end = past(BLANK_LINES, text, range.end) ?? range.end;
+    if (marginAt(text, range.start) !== "" || (end === range.end && end < text.length)) return range;
+    let { start } = range;
+    for (let at = indexBefore(start); at >= 0; at--) {
+      const token = tokens[at];
+      if (!token || breaksBetween(token.end, start) > 1) return { start, end };
+      const margin = marginAt(text, token.start);
+      if (token.kind !== "comment" || margin === null || RULE.test(token.text)) return range;
+      start = token.start - margin.length;
+    }
+    // A comment at the very top is the file's own.
+    return start === range.start ? { start, end } : range;
+  }
+
+  let ranges = merged(merged(statements.map((range) => wholeLines(text, range))).map(paragraph));
+  // The file keeps its own ending, and gets no comment for one: some clients send that as a query.
+  const end = text.trimEnd().length;
+  for (let last; (last = ranges.at(-1)) && last.end >= end;) {
+    let at = indexBefore(last.start);
+    while (tokens[at]?.kind === "comment") at--;
+    const code = tokens[at];
+    const count = ranges.length;
+    ranges = merged([...ranges.slice(0, -1), { start: code ? Math.min(lineEnd(text, code.end), last.start) : 0, end }]);
+    if (ranges.length === count) break;
+  }
+  return ranges;
+}

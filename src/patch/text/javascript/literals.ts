@@ -1,0 +1,175 @@
+/** Rewrites the SQL in a program's literals. Nothing is executed. */
+import { ts } from "ts-morph";
+import { ensure } from "../../../catalog/collections";
+import type { SourceFile } from "../../../catalog/input/files";
+import { parseProgram } from "../../../catalog/javascript/syntax";
+import { splitStatements } from "../../../catalog/statements";
+import type { Script } from "../../../catalog/types";
+import { applyEdits, insertAt, replace, type Edit } from "../../../sql/edits";
+import type { Range } from "../../../sql/tokens";
+import type { Statement } from "../../repository/statements";
+import { closed, type Outcome } from "../../revision";
+import { marginAt } from "../deletions";
+import { inFile, isErased, scriptEdits } from "../script-edits";
+import { asOne, unsplittable } from "./batches";
+import { constantOf, identifiersIn, isSameAt, nodeAt, runnerOf, textAround, valueOf } from "./nodes";
+import { inQuotes, inTemplate, isRaw } from "./quoting";
+
+interface Literal {
+  /** The string or template, or the expression that joins several. */
+  readonly node: ts.Node;
+  /** By the templates that stand for them. */
+  readonly interpolations: ReadonlyMap<string, ts.Node>;
+}
+
+const rangeOf = (node: ts.Node): Range => ({ start: node.getStart(), end: node.end });
+
+function literalOf(tree: ts.SourceFile, script: Script): Literal {
+  const node = textAround(nodeAt(tree, script.fileOffset(0)), script.fileOffset(script.text.length));
+  const interpolations = new Map<string, ts.Node>();
+  for (const { 0: template, index } of script.text.matchAll(/\$\{[^{}\n]+\}/g)) {
+    const at = script.fileOffset(index);
+    const inner = nodeAt(tree, at);
+    const opensSpan = (ts.isTemplateHead(inner) || ts.isTemplateMiddle(inner)) && inner.end === at + "${".length;
+    const code = opensSpan
+      ? ts.findAncestor(
+          nodeAt(tree, inner.end + tree.text.slice(inner.end).search(/\S/)),
+          (each) => each.pos === inner.end && ts.isTemplateSpan(each.parent),
+        )
+      : inner.getStart() === at &&
+        ts.findAncestor(
+          inner,
+          ({ parent }) =>
+            parent.getStart() < at ||
+            parent === node ||
+            (ts.isBinaryExpression(parent) && parent.operatorToken.kind === ts.SyntaxKind.PlusToken),
+        );
+    if (code) interpolations.set(template, code);
+  }
+  return { node, interpolations };
+}
+
+/** With its comma, and its lines if it has them to itself. */
+function removal(node: ts.Node): Edit {
+  const { text } = node.getSourceFile();
+  const [tail = "", lineEnd] = /^(?:\s*,)?[ \t]*((?:\/\/.*)?\r?\n)?/.exec(text.slice(node.end)) ?? [];
+  const margin = lineEnd ? marginAt(text, node.getStart()) : null;
+  const end = node.end + tail.length - (margin === null ? (lineEnd?.length ?? 0) : 0);
+  return replace({ start: node.getStart() - (margin?.length ?? 0), end }, "");
+}
+
+export class Literals {
+  private readonly literals = new Map<Script, Literal>();
+  private readonly codes = new Map<string, string>();
+  private readonly positions = new Map<Statement, number>();
+
+  constructor(statements: readonly Statement[]) {
+    const trees = new Map<SourceFile, ts.SourceFile>();
+    for (const { file, origin } of statements) {
+      const tree = ensure(trees, file, () => parseProgram(file.path, file.text).file);
+      const { interpolations } = ensure(this.literals, origin.script, () => literalOf(tree, origin.script));
+      for (const [template, code] of interpolations) this.codes.set(template, code.getText());
+    }
+  }
+
+  /** SQL that is kept in a constant runs where that is first read. */
+  runsAt(statement: Statement): number {
+    return ensure(this.positions, statement, () => {
+      const { node } = this.of(statement.origin.script);
+      return (constantOf(valueOf(node))?.uses[0] ?? node).getStart();
+    });
+  }
+
+  isInterpolation(template: string): boolean {
+    return this.codes.has(template);
+  }
+
+  reaches(template: string, from: Statement, to: Statement): boolean {
+    const code = this.of(from.origin.script).interpolations.get(template);
+    const { node } = this.of(to.origin.script);
+    return code !== undefined && identifiersIn(code).every(({ text }) => isSameAt(text, code, node));
+  }
+
+  editsOf(script: Script, outcomes: readonly Outcome[]): Edit[] {
+    const { node } = this.of(script);
+    const count = splitStatements(script.text).length;
+    if (outcomes.filter(isErased).length === count) return this.erase(node);
+    const [only] = outcomes;
+    if (count === 1 && only && only.before.length + only.after.length > 0) return this.surround(node, only);
+    const fitted = (statements: readonly string[]) =>
+      statements.map((sql) => unsplittable(sql, node.getSourceFile().text));
+    const edits = scriptEdits(
+      script,
+      outcomes.map((outcome) => ({ ...outcome, before: fitted(outcome.before), after: fitted(outcome.after) })),
+    );
+    return this.rewrite(script, edits);
+  }
+
+  private of(script: Script): Literal {
+    return this.literals.get(script) as Literal;
+  }
+
+  private template(sql: string, like: ts.Node): string {
+    return `\`${inTemplate(sql, this.codes, isRaw(like))}\``;
+  }
+
+  /** Each edit is made inside the literal that it falls in. If one cannot be, the whole becomes one template. */
+  private rewrite(script: Script, edits: readonly Edit[]): Edit[] {
+    const { node } = this.of(script);
+    const tree = node.getSourceFile();
+    const literalAt = (offset: number) =>
+      ts.isTemplateLiteral(node)
+        ? node
+        : ts.findAncestor(nodeAt(tree, offset), (each) => ts.isStringLiteral(each) || ts.isTemplateLiteral(each));
+    const inPlace = edits.flatMap((edit) => {
+      const range = inFile(script, edit);
+      const literal = literalAt(range.start);
+      if (!literal || literal.getStart() >= range.start || literal.end <= range.end) return [];
+      const text = ts.isStringLiteral(literal)
+        ? inQuotes(edit.text, this.codes, tree.text.charAt(literal.getStart()))
+        : inTemplate(edit.text, this.codes, isRaw(literal));
+      return text === null ? [] : [replace(range, text)];
+    });
+    if (inPlace.length === edits.length) return inPlace;
+    return [replace(rangeOf(node), this.template(applyEdits(script.text, edits), node))];
+  }
+
+  /** The code that runs the SQL goes with it. Where other code depends on that, it runs a query that does nothing. */
+  private erase(node: ts.Node): Edit[] {
+    const value = valueOf(node);
+    const constant = constantOf(value);
+    const parts = constant ? [constant.statement, ...constant.uses.map(runnerOf)] : [runnerOf(value)];
+    if (parts.every((part) => part !== null)) return parts.map(removal);
+    return [replace(rangeOf(node), this.template("SELECT 'Retired: a dynamic table does this work.'", node))];
+  }
+
+  /** A call takes one statement. Each new one gets an element or an awaited call of its own, or all share a block. */
+  private surround(node: ts.Node, outcome: Outcome): Edit[] {
+    const { statement, before, edits, after } = outcome;
+    const { script } = statement.origin;
+    const { text } = node.getSourceFile();
+    const ends = (sql: string): string => (script.text[statement.origin.end - 1] === ";" ? sql : sql.replace(/;$/, ""));
+    const standing = (sql: string): Edit[] =>
+      this.rewrite(script, scriptEdits(script, [{ statement, before: [], edits: null, after: [ends(sql)] }]));
+    const value = valueOf(node);
+    const runner = runnerOf(value);
+    const isAwaited = runner && ts.isExpressionStatement(runner) && ts.isAwaitExpression(runner.expression);
+    if (!runner || (runner !== value && !isAwaited)) {
+      return standing(asOne([...before, ...(edits ? [closed(applyEdits(statement.text, edits))] : []), ...after]));
+    }
+    const margin = marginAt(text, runner.getStart()) ?? "";
+    const separator = `${isAwaited ? (text[runner.end - 1] === ";" ? "" : ";") : ","}\n${margin}`;
+    const copy = (sql: string): string =>
+      applyEdits(text, [replace(rangeOf(node), this.template(ends(sql), node))], rangeOf(runner));
+    const leading = edits ? before : [...before, ...after.slice(0, -1)];
+    return [
+      ...leading
+        .slice(0, 1)
+        .map(() => insertAt(runner.getStart(), leading.map((sql) => copy(sql) + separator).join(""))),
+      ...(edits
+        ? this.rewrite(script, scriptEdits(script, [{ ...outcome, before: [], after: [] }]))
+        : standing(after.at(-1) ?? "")),
+      ...(edits && after.length ? [insertAt(runner.end, after.map((sql) => separator + copy(sql)).join(""))] : []),
+    ];
+  }
+}

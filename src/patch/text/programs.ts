@@ -1,0 +1,58 @@
+/* eslint-disable @typescript-eslint/no-require-imports -- ts-morph loads only for input that has a program */
+/** What differs between a statement in a SQL file and one in a literal of a program. */
+import { once } from "../../catalog/collections";
+import { variableOf } from "../../catalog/templates";
+import type { Script } from "../../catalog/types";
+import type { Edit } from "../../sql/edits";
+import { splitTemplates } from "../../sql/tokens";
+import type { Statement } from "../repository/statements";
+import type { Outcome } from "../revision";
+import type * as Module from "./javascript/literals";
+import { inFile, scriptEdits } from "./script-edits";
+
+export const templatesIn = (sql: string): string[] => [...new Set(splitTemplates(sql).filter((_, index) => index % 2))];
+
+const inProgram = ({ origin }: Statement): boolean => origin.script.container === "program";
+
+/** A variable that a file sets for itself, as opposed to one that the deploy tool gives to every file. */
+function isLocal(template: string, text: string): boolean {
+  const name = /\w+/.exec(variableOf(template))?.[0] ?? "";
+  return new RegExp(String.raw`(?:\{%-?\s*(?:set|for)|!define)\s+(?:\w+\s*,\s*)*${name}\b`, "i").test(text);
+}
+
+export class Programs {
+  private readonly literals: (() => Module.Literals) | null;
+
+  constructor(statements: readonly Statement[]) {
+    const embedded = statements.filter(inProgram);
+    const load = () => new (require("./javascript/literals") as typeof Module).Literals(embedded);
+    this.literals = embedded.length ? once(load) : null;
+  }
+
+  /** The offset in its file at which the statement runs. */
+  runsAt(statement: Statement): number {
+    const { script, start } = statement.origin;
+    return inProgram(statement) && this.literals ? this.literals().runsAt(statement) : script.fileOffset(start);
+  }
+
+  /** Whether each template in the SQL would mean at the anchor what it means in the statements that it came from. */
+  canHold(anchor: Statement, sql: string, origins: readonly Statement[]): boolean {
+    return templatesIn(sql).every((template) => {
+      const writers = origins.filter(({ text }) => text.includes(template));
+      const literals = writers.some(inProgram) ? this.literals?.() : undefined;
+      if (literals?.isInterpolation(template)) {
+        return inProgram(anchor) && writers.filter(inProgram).some((from) => literals.reaches(template, from, anchor));
+      }
+      return writers.every(
+        ({ file }) => file === anchor.file || !isLocal(template, file.text) || isLocal(template, anchor.file.text),
+      );
+    });
+  }
+
+  /** Edits of the file that holds the script. */
+  editsOf(script: Script, outcomes: readonly Outcome[]): Edit[] {
+    const isLiteral = script.container === "program" && outcomes.some(({ statement }) => !statement.origin.nested);
+    if (isLiteral && this.literals) return this.literals().editsOf(script, outcomes);
+    return scriptEdits(script, outcomes).map((edit) => inFile(script, edit));
+  }
+}

@@ -1,0 +1,109 @@
+/** The two stages of a pipeline in a schemachange or Flyway project. */
+import { dirname, join } from "node:path";
+import type { Pipeline } from "../../plan/types";
+import type { PipelineFile } from "../../scripts";
+import { remark } from "../../scripts/file";
+import { idOf } from "../../sql/names";
+import type { Context } from "../context";
+import type { Statement } from "../repository/statements";
+import { restateRepeatables } from "../steady";
+import { templatesIn } from "../text/programs";
+import { withLineEnds } from "../text/script-edits";
+import { LeftOut, type Change, type DiskFile, type Stage } from "../types";
+import { markLines, type Mark, type Marks } from "./marks";
+import type { Numbers } from "./numbers";
+import { prerequisiteSql, prerequisitesOf } from "./prerequisites";
+
+export interface Staging {
+  readonly stage: Stage;
+  readonly marks: Marks;
+  readonly numbers: Numbers;
+  /** A statement of the pipeline that stands in a migration. */
+  readonly home: Statement;
+  readonly origins: readonly Statement[];
+  /** As `migrate` writes them. */
+  readonly scripts: readonly PipelineFile[];
+}
+
+const ABOUT: Readonly<Record<Mark, { script: string; says: string }>> = {
+  shadow: { script: "2_create.sql", says: "The switch comes later, from task2dt patch --stage cutover." },
+  cutover: { script: "4_cutover.sql", says: "If it fails, deploy it again: it goes on from where it stopped." },
+  rollback: {
+    script: "rollback.sql",
+    says:
+      "To undo the cutover, copy this file beside the migrations as the next version, and revert what the cutover " +
+      "changed in repeatable scripts.",
+  },
+  cleanup: {
+    script: "5_cleanup.sql",
+    says: "To drop the old objects, copy this file beside the migrations as the next version.",
+  },
+};
+
+/** A rollout script as a version: marked, and without the advice on running it by hand. */
+function asVersion(mark: Mark, pipeline: Pipeline, { scripts }: Staging, prelude: readonly string[] = []): string {
+  const { script, says } = ABOUT[mark];
+  const text = scripts.find(({ name }) => name === script)?.text ?? "";
+  const ending = [remark(says), "--", ...markLines(mark, pipeline.tables)].join("\n");
+  return text.replace(/^-- Run all of it .*/m, () => [ending, ...prelude].join("\n\n"));
+}
+
+/** How far the pipeline has come. */
+export function progressOf({ targets }: Context, { marks, home }: Staging): ReturnType<Marks["stageOf"]> {
+  const stages = targets.map(({ name }) => marks.stageOf(name, home.file.path));
+  const [first = "none"] = stages;
+  if (stages.every((stage) => stage === first)) return first;
+  const ahead = targets.filter((_, index) => stages[index] !== "none").map(({ name }) => idOf(name));
+  throw new LeftOut(`Earlier versions cover only ${ahead.join(", ")}. Choose the tasks of one stage with --task.`);
+}
+
+function version(mark: Stage, text: string, { pipeline, programs }: Context, staging: Staging): Change {
+  const { home, origins, numbers } = staging;
+  const file = home.file as DiskFile;
+  const elsewhere = { ...home, file: { ...file, text: "" } };
+  const local = templatesIn(text).find((template) => !programs.canHold(elsewhere, template, origins));
+  if (local) {
+    throw new LeftOut(
+      `A new version would need ${local}, which is set only inside a script. Make it a variable of the project.`,
+    );
+  }
+  const name = `${numbers.next(file.path)}__${mark === "shadow" ? "shadow" : "cut_over"}_${pipeline.name.replace(/\W/g, "_")}.sql`;
+  return {
+    kind: "add",
+    path: join(dirname(file.real), name.replace(/(?<=__.*)__+/g, "_")),
+    text: withLineEnds(text, file.text),
+  };
+}
+
+export function shadowVersion(context: Context, staging: Staging): Change {
+  const prerequisites = prerequisitesOf(context);
+  const why = "Repeatable scripts define these objects, and in an empty environment they run only after this version.";
+  const prelude = prerequisites.length ? [`${remark(why)}\n${prerequisiteSql(prerequisites).join("\n\n")}`] : [];
+  const text = asVersion("shadow", context.pipeline, staging, prelude);
+  return version("shadow", text, context, { ...staging, origins: [...staging.origins, ...prerequisites] });
+}
+
+export function cutoverVersion(context: Context, staging: Staging): Change {
+  const { pipeline, revision } = context;
+  const changed = pipeline.tables.find((table) => !staging.marks.hasSameDefinition(table, staging.home.file.path));
+  if (changed) {
+    revision.warnings.add(
+      `${idOf(changed.definition.name)} is not defined as its shadow version created it. Use the options of that stage.`,
+    );
+  }
+  restateRepeatables({ ...context, advice: "Deploy the version that cuts it over first." });
+  return version("cutover", asVersion("cutover", pipeline, staging), context, staging);
+}
+
+/** What stays to be run by hand, or to be copied into a further version. */
+export function companions({ pipeline }: Context, staging: Staging): PipelineFile[] {
+  return staging.scripts.flatMap(({ name, text }) => {
+    const mark = (Object.keys(ABOUT) as Mark[]).find((each) => ABOUT[each].script === name);
+    if (mark === "shadow" || mark === "cutover") return [];
+    if (mark) return [{ name, text: asVersion(mark, pipeline, staging) }];
+    const note =
+      "In this repository, 2_create.sql and 4_cutover.sql are versions: `task2dt patch --stage shadow` and " +
+      "`--stage cutover` add them. To roll back or clean up, copy that script beside the migrations as the next version.";
+    return [{ name, text: name === "README.md" ? text.replace("## Steps\n", `$&\n${note}\n`) : text }];
+  });
+}

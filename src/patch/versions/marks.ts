@@ -1,0 +1,70 @@
+/** The line by which a version says what it does to which table, so that a later run knows how far each has come. */
+import { createHash } from "node:crypto";
+import { inReplayOrder, migrationOf, projectsOf } from "../../catalog/migrations";
+import { sqlScript } from "../../catalog/input/scripts";
+import type { InputFile } from "../../catalog/types";
+import type { TablePlan } from "../../plan/types";
+import { idOf, type Name } from "../../sql/names";
+
+export type Mark = "shadow" | "cutover" | "rollback" | "cleanup";
+
+const MARK = /^-- task2dt: (shadow|cutover|rollback|cleanup) (\w+) (\w+)\r?$/gm;
+
+/** Hashes, since a name may hold a template, which the deploy tool would expand, or a line break. */
+const digest = (text: string): string =>
+  createHash("sha256").update(text.replace(/\s+/g, " ")).digest("hex").slice(0, 12);
+
+export function markLines(mark: Mark, tables: readonly TablePlan[]): string[] {
+  return tables.flatMap(({ target, ddl }) =>
+    target ? [`-- task2dt: ${mark} ${digest(idOf(target))} ${digest(ddl)}`] : [],
+  );
+}
+
+interface Progress {
+  readonly mark: Mark;
+  readonly definition: string;
+}
+
+export class Marks {
+  private readonly progress = new Map<string, Progress>();
+  private readonly marked = new Map<string, string[]>();
+  private readonly projects: ReadonlyMap<string, string>;
+
+  constructor(files: readonly InputFile[]) {
+    const scripts = inReplayOrder(files.filter(({ path }) => migrationOf(path)).map(sqlScript));
+    this.projects = projectsOf(scripts);
+    for (const { file, text } of scripts) {
+      const keys = [...text.matchAll(MARK)].map(([, mark, target = "", definition = ""]) => {
+        this.progress.set(this.keyOf(file, target), { mark: mark as Mark, definition });
+        return this.keyOf(file, target);
+      });
+      if (keys.length) this.marked.set(file, keys);
+    }
+  }
+
+  projectOf(file: string): string | undefined {
+    return this.projects.get(file);
+  }
+
+  /** `file` is any migration of the table's project. */
+  stageOf(target: Name, file: string): "none" | "shadow" | "switched" {
+    return stageOf(this.progress.get(this.keyOf(file, digest(idOf(target)))));
+  }
+
+  hasSameDefinition({ target, ddl }: TablePlan, file: string): boolean {
+    return !target || this.progress.get(this.keyOf(file, digest(idOf(target))))?.definition === digest(ddl);
+  }
+
+  /** A version whose tables have not been switched. Planning passes over it, and so gives the plan that it came from. */
+  isPending(file: string): boolean {
+    return this.marked.get(file)?.every((key) => stageOf(this.progress.get(key)) === "shadow") ?? false;
+  }
+
+  private keyOf(file: string, target: string): string {
+    return `${target} ${this.projects.get(file)}`;
+  }
+}
+
+function stageOf(progress: Progress | undefined): "none" | "shadow" | "switched" {
+  return !progress ? "none" : progress.mark === "shadow" || progress.mark === "rollback" ? "shadow" : "switched";
+}

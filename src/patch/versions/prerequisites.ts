@@ -1,0 +1,58 @@
+/** Repeatable scripts run after all versions. In an empty environment, a new version must create what they would. */
+import { applyEdits, replace, slice } from "../../sql/edits";
+import { sqlOf } from "../../sql/names";
+import { tokenize } from "../../sql/tokens";
+import type { Context } from "../context";
+import type { Thing } from "../repository/references";
+import { creates, type Statement } from "../repository/statements";
+import { closed, isHistory } from "../revision";
+import { migrationOf } from "../../catalog/migrations";
+import { thingsNeeded } from "../steady/needs";
+
+function unlessPresent({ text, head }: Statement): string[] {
+  if (!head) return [];
+  const modifiers = [...head.modifiers].filter((word) => !["OR", "REPLACE", "ALTER"].includes(word));
+  const opening = ["CREATE", ...modifiers, slice(text, head.kindRange).toUpperCase(), "IF NOT EXISTS "].join(" ");
+  const tokens = tokenize(text);
+  // It is valid only beside OR REPLACE.
+  const copyGrants = tokens.flatMap((token, at) => {
+    const next = tokens[at + 1];
+    return token.key === "COPY" && next?.key === "GRANTS" ? [replace({ start: token.start, end: next.end }, "")] : [];
+  });
+  return [closed(applyEdits(text, [replace({ start: 0, end: head.nameRange.start }, opening), ...copyGrants]))];
+}
+
+function sessionOf({ role, scope: { database, schema } }: Statement): string[] {
+  const context = schema
+    ? `SCHEMA ${sqlOf(database ? [database, schema] : [schema])}`
+    : database && `DATABASE ${database.text}`;
+  return [...(role ? [`USE ROLE ${role};`] : []), ...(context ? [`USE ${context};`] : [])];
+}
+
+/** The CREATE statements, each after those that it needs. */
+export function prerequisitesOf({ references, targets, tasks, streams, pipeline }: Context): Statement[] {
+  const seen = new Set<Thing>();
+  const found: Statement[] = [];
+  const visit = (thing: Thing): void => {
+    if (seen.has(thing)) return;
+    seen.add(thing);
+    const creations = references.about(thing).filter(creates);
+    const last = creations.at(-1);
+    if (!last || creations.some(isHistory) || !migrationOf(last.file.path)) return;
+    // A task needs only its parents, and of those only that they exist.
+    for (const used of references.usedBy(last)) if (thing.kind !== "task" || used.kind === "task") visit(used);
+    found.push(last);
+  };
+  const neighbours = pipeline.neighbours.flatMap(({ index }) => references.catalog.tasks[index] ?? []);
+  const tables = targets.flatMap((target) => [...thingsNeeded(target, references), target.relation]);
+  for (const thing of [...tables, ...streams.keys(), ...tasks.keys(), ...neighbours]) visit(thing);
+  return found;
+}
+
+export function prerequisiteSql(statements: readonly Statement[]): string[] {
+  let session = "";
+  return statements.flatMap((statement) => {
+    const [before, now] = [session, (session = sessionOf(statement).join("\n"))];
+    return [...(now && now !== before ? [now] : []), ...unlessPresent(statement)];
+  });
+}
