@@ -1,0 +1,73 @@
+import { spawnSync } from "node:child_process";
+import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { plan } from "../src/api";
+import { folderWith } from "./support/folders";
+
+const ROOT = join(__dirname, "..");
+const PAGES = [
+  "README.md",
+  ...readdirSync(join(ROOT, "docs"))
+    .filter((file) => file.endsWith(".md"))
+    .map((file) => `docs/${file}`),
+];
+const read = (page: string) => readFileSync(join(ROOT, page), "utf8");
+const blocks = (page: string, language: string) =>
+  [...read(page).matchAll(new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\``, "gm"))].map(([, text]) => text);
+const squeezed = (sql: string) => sql.replace(/--.*|\s/g, "");
+
+/** The task2dt commands of a page's shell blocks, without whatever they are piped or redirected to. */
+function commandsOf(page: string): string[] {
+  const lines = blocks(page, "sh").flatMap((block) => block.replace(/\\\n/g, "").split("\n"));
+  return lines.flatMap(
+    (line) => /(?:^|&& )(?:npx task2dt|task2dt|node bin\/task2dt\.js) ([^|>#]*)/.exec(line)?.[1].trim() ?? [],
+  );
+}
+
+/** A git repository with the examples, and with something under each path that the pages make up. */
+function workplace(): string {
+  const pipeline = read("examples/daily-revenue/pipeline.sql").replace("roll_up_revenue", "load_orders");
+  const folder = folderWith({
+    "ddl/orders.sql": pipeline,
+    "migrations/V1__orders.sql": pipeline,
+    "shop.json": JSON.stringify([{ DDL: pipeline }]),
+  });
+  cpSync(join(ROOT, "examples"), join(folder, "examples"), { recursive: true });
+  spawnSync("git", ["init", "--quiet"], { cwd: folder });
+  return folder;
+}
+
+test.each(PAGES.filter((page) => commandsOf(page).length))("the commands of %s run", (page) => {
+  const cwd = workplace();
+  for (const command of commandsOf(page)) {
+    const quick = command.replace(/--histories \d+/, "--histories 10");
+    const run = spawnSync(`node "$CLI" ${quick}`, {
+      cwd,
+      shell: true,
+      encoding: "utf8",
+      env: { ...process.env, CLI: join(ROOT, "bin/task2dt.js") },
+    });
+    expect({ command, status: run.status, printed: run.stdout.length > 0 || command.includes("--write") }).toEqual({
+      command,
+      status: 0,
+      printed: true,
+    });
+  }
+});
+
+test.each(PAGES)("the links of %s lead somewhere", (page) => {
+  const targets = [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) => target);
+  expect(targets.filter((target) => !existsSync(join(ROOT, dirname(page), target)))).toEqual([]);
+});
+
+test("the README links to every page", () => {
+  expect(PAGES.slice(1).filter((page) => !read("README.md").includes(`(${page})`))).toEqual([]);
+});
+
+test("the README's before and after are those of the example", async () => {
+  const [before, after] = blocks("README.md", "sql");
+  const example = join(ROOT, "examples/daily-revenue/pipeline.sql");
+  const { ddl } = (await plan(example)).tasks[0].tables[0];
+  expect(squeezed(readFileSync(example, "utf8"))).toContain(squeezed(before));
+  for (const part of after.split("…")) expect(squeezed(ddl)).toContain(squeezed(part));
+});
