@@ -30,7 +30,7 @@ function workplace(): string {
   const folder = folderWith({
     "ddl/orders.sql": pipeline,
     "migrations/V1__orders.sql": pipeline,
-    "shop.json": JSON.stringify([{ DDL: pipeline }]),
+    "shop.json": read("__tests__/fixtures/input/shop.json"),
   });
   cpSync(join(ROOT, "examples"), join(folder, "examples"), { recursive: true });
   spawnSync("git", ["init", "--quiet"], { cwd: folder });
