@@ -8,7 +8,7 @@ import type { Keyed } from "../src/analysis/write/keyed";
 import { readsMetadata, viewOf } from "../src/analysis/write/kinds";
 import { isDescending, type Ranking } from "../src/analysis/write/ranking";
 import type { Need, Shape } from "../src/analysis/write/shape";
-import type { Kind } from "../src/analysis/write/types";
+import { KINDS, type Kind } from "../src/analysis/write/types";
 import { prove, Row, type World } from "../src/analysis/write/worlds";
 import { column } from "../src/sql/expr/build";
 import { meaningOf } from "../src/sql/expr/canonical";
@@ -164,7 +164,7 @@ export function mirror(keyed: Keyed, choices: Choices): Shape | Refusal | null {
       ? []
       : varyingParts(
           keyed,
-          conditions.flatMap((expr) => UPDATES.flat().map((kind) => keyed.condition(expr, kind ?? "insert", true))),
+          conditions.flatMap((expr) => KINDS.map((kind) => keyed.condition(expr, kind, true))),
         );
     needs.push(
       ...(followsDeletes ? [] : [{ id: "source-never-deleted" } as const]),
