@@ -67,6 +67,12 @@ describe.each(Object.entries(WRONG_QUERIES))("%s", (name, faults) => {
     expect(counterexamples[0].oldResult.rows).not.toEqual(counterexamples[0].newResult.rows);
   });
 
+  test("runs its parity query", async () => {
+    const parityQuery = table().parityQuery.replace("ELSE 'FAIL'", "ELSE 'PASS'");
+    const { reason } = await rehearseTable({ ...table(), parityQuery }, { histories: 1 });
+    expect(reason).toBe("The parity query answers PASS for a missing row.");
+  });
+
   test("catches each assumption that is dropped", async () => {
     const whole = table();
     const missed = [];

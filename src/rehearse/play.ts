@@ -3,7 +3,7 @@ import type { Grid } from "../plan/types";
 import { StatementFailed } from "./duckdb";
 import { existsAfter, livesOf, versionsOf, type History, type Row } from "./history";
 import type { Side, Stage } from "./stage";
-import type { Feed } from "./stage/feeds";
+import { metadataOf, type Feed } from "./stage/feeds";
 import { streamRows } from "./streams";
 
 export interface Outcome {
@@ -94,7 +94,10 @@ export async function play(stage: Stage, history: History, { reversed, headStart
     for (const [feed, all] of entries) {
       const rows =
         batch || feed.showInitialRows ? streamRows(all, lives, { from, to }, feed.appendOnly && batch > 0) : [];
-      await sandbox.load(feed.table, ordered(rows.map(({ entry, metadata }) => [...entry.values, ...metadata])));
+      await sandbox.load(
+        feed.table,
+        ordered(rows.map(({ entry, metadata }) => [...entry.values, ...metadataOf(feed, metadata)])),
+      );
       if (rows.length) pending.add(feed);
     }
     const due = ({ triggers }: Side): boolean => !triggers.length || triggers.some((feed) => pending.has(feed));

@@ -8,7 +8,7 @@ export interface Entry {
   readonly content: string;
 }
 
-export interface StreamRow<Of extends Entry> {
+interface StreamRow<Of extends Entry> {
   readonly entry: Of;
   /** METADATA$ACTION, METADATA$ISUPDATE and METADATA$ROW_ID. */
   readonly metadata: readonly ["INSERT" | "DELETE", "true" | "false", string];

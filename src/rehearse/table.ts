@@ -11,7 +11,7 @@ import { play } from "./play";
 import { canBreak } from "./rules";
 import { setStage, type Stage } from "./stage";
 
-export interface TableOptions extends RehearsalOptions {
+interface TableOptions extends RehearsalOptions {
   /** Gives the status alone: it looks for no counterexamples to the assumptions, and leaves the parity query untried. */
   readonly statusOnly?: boolean;
 }
@@ -22,6 +22,8 @@ const HISTORIES = 60;
 const FEWEST_HISTORIES = 6;
 /** Longer SQL than this takes longer to run, and gets fewer histories. */
 const ORDINARY_LENGTH = 10_000;
+/** The parity query of a table with more columns would bring DuckDB near the memory cap. */
+const WIDEST_PARITY = 500;
 
 function defaultHistories({ replay, definition }: TablePlan): number {
   const length = (replay?.statements.join().length ?? 0) + definition.query.length;
@@ -36,7 +38,7 @@ function whyTooFew({ matched, attempts, failures }: Tally): string {
 
 /** A parity query that only DuckDB cannot run says nothing about the conversion. */
 async function tryParity(stage: Stage, { fullest }: Tally, parityQuery: string | null): Promise<string | null> {
-  if (!fullest || parityQuery === null) return null;
+  if (!fullest || parityQuery === null || stage.comparison.columns.length > WIDEST_PARITY) return null;
   await play(stage, fullest.history, fullest.manner);
   try {
     return await parityFault(stage, parityQuery);

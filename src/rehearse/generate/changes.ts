@@ -4,7 +4,7 @@ import type { Hazard } from "./hazards";
 import type { Random } from "./random";
 import type { Candidate } from "./rows";
 
-export interface Timed {
+interface Timed {
   readonly candidate: Candidate;
   readonly batch: number;
 }

@@ -24,7 +24,7 @@ export interface Generated {
 }
 
 /** `intensity` is the chance that each hazard is on. A history that is to break an assumption is short and plain. */
-export type Aim = { readonly intensity: number } | { readonly breaks: AssumptionId };
+type Aim = { readonly intensity: number } | { readonly breaks: AssumptionId };
 
 const NULLS: readonly Hazard[] = ["null-keys", "null-values"];
 

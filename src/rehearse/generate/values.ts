@@ -4,7 +4,7 @@ import type { Hazard } from "./hazards";
 import type { Random } from "./random";
 import { fitNumber, formatted, fromLiteral, nthValue, typeOf } from "./scalars";
 
-export type Json = string | number | boolean | null | readonly Json[] | { readonly [key: string]: Json | undefined };
+type Json = string | number | boolean | null | readonly Json[] | { readonly [key: string]: Json | undefined };
 
 /** Undefined is SQL's NULL in a column, and an absent field in a document. */
 export type Cell = Json | undefined;

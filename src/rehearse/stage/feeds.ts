@@ -8,7 +8,7 @@ import type { Entry } from "../streams";
 import type { TracedTable } from "../trace";
 import { lineageOf, VERSIONS, versionsIn, type Lineage } from "./lineage";
 
-export interface FeedEntry extends Entry {
+interface FeedEntry extends Entry {
   /** What stands for it in the feed's table, ahead of the metadata. */
   readonly values: Row;
 }
@@ -19,11 +19,13 @@ export interface Feed {
   readonly table: Name;
   readonly appendOnly: boolean;
   readonly showInitialRows: boolean;
+  /** A dynamic table's CHANGES clause has no METADATA$ROW_ID. */
+  readonly hasRowId: boolean;
   /** Every row that the source ever has in a history with these versions. */
   entries(versions: readonly Version[]): Promise<FeedEntry[]>;
 }
 
-export interface FeedSpec extends Pick<Feed, "name" | "appendOnly" | "showInitialRows"> {
+interface FeedSpec extends Pick<Feed, "name" | "appendOnly" | "showInitialRows" | "hasRowId"> {
   readonly source: Name;
 }
 
@@ -34,8 +36,12 @@ const METADATA = [
   column("METADATA$ROW_ID", "VARCHAR"),
 ];
 
+/** Takes the metadata columns, or their values. */
+export const metadataOf = <Item>({ hasRowId }: FeedSpec | Feed, all: readonly Item[]): Item[] =>
+  all.slice(0, hasRowId ? 3 : 2);
+
 async function tableFeed(sandbox: Sandbox, spec: FeedSpec, source: TracedTable): Promise<Feed> {
-  await sandbox.createTable(spec.name, [...source.columns.map((it) => it.column), ...METADATA]);
+  await sandbox.createTable(spec.name, [...source.columns.map((it) => it.column), ...metadataOf(spec, METADATA)]);
   const entryOf = ({ id, values }: Version): FeedEntry => ({ versions: [id], content: JSON.stringify(values), values });
   const entries = (versions: readonly Version[]) =>
     Promise.resolve(versions.filter(({ table }) => table === source.id).map(entryOf));
@@ -48,7 +54,7 @@ async function viewFeed(sandbox: Sandbox, spec: FeedSpec, lineage: Lineage): Pro
   const tracked = lineage.track(`SELECT * FROM ${idOf(spec.source)}`);
   const items = `v.* EXCLUDE ${VERSIONS}, c.* EXCLUDE ${VERSIONS}`;
   const join = `(${tracked}) v JOIN ${idOf(table)} c ON v.${VERSIONS} = c.${VERSIONS}`;
-  await sandbox.createTable(table, [column(VERSIONS, "VARCHAR"), ...METADATA]);
+  await sandbox.createTable(table, [column(VERSIONS, "VARCHAR"), ...metadataOf(spec, METADATA)]);
   await sandbox.createView(spec.name, null, `SELECT ${items} FROM ${join}`);
   const query = await sandbox.prepare(tracked);
   async function entries(all: readonly Version[]): Promise<FeedEntry[]> {

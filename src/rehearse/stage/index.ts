@@ -68,7 +68,12 @@ export async function setStage(
   const lineage = await Lineage.create(sandbox, trace.tables, replay);
   const streams: Feed[] = [];
   for (const stream of replay.streams) {
-    streams.push(await naming(`The stream ${idOf(stream.name)}`, createFeed(sandbox, stream, streamed, lineage)));
+    streams.push(
+      await naming(
+        `The stream ${idOf(stream.name)}`,
+        createFeed(sandbox, { ...stream, hasRowId: true }, streamed, lineage),
+      ),
+    );
   }
 
   const errorOnNondeterministicMerge = !/false/i.test(replay.parameters.ERROR_ON_NONDETERMINISTIC_MERGE ?? "");
@@ -84,7 +89,13 @@ export async function setStage(
   ];
   for (const { source } of port ? replay.streams : []) {
     for (const appendOnly of [false, true]) {
-      const spec = { name: clauseName(source, appendOnly), source, appendOnly, showInitialRows: false };
+      const spec = {
+        name: clauseName(source, appendOnly),
+        source,
+        appendOnly,
+        showInitialRows: false,
+        hasRowId: false,
+      };
       clauses.set(idOf(spec.name), await createFeed(sandbox, spec, streamed, lineage));
     }
   }

@@ -4,7 +4,7 @@ import type { DataType } from "../../sql/data-types";
 /** The type that a value must convert to. `format` is that of TO_DATE and its kin. */
 export type Want = Pick<DataType, "family" | "precision" | "scale"> & { readonly format?: string };
 
-export type Role = "key" | "order" | "filter";
+type Role = "key" | "order" | "filter";
 
 /** How a text holds its value. */
 export type Encoding = "json" | "base64" | "hex";
