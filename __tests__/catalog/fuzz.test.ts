@@ -70,3 +70,8 @@ test.each([
 ])("%s beyond any sense leave the task unconverted", (_, sql) => {
   expect(catalogOf(sql).tasks[0].steps.at(-1).kind).toMatch(/unreadable|procedural/);
 });
+
+test.each(["BEGIN x := 1;\n", "DECLARE x INT;\n", "CREATE PROCEDURE p() RETURNS INT AS BEGIN RETURN 1;\n"])(
+  "a thousand of %j with no END do not hide the task after them",
+  (opening) => expect(ids(catalogOf(opening.repeat(1000) + LAST).tasks)).toEqual(["LAST_ONE"]),
+);

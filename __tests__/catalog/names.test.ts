@@ -60,6 +60,27 @@ describe("binding", () => {
     expect(catalog.bindingNote(parseName("prod.s.t"), catalog.tasks[0].scope)).toBe(note);
   });
 
+  test.each(["snowflake.account_usage.usage", "prod.information_schema.usage"])(
+    "%s is Snowflake's own, and no table of the input",
+    (name) => {
+      for (const defined of ["&{db}.&{s}.usage", "usage"]) {
+        const catalog = catalogOf(`CREATE TABLE ${defined} (x INT);
+          CREATE TASK k AS INSERT INTO ${defined} SELECT x FROM ${name};
+          CREATE TASK purge AS DELETE FROM {{ other }}.{{ place }}.usage`);
+        expect(relationIn(catalog, name).kind).toBe("undefined");
+        expect(writers(catalog, relationIn(catalog, name))).toEqual([]);
+        expect(catalog.tasks[0].notes).toEqual([]);
+      }
+    },
+  );
+
+  test("a name finds the one template that fits among thousands", () => {
+    const tables = Array.from({ length: 3000 }, (_, i) => `CREATE TABLE d.s.{{ env }}_t${i}_{{ v }} (x INT);`);
+    const catalog = catalogOf(tables.join("\n"));
+    expect(idOf(relationIn(catalog, "d.s.prod_t1234_v2").name)).toBe("D.S.{{ env }}_T1234_{{ v }}");
+    expect(relationIn(catalog, "d.s.prod_t3000_v2").kind).toBe("undefined");
+  });
+
   test("vars fill templates, and locations stay true", () => {
     const sql = "USE SCHEMA {{ db }}.&s; CREATE TASK k_<% other %> SCHEDULE = $every AS SELECT 1";
     const [task] = catalogOf(sql, { vars: { DB: "production", s: "raw", every: "2 M" } }).tasks;
@@ -71,7 +92,10 @@ describe("binding", () => {
     const dump = fixture("dump.sql");
     const sources = (sql) => ids(catalogOf(sql).relations.flatMap(({ source }) => source ?? []));
     expect(sources(dump)).toEqual(["SHOP.RAW.REFUNDS", "SHOP.RAW.ORDERS"]);
-    expect(sources(dump.replaceAll("replace stream", "replace  stream"))).toEqual(sources(dump));
+    for (const space of ["  ", "\u00a0", "\n\t"]) {
+      const spaced = dump.replace(/^create or replace stream .*/gm, (line) => line.replaceAll(" ", space));
+      expect(sources(spaced)).toEqual(sources(dump));
+    }
     expect(sources(`${dump}CREATE TABLE shop.old.refunds (x INT)`)[0]).toBe("SHOP.MART.REFUNDS");
     const { tasks } = catalogOf(`${dump}CREATE TASK k AS INSERT INTO t SELECT * FROM mart.refunds_stream`);
     expect(tasks.at(-1).notes).toEqual([expect.stringContaining("taken to be SHOP.RAW.REFUNDS")]);

@@ -4,6 +4,7 @@ import { append, ensure } from "./collections";
 import type { Estate, Use } from "./estate";
 import { keyOf, NameIndex } from "./names/name-index";
 import { folderOf } from "./names/places";
+import { isSnowflakes } from "./names/scopes";
 import type { Resolver } from "./resolver";
 import type { Access, Relation, Task, Write } from "./types";
 
@@ -27,9 +28,8 @@ class Ledger<Entry extends Access> {
   /** Thousands of tasks may ask about one log table, so the answer is kept. */
   of(relation: Relation, asker?: Task): readonly Entry[] {
     const entries = ensure(this.answers, relation, () => {
-      const alike = (isUnbound(relation) ? this.all : this.unbound)
-        .fitting(relation.name)
-        .flatMap(({ value }) => value);
+      const index = isUnbound(relation) ? this.all : this.unbound;
+      const alike = isSnowflakes(relation.name) ? [] : index.fitting(relation.name).flatMap(({ value }) => value);
       return [...new Set([relation, ...alike].flatMap((each) => this.entries.get(each) ?? []))];
     });
     if (!asker || this.estate.tasks.copiesOf(asker.name).length < 2) return entries;
@@ -64,7 +64,7 @@ export class Accesses {
     const { resolver } = this;
     for (const write of writes) {
       if (isPrivate(write)) continue;
-      const entry = { ...access, verbs: write.verbs, updated: write.updated };
+      const entry = { verbs: write.verbs, updated: write.updated, ...access };
       const binding = resolver.bind(write);
       const relations = binding ? this.reach(access, binding.value, binding.tied) : [resolver.undefinedAs(write)];
       for (const relation of relations) this.writes.add(relation, entry);

@@ -7,6 +7,8 @@ const BEFORE_STATEMENT = words("; BEGIN DECLARE THEN ELSE DO LOOP REPEAT AS");
 const BEFORE_NAME = words(". : AS");
 const OTHER_ENDS = words("IF FOR LOOP WHILE REPEAT");
 const CREATE_TASK = /create\s+(?:or\s+\w+\s+)?task\b/iy;
+/** So many blocks with no END mean that none will come. Without it, each of them would be read to the end of the file. */
+const MAX_UNCLOSED = 200;
 
 export function matchesAt(pattern: RegExp, text: string, offset: number): boolean {
   pattern.lastIndex = offset;
@@ -39,16 +41,19 @@ export function startsTask(text: string, token: Token): boolean {
 export function blockEnd(text: string, first: Token, inTask: boolean): number | null {
   const open: string[] = [];
   let previous = ";";
+  let unclosed = 0;
   for (let token = first; token.kind !== "end"; token = nextToken(text, token.end)) {
     const { key } = token;
     if (inTask && startsTask(text, token)) return null;
-    if (key === "BEGIN" && BEFORE_STATEMENT.has(previous) && startsBlock(text, token)) open.push(key);
+    const starts = startsBlock(text, token);
+    if (starts && ++unclosed > MAX_UNCLOSED) return null;
+    if (starts && key === "BEGIN" && BEFORE_STATEMENT.has(previous)) open.push(key);
     else if (key === "CASE" && previous !== "END" && !BEFORE_NAME.has(previous)) open.push(key);
     else if (key === "END" && !BEFORE_NAME.has(previous)) {
       const next = nextToken(text, token.end);
       const closesStatement = BEFORE_STATEMENT.has(previous) || next.key === ";" || next.kind === "end";
       const closes = open.at(-1) === "CASE" || closesStatement;
-      if (closes && !OTHER_ENDS.has(next.key) && open.pop() && !open.length) return token.end;
+      if (closes && !OTHER_ENDS.has(next.key) && open.pop() && !(unclosed = open.length)) return token.end;
     }
     previous = key;
   }

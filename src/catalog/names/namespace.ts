@@ -5,7 +5,7 @@ import type { Scope } from "../types";
 import { Copies } from "./copies";
 import { NameIndex, type Fit } from "./name-index";
 import { folderOf, foldersAbove, likeness } from "./places";
-import { PUBLIC, qualify } from "./scopes";
+import { isSnowflakes, PUBLIC, qualify } from "./scopes";
 
 /** The places that hold what a file defines. */
 interface Places {
@@ -80,6 +80,7 @@ export class Namespace<Value extends { readonly name: Name }> {
     const full = qualify(name, scope);
     const exact = this.index.get(full);
     if (exact?.at(EVERYWHERE).length && full.length === 3) return this.nearest([exact], file, "exact");
+    if (isSnowflakes(full)) return exact ? this.nearest([exact], file, "exact") : null;
     const found = once(() => this.index.fitting(full));
     const fits = (template: Fit<Value>["template"]): Copies<Value>[] =>
       found().flatMap((fit) => (fit.template === template ? [fit.value] : []));

@@ -9,6 +9,11 @@ export function qualify(name: Name, { database, schema }: Scope): Name {
   return inSchema.length === 2 && database ? [database, ...inSchema] : inSchema;
 }
 
+/** Snowflake provides these objects, so no definition under another name is one of them. */
+export function isSnowflakes(name: Name): boolean {
+  return name.at(-3)?.value === "SNOWFLAKE" || name.at(-2)?.value === "INFORMATION_SCHEMA";
+}
+
 /** The scope inside an object of that name: its own database and schema. */
 export function scopeInside(name: Name, around: Scope): Scope {
   return { database: name.at(-3) ?? around.database, schema: name.at(-2) ?? around.schema, file: around.file };
