@@ -84,7 +84,8 @@ class Draft {
     const home = creations.find(({ file }) => migrationOf(file.path));
     const scripts = home ? this.addVersion(context, home, origins) : this.addDefinitions(context, origins);
     if (!scripts) return;
-    const isDeployed = folders.some((input) => isInside(input, folder));
+    // Migration tools search whole trees, and may refuse a script that is not named as theirs are.
+    const isDeployed = home !== undefined || folders.some((input) => isInside(input, folder));
     if (scripts.length) this.added.push(...rolloutChanges(folder, scripts, isDeployed));
     this.patched.push(pipeline.name);
   }
@@ -149,7 +150,7 @@ export function buildPatch(input: PatchInput): Patch {
     if (pipelines.some((pipeline) => reasons.has(pipeline))) continue;
     return {
       root: repository.root,
-      changes: [...changesOf(draft.revision, input.files, repository.programs), ...draft.added],
+      changes: [...changesOf(draft.revision, input.files, repository), ...draft.added],
       patched: draft.patched,
       leftOut: [...reasons].map(([{ name }, reason]) => ({ pipeline: name, reason })),
       warnings: [...draft.revision.warnings],

@@ -64,10 +64,11 @@ export class Revision {
     this.edits.set(statement, [...known, ...edits.filter(({ start }) => known.every((edit) => edit.start !== start))]);
   }
 
-  addBefore(statement: Statement, sql: string): void {
+  addBefore(statement: Statement, sql: string): Place {
     this.admit(statement);
     this.refuseNested(statement);
-    if (!this.preludes.get(statement)?.includes(sql)) append(this.preludes, statement, sql);
+    append(this.preludes, statement, sql);
+    return { anchor: statement, rank: 0 };
   }
 
   addAfter(anchor: Statement, arrival: Arrival): Place {

@@ -23,11 +23,11 @@ function outcomeOf({ patched, changes, root }: Patch, { write }: PatchFlags): st
   return write ? `Patched ${size} under ${root}.` : `The patch covers ${size}. Run git apply in ${root}.`;
 }
 
-function messagesOf({ tasks, problems }: Plan, patch: Patch, flags: PatchFlags): string[] {
+function messagesOf({ tasks, problems, warnings }: Plan, patch: Patch, flags: PatchFlags): string[] {
   const staying = tasks.filter(({ verdict }) => verdict === "blocked" || verdict === "unreadable").length;
   const unread = patch.changes.length ? problems.map(describeProblem) : [];
   return [
-    ...patch.warnings.map((warning) => `warning: ${warning}`),
+    ...[...warnings, ...patch.warnings].map((warning) => `warning: ${warning}`),
     ...(unread.length
       ? ["warning: These could not be read, so check them for the old objects:", ...someOf(unread)]
       : []),

@@ -2,7 +2,7 @@
 import { governanceKind } from "../../emit/definition-grammar";
 import type { Definition } from "../../emit/types";
 import { stringValue } from "../../sql/strings";
-import { jinjaString, jinjaText, nameExpression } from "./jinja";
+import { jinjaText, jinjaValue, quoted } from "./jinja";
 
 const STORAGE: Readonly<Record<string, string>> = { EXTERNAL_VOLUME: "external_volume", INITIALIZE: "initialize" };
 
@@ -22,7 +22,7 @@ function hooksOf({ governance, columns }: Definition): string[] {
       own.flatMap(set).map((action) => `MODIFY COLUMN ${name.text} ${action}`),
     ),
   ];
-  return actions.map((action) => jinjaString(`ALTER DYNAMIC TABLE {{ this }} ${jinjaText(action)}`));
+  return actions.map((action) => quoted(`ALTER DYNAMIC TABLE {{ this }} ${jinjaText(action)}`));
 }
 
 /** Each setting with its value as a Jinja expression. */
@@ -30,14 +30,14 @@ export function settingsOf(definition: Definition): (readonly [string, string])[
   const { name, targetLag, warehouse, refreshMode, clusterBy, frozenWhere, transient, iceberg } = definition;
   const clause = (kind: string) => definition.governance.find((sql) => governanceKind(sql) === kind);
   const [policy, tags, hooks] = [clause("ROW ACCESS POLICY"), clause("TAG"), hooksOf(definition)];
-  const part = (index: number) => name.at(index) && nameExpression(name.at(index)?.text ?? "");
+  const part = (index: number) => name.at(index) && jinjaValue(name.at(index)?.text ?? "");
   const settings = {
     materialized: '"dynamic_table"',
     database: part(-3),
     schema: part(-2),
     alias: part(-1),
-    ...(targetLag === null ? { scheduler: '"DISABLE"' } : { target_lag: jinjaString(targetLag) }),
-    snowflake_warehouse: nameExpression(warehouse),
+    ...(targetLag === null ? { scheduler: '"DISABLE"' } : { target_lag: jinjaValue(targetLag) }),
+    snowflake_warehouse: jinjaValue(warehouse),
     // dbt does not know ADAPTIVE, which takes the same queries.
     refresh_mode: refreshMode === "FULL" ? '"FULL"' : '"INCREMENTAL"',
     on_configuration_change: '"apply"',
@@ -45,14 +45,14 @@ export function settingsOf(definition: Definition): (readonly [string, string])[
     ...Object.fromEntries(
       definition.properties.flatMap(([option, sql]) => {
         const setting = STORAGE[option];
-        return setting ? [[setting, jinjaString(sql.startsWith("'") ? stringValue(sql) : sql)]] : [];
+        return setting ? [[setting, quoted(sql.startsWith("'") ? stringValue(sql) : sql)]] : [];
       }),
     ),
     transient: transient && "true",
-    cluster_by: clusterBy && jinjaString(clusterBy),
-    immutable_where: frozenWhere && jinjaString(frozenWhere),
-    row_access_policy: policy && jinjaString(withoutKind(policy)),
-    table_tag: tags && jinjaString(unbracketed(tags)),
+    cluster_by: clusterBy && jinjaValue(clusterBy),
+    immutable_where: frozenWhere && jinjaValue(frozenWhere),
+    row_access_policy: policy && jinjaValue(withoutKind(policy)),
+    table_tag: tags && jinjaValue(unbracketed(tags)),
     post_hook: hooks.length > 0 && `[${hooks.join(", ")}]`,
   };
   return Object.entries(settings).flatMap(([setting, value]) => (value ? [[setting, value] as const] : []));

@@ -3,11 +3,14 @@ import { ensure } from "../../catalog/collections";
 import type { Plan } from "../../plan/types";
 import { finalName } from "../../scripts/cutover/switch";
 import { finalDefinition } from "../../scripts/cutover/tables";
-import { idOf, lastPart, type Name } from "../../sql/names";
-import { nameScalar } from "./jinja";
+import { idOf, lastPart, type Identifier, type Name } from "../../sql/names";
+import { jinjaText, quoted } from "./jinja";
 import { modelText } from "./model";
 
 const FOLDER = "dbt/models/task2dt";
+
+/** dbt renders the values of a YAML file too. */
+const nameScalar = ({ text }: Identifier): string => quoted(jinjaText(text));
 
 /** Names for dbt: safe in a path and in Jinja, and unique whatever the file system makes of case. */
 class Labels {

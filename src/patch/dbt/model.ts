@@ -7,7 +7,7 @@ import { parseQuery } from "../../sql/parse";
 import { renameTables } from "../../sql/rename";
 import type { QueryBody, SelectItem } from "../../sql/tree";
 import { settingsOf } from "./config";
-import { jinjaSql } from "./jinja";
+import { jinjaText } from "./jinja";
 
 /** dbt replaces a relation of another kind, which here would drop the old table with its rows. */
 const GUARD = `{% if execute %}
@@ -47,7 +47,7 @@ export function modelText(definition: Definition, relation: (name: Name) => stri
   while (query.includes(stem)) stem += "x";
   const calls: string[] = [];
   const marked = renameTables(query, ({ name }) => `${stem}${calls.push(relation(name)) - 1}`);
-  const body = jinjaSql(marked).replace(
+  const body = jinjaText(marked).replace(
     new RegExp(`${stem}(\\d+)`, "g"),
     (_, index) => `{{ ${calls[Number(index)]} }}`,
   );

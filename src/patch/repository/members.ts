@@ -1,4 +1,5 @@
 /** A pipeline's names, tied back to the objects of the catalog. */
+import { noContext } from "../../catalog/names/scopes";
 import type { Relation, Task } from "../../catalog/types";
 import type { Pipeline, StreamPlan, TablePlan, TaskPlan } from "../../plan/types";
 import { switchOf } from "../../scripts/cutover/switch";
@@ -28,8 +29,7 @@ export function membersOf(pipeline: Pipeline, { catalog }: References): Members 
   const tasks = new Map(switchOf(pipeline).edited.map((plan) => [catalog.tasks[plan.index] as Task, plan]));
   const makers = new Map([...tasks].flatMap(([task, { tables }]) => tables.map((table) => [table, task] as const)));
   // The plan's names are as full as they get. Only the file still matters, to choose among copies.
-  const resolve = (name: Name, task: Task): Relation =>
-    catalog.resolve(name, name.length > 1 ? task.scope : { ...task.scope, database: null, schema: null });
+  const resolve = (name: Name, task: Task): Relation => catalog.resolve(name, noContext(task.scope.file));
 
   const targets: Target[] = [];
   let tables: TablePlan[] = [];

@@ -5,7 +5,7 @@ import { words } from "../../catalog/keywords";
 import { projectsOf } from "../../catalog/migrations";
 import { agree } from "../../catalog/names/name-index";
 import { Namespace } from "../../catalog/names/namespace";
-import { scopeInside } from "../../catalog/names/scopes";
+import { noContext, scopeInside } from "../../catalog/names/scopes";
 import type { Catalog, Relation, Scope, Task } from "../../catalog/types";
 import { parseName, type Name } from "../../sql/names";
 import { creates, isQuery, type Statement } from "./statements";
@@ -25,7 +25,7 @@ const NAME = String.raw`(?:"[^"]+"|\{\{.*?\}\}|<%.*?%>|[&$]\{.*?\}|[\p{L}\d_$&.]
 const BEFORE_TASK = String.raw`task\s+(?:if\s+exists\s)?|after\s|finalizer?\s*=|roots\s*=\s*\(|task_name\s*=>|tasks\s+like|system\$\w*task\w*\s*\(`;
 /** It reads text of any language, so it finds the names in a procedure's quoted body too. */
 const REFERENCE = new RegExp(
-  String.raw`\b(?:(call\s)|(streams\s+like|has_data\s*\()|${BEFORE_TASK})[\s'\\%]*(${NAME}(?:\s*,\s*${NAME})*)`,
+  String.raw`\b(?:(call\s+(?!\s|system\$)|procedures\s+like)|(streams\s+like|has_data\s*\()|${BEFORE_TASK})[\s'\\%]*(${NAME}(?:\s*,\s*${NAME})*)`,
   "giu",
 );
 const DESCRIPTION = /\bcomment\s*=\s*'(?:[^'\\]|\\[^]|'')*'/gi;
@@ -77,7 +77,7 @@ export class References {
 
   private add(statement: Statement): void {
     const { head, subject, scope } = statement;
-    const own = head && subject ? this.find(head.kind, subject, { ...scope, database: null, schema: null }) : undefined;
+    const own = head && subject ? this.find(head.kind, subject, noContext(scope.file)) : undefined;
     if (own) {
       this.subjects.set(statement, own);
       append(this.statementsAbout, own, statement);

@@ -30,6 +30,13 @@ export function hazardsOf(target: Target, context: Context): string[] {
   const grantees = [...new Set(bulk.map(({ grantee }) => grantee))].join(", ");
   return [
     ...replacements(target, context),
+    ...[...context.streams.values()]
+      .filter(({ fate, source }) => fate === "moves" && idOf(source) === name)
+      .map(
+        (stream) =>
+          `A deploy that changes the query of ${name} reinitializes it, and ${idOf(stream.name)} then shows every row ` +
+          "again. The first deploy may count as a change: try it with EXPLAIN CHANGES.",
+      ),
     ...(grantees
       ? [`Grants on all or future TABLES do not cover ${name}. Grant SELECT ON DYNAMIC TABLE to ${grantees}.`]
       : []),

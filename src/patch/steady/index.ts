@@ -28,9 +28,9 @@ function removeOld(context: Context): Statement[] {
 /** A deploy that reached a task's new body before any guard would stop the old table from being filled. */
 function guardBody(statement: Statement, { targets, defined, order, revision, references, advice }: Context): void {
   const own = revision.placeOf(statement);
-  const target = targets.find(({ task }) => task === references.subjectOf(statement)) ?? (targets[0] as Target);
+  const target = targets.find(({ task }) => task === references.subjectOf(statement)) ?? targets[0];
   const place = defined.get(target.relation);
-  if (place && order.isCertain(place, own) && order.compare(place, own) < 0) return;
+  if (place && order.isCertain(place, own) && order.compare(place, own) <= 0) return;
   revision.addBefore(statement, guard(target, advice));
 }
 

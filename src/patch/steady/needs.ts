@@ -1,4 +1,5 @@
 /** What must have run before a new table can be created. A task needed none of it until its first run. */
+import { noContext } from "../../catalog/names/scopes";
 import type { Scope } from "../../catalog/types";
 import { Cursor } from "../../sql/cursor";
 import { parseName, type Name } from "../../sql/names";
@@ -23,19 +24,31 @@ function attachments(sql: string, scope: Scope, references: References): Thing[]
   return found;
 }
 
-/** The objects that the new tables name, and the schema and database that hold them. */
-export function thingsNeeded({ name, task, tables, sources }: Target, references: References): Thing[] {
-  const bare = { ...task.scope, database: null, schema: null };
-  const container = (kind: string, parts: Name | null): Thing[] =>
-    parts?.length ? [references.find(kind, parts, bare) ?? []].flat() : [];
+function find(kind: string, name: Name | null, { task }: Target, references: References): Thing[] {
+  return name?.length ? [references.find(kind, name, noContext(task.scope.file)) ?? []].flat() : [];
+}
+
+export function containersOf(target: Target, references: References): Thing[] {
+  const { name } = target;
+  return [
+    ...find("DATABASE", name.slice(0, -2), target, references),
+    ...find("SCHEMA", name.slice(0, -1), target, references),
+  ];
+}
+
+/** The objects that the new tables name. */
+export function thingsNamed(target: Target, references: References): Thing[] {
+  const { task, tables, sources } = target;
   const things = [
-    ...container("DATABASE", name.slice(0, -2)),
-    ...container("SCHEMA", name.slice(0, -1)),
-    ...tables.flatMap(({ definition }) => container("WAREHOUSE", parseName(definition.warehouse))),
+    ...tables.flatMap(({ definition }) => find("WAREHOUSE", parseName(definition.warehouse), target, references)),
     ...tables.flatMap(({ ddl }) => attachments(ddl, task.scope, references)),
     ...sources,
   ];
   return [...new Set(things)];
+}
+
+export function thingsNeeded(target: Target, references: References): Thing[] {
+  return [...containersOf(target, references), ...thingsNamed(target, references)];
 }
 
 /** An ALTER may add a column that the query reads, and a GRANT may be what lets its role read at all. */

@@ -8,7 +8,7 @@ import { creates, where, type Statement } from "../repository/statements";
 import { LeftOut } from "../types";
 import { guard, steadyState } from "./definition";
 import { bringAlong } from "./followers";
-import { statementsNeeded, thingsNeeded } from "./needs";
+import { containersOf, statementsNeeded, thingsNamed } from "./needs";
 
 const sameRole = (a: string | null, b: string | null): boolean => a?.toUpperCase() === b?.toUpperCase();
 
@@ -32,7 +32,9 @@ function needsOf(target: Target, role: string | null, context: Context): Place[]
     if (place) defined.set(stream, place);
     return place ?? [];
   });
-  const named = thingsNeeded(target, references).flatMap(
+  // The old table shows that its schema is there in time.
+  const containers = target.relation.kind === "table" ? [] : containersOf(target, references);
+  const named = [...containers, ...thingsNamed(target, references)].flatMap(
     (thing) => defined.get(thing) ?? statementsNeeded(thing, role, context).map((need) => revision.placeOf(need)),
   );
   return [...tracked, ...named];
@@ -92,9 +94,11 @@ export function placeDefinition(target: Target, origins: readonly Statement[], c
         "Declare them where the table, its source and the task can all see them.",
     );
   }
-  const place = asOwner(target, task, anchor, sql, context)
-    .map((text) => revision.addAfter(anchor, text))
-    .at(-1) as Place;
+  // A task that stays as the trigger reads best after the table that it refreshes.
+  const leads =
+    anchor === task && !revision.isRemoved(task) && needs.every((need) => need.anchor !== task || !need.rank);
+  const add = (text: string): Place => (leads ? revision.addBefore(anchor, text) : revision.addAfter(anchor, text));
+  const place = asOwner(target, task, anchor, sql, context).map(add).at(-1) as Place;
   defined.set(target.relation, place);
   for (const need of needs.filter((each) => order.compare(each, place) > 0)) {
     revision.warnings.add(

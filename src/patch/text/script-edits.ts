@@ -5,15 +5,25 @@ import { indent } from "../../sql/layout";
 import type { Outcome } from "../revision";
 import { deletions, lineEnd, marginAt } from "./deletions";
 
+/** Stands where a file or a call may not be empty. */
+export const RETIRED = "SELECT 'Retired: a dynamic table does this work.'";
+
 /** Nothing stands in the statement's place. */
 export const isErased = ({ before, edits, after }: Outcome): boolean => !edits && !before.length && !after.length;
 
-function editsOf(text: string, { statement, before, edits, after }: Outcome): Edit[] {
+function editsOf(text: string, { statement, before, edits, after }: Outcome, cut: ReadonlySet<number>): Edit[] {
   const { start, end } = statement.origin;
   const margin = marginAt(text, start) ?? "";
   const laidOut = (statements: readonly string[]): string => indent(statements.join("\n\n"), margin).trimStart();
-  // A branch or a block may not be empty.
-  if (!edits) return [replace({ start, end }, laidOut([...before, ...after]) || "NULL;")];
+  if (!edits) {
+    const statements = [...before, ...after];
+    const gap = (isTight: boolean): string => (isTight && statements.length > 1 && !margin ? "\n" : "");
+    const above = gap(/;\r?\n$/.test(text.slice(Math.max(start - 3, 0), start)));
+    const lineBreak = /^\r?\n(?=[A-Za-z-])/.exec(text.slice(end, end + 3))?.[0];
+    const below = gap(lineBreak !== undefined && !cut.has(end + lineBreak.length));
+    // A branch or a block may not be empty.
+    return [replace({ start, end }, above + (laidOut(statements) || "NULL;") + below)];
+  }
   return [
     ...(before.length ? [insertAt(start, `${laidOut(before)}\n\n${margin}`)] : []),
     ...edits.map((edit) => ({ ...edit, start: start + edit.start, end: start + edit.end })),
@@ -27,12 +37,13 @@ export const inOrder = (edits: readonly Edit[]): Edit[] => edits.toSorted((a, b)
 export function scriptEdits({ text }: Script, outcomes: readonly Outcome[]): Edit[] {
   const isCut = (outcome: Outcome): boolean => isErased(outcome) && !outcome.statement.origin.nested;
   const cuts = outcomes.filter(isCut).map(({ statement }) => statement.origin);
+  const cut = new Set(cuts.map(({ start }) => start));
   return inOrder([
     ...deletions(
       text,
       cuts.sort((a, b) => a.start - b.start),
     ).map((range) => replace(range, "")),
-    ...outcomes.filter((outcome) => !isCut(outcome)).flatMap((outcome) => editsOf(text, outcome)),
+    ...outcomes.filter((outcome) => !isCut(outcome)).flatMap((outcome) => editsOf(text, outcome, cut)),
   ]);
 }
 

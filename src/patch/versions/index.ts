@@ -78,7 +78,9 @@ function version(mark: Stage, text: string, { pipeline, programs }: Context, sta
 export function shadowVersion(context: Context, staging: Staging): Change {
   const prerequisites = prerequisitesOf(context);
   const why = "Repeatable scripts define these objects, and in an empty environment they run only after this version.";
-  const prelude = prerequisites.length ? [`${remark(why)}\n${prerequisiteSql(prerequisites).join("\n\n")}`] : [];
+  const prelude = prerequisites.length
+    ? [`${remark(why)}\n${prerequisiteSql(prerequisites, context).join("\n\n")}`]
+    : [];
   const text = asVersion("shadow", context.pipeline, staging, prelude);
   return version("shadow", text, context, { ...staging, origins: [...staging.origins, ...prerequisites] });
 }

@@ -1,12 +1,15 @@
 /** Repeatable scripts run after all versions. In an empty environment, a new version must create what they would. */
+import { migrationOf } from "../../catalog/migrations";
+import { lookUp } from "../../findings/probes/lookups";
+import { executeImmediate, ifThen } from "../../scripts/blocks";
+import { rootOf, whilePaused } from "../../scripts/runs";
 import { applyEdits, replace, slice } from "../../sql/edits";
-import { sqlOf } from "../../sql/names";
+import { idOf, sqlOf } from "../../sql/names";
 import { tokenize } from "../../sql/tokens";
 import type { Context } from "../context";
 import type { Thing } from "../repository/references";
 import { creates, type Statement } from "../repository/statements";
 import { closed, isHistory } from "../revision";
-import { migrationOf } from "../../catalog/migrations";
 import { thingsNeeded } from "../steady/needs";
 
 function unlessPresent({ text, head }: Statement): string[] {
@@ -43,16 +46,32 @@ export function prerequisitesOf({ references, targets, tasks, streams, pipeline 
     for (const used of references.usedBy(last)) if (thing.kind !== "task" || used.kind === "task") visit(used);
     found.push(last);
   };
-  const neighbours = pipeline.neighbours.flatMap(({ index }) => references.catalog.tasks[index] ?? []);
+  const consumers = new Set(pipeline.streams.flatMap(({ consumers: names }) => names.map(idOf)));
+  const neighbours = pipeline.neighbours.flatMap(({ name, index }) =>
+    consumers.has(idOf(name)) ? (references.catalog.tasks[index] ?? []) : [],
+  );
   const tables = targets.flatMap((target) => [...thingsNeeded(target, references), target.relation]);
   for (const thing of [...tables, ...streams.keys(), ...tasks.keys(), ...neighbours]) visit(thing);
   return found;
 }
 
-export function prerequisiteSql(statements: readonly Statement[]): string[] {
+/** A task can join a graph only while that is suspended, and a version may have started it. */
+function creation(statement: Statement, { references, pipeline }: Context): string[] {
+  const task = references.subjectOf(statement);
+  const sql = unlessPresent(statement);
+  const plan = [...pipeline.tasks, ...pipeline.neighbours].find(
+    ({ index }) => references.catalog.tasks[index] === task,
+  );
+  const root = plan && (plan.after.length || plan.finalizes) && rootOf(plan);
+  if (!root) return sql;
+  const { show, rows } = lookUp("TASKS", plan.name);
+  return [executeImmediate({ body: [`${show};`, ifThen(`NOT EXISTS (SELECT 1 ${rows})`, [whilePaused(root, sql)])] })];
+}
+
+export function prerequisiteSql(statements: readonly Statement[], context: Context): string[] {
   let session = "";
   return statements.flatMap((statement) => {
     const [before, now] = [session, (session = sessionOf(statement).join("\n"))];
-    return [...(now && now !== before ? [now] : []), ...unlessPresent(statement)];
+    return [...(now && now !== before ? [now] : []), ...creation(statement, context)];
   });
 }

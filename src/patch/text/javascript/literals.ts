@@ -10,7 +10,7 @@ import type { Range } from "../../../sql/tokens";
 import type { Statement } from "../../repository/statements";
 import { closed, type Outcome } from "../../revision";
 import { marginAt } from "../deletions";
-import { inFile, isErased, scriptEdits } from "../script-edits";
+import { inFile, isErased, RETIRED, scriptEdits } from "../script-edits";
 import { asOne, unsplittable } from "./batches";
 import { constantOf, identifiersIn, isSameAt, nodeAt, runnerOf, textAround, valueOf } from "./nodes";
 import { inQuotes, inTemplate, isRaw } from "./quoting";
@@ -140,7 +140,7 @@ export class Literals {
     const constant = constantOf(value);
     const parts = constant ? [constant.statement, ...constant.uses.map(runnerOf)] : [runnerOf(value)];
     if (parts.every((part) => part !== null)) return parts.map(removal);
-    return [replace(rangeOf(node), this.template("SELECT 'Retired: a dynamic table does this work.'", node))];
+    return [replace(rangeOf(node), this.template(RETIRED, node))];
   }
 
   /** A call takes one statement. Each new one gets an element or an awaited call of its own, or all share a block. */
