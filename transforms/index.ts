@@ -11,31 +11,27 @@ import { firstPerKey } from "./first-per-key";
 import { keepsHistory } from "./keeps-history";
 import { latestPerKey } from "./latest-per-key";
 import { mirror } from "./mirror";
-import { rowOrder } from "./parts/row-order";
+import { rowOrder, type RowOrder } from "./parts/row-order";
 import { rowByRowFault } from "./parts/rows";
 
+function ranked(keyed: Keyed, order: RowOrder | Refusal): Shape | Refusal {
+  const changesRows = keyed.write.clauses.some(
+    ({ action, condition }) => action !== "insert" && constantOf(keyed.view(condition)) !== false,
+  );
+  return changesRows ? latestPerKey(keyed, order) : firstPerKey(keyed, order);
+}
+
+/** One source row for each key: either there is only one, or an order picks it. */
 function perKey(keyed: Keyed, choices: Choices): Shape | Refusal {
   const fault = rowByRowFault(keyed);
   if (fault) return fault;
   const order = rowOrder(keyed, choices);
   const copy = mirror(keyed, choices);
-  // A copy of a table that changes needs no insert-only source, which every ranking does.
-  if (
-    copy &&
-    !("id" in copy) &&
-    (!copy.needs.some(({ id }) => id === "source-insert-only") || !("sorts" in order) || order.added)
-  ) {
-    return choices.orderBy === undefined || !("sorts" in order) ? copy : ranked();
-  }
-  const result = ranked();
-  return "id" in result && copy && "id" in copy && result.id === "no-row-order" ? copy : result;
-
-  function ranked(): Shape | Refusal {
-    const updates = keyed.write.clauses.some(
-      ({ action, condition }) => action !== "insert" && constantOf(keyed.view(condition)) !== false,
-    );
-    return updates ? latestPerKey(keyed, order) : firstPerKey(keyed, order);
-  }
+  if (copy && "id" in order) return copy;
+  if (!copy || "id" in copy || "id" in order) return ranked(keyed, order);
+  // A ranking needs a source that only grows. Where the copy does too, an order that somebody chose wins.
+  const followsChanges = !copy.needs.some(({ id }) => id === "source-insert-only");
+  return followsChanges || (order.added && !order.lifted) ? copy : ranked(keyed, order);
 }
 
 /** The shape that accounts for every clause and column of the write, or the reason why none does. */

@@ -13,7 +13,7 @@ export function reasonToSkip({ task, body }: Conversion, foldedInto: Task | unde
   const { supersededAt } = task;
   if (supersededAt) return `It is replaced or dropped at ${supersededAt.file}:${supersededAt.line}.`;
   if (foldedInto) return `Its DELETE becomes a filter in the table of ${idOf(foldedInto.name)}.`;
-  if (body.derives || body.loads.length) return null;
+  if (body.derives) return null;
   const doing = task.steps.find(({ kind }) => kind !== "incidental" && kind !== "session") ?? task.steps[0];
   if (doing?.kind === "load")
     return `It loads files into ${idOf(doing.target.name)}, and derives no table from other tables.`;

@@ -81,7 +81,7 @@ export function selectOf(write: Write, shape: Shape, outputs: readonly Output[])
     .map(({ value }) => rewrite(value))
     .filter((value) => constantOf(view(value)) === undefined);
   return selectFrom(input, items, {
-    where: shape.ranked ? remaining([rewrite(shape.ranked)]) : [],
+    where: shape.ranked ? remaining([rewrite(shape.ranked)]) : shape.removes ? [] : inserted,
     qualify: [isFirstRow(partition, added.map(rewrite)), ...(shape.removes ? inserted : [])],
   });
 }

@@ -14,7 +14,7 @@ import {
 import type { Expr } from "../../sql/tree";
 import { findColumn } from "../query/scope";
 import { TARGET } from "../query/types";
-import type { KeyPart } from "./types";
+import type { Clause, KeyPart } from "./types";
 
 export const isTargetColumn = (expr: Expr): boolean => expr.kind === "column" && expr.binding === TARGET;
 export const readsTarget = (expr: Expr): boolean => contains(expr, isTargetColumn);
@@ -67,4 +67,12 @@ export function splitKey(on: Expr, columns: readonly Column[]): { key: KeyPart[]
     else match.push(condition);
   }
   return { key, match };
+}
+
+/** `t.origin = 'web'`, where every INSERT writes 'web' there and no UPDATE changes it. */
+export function isTrueOfEveryRow(condition: Expr, clauses: readonly Clause[]): boolean {
+  const sides = isOperator(condition, "=") ? sidesOf(condition) : [];
+  const [stored, constant] = [sides.find(isTargetColumn), sides.find((side) => typeof constantOf(side) === "string")];
+  if (stored?.kind !== "column" || !constant) return false;
+  return clauses.every(({ values }) => same(values.get(stored.name.value) ?? constant, constant));
 }

@@ -14,7 +14,7 @@ import { branchesOfInput, isTooLarge, type Branch } from "../query/branches";
 import { columnNames, isOpen, type Visible } from "../query/scope";
 import { TARGET, type Input, type Refusal } from "../query/types";
 import { absenceTest } from "./absence";
-import { splitKey } from "./key";
+import { isTrueOfEveryRow, splitKey } from "./key";
 import { withSweep } from "./sweeps";
 import { countMismatch, isDefaultKeyword, receivers, withDefaults } from "./target-columns";
 import type { Clause, Write } from "./types";
@@ -74,7 +74,13 @@ class WriteReader {
     if (!source) return null;
     const both = [{ input: target, name: tree.target.alias ?? lastPart(tree.target.name) }, source];
     const clauses = tree.clauses.map((clause) => this.clause(clause, clause.matched ? both : [source], source));
-    return { source: source.input, ...splitKey(this.binder.expr(tree.on, both), this.columns), clauses };
+    const { key, match } = splitKey(this.binder.expr(tree.on, both), this.columns);
+    return {
+      source: source.input,
+      key,
+      match: match.filter((condition) => !isTrueOfEveryRow(condition, clauses)),
+      clauses,
+    };
   }
 
   private clause({ action, condition, start, end }: MergeClause, scope: readonly Visible[], source: Visible): Clause {

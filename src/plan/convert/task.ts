@@ -81,7 +81,7 @@ export function convertTask(task: Task, catalog: Catalog, options: Options): Con
     return { ...attempt, context, blockers: [...blockers, ...attempt.blockers] };
   });
   const blockers = distinct([...body.blockers, ...judged.flatMap((entry) => entry.blockers)]);
-  const converts = judged.length > 0 && !blockers.some(stands);
+  const converts = body.derives && judged.length > 0 && !blockers.some(stands);
   if (judged.length > 1) {
     const message = `It writes ${listOf(body.loads.map(({ target }) => idOf(target.name)))}, and a dynamic table has one result.`;
     blockers.unshift(
