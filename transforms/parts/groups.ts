@@ -1,0 +1,85 @@
+/** Which clause a group fires, and which changes of the source its totals follow. */
+import { readsTarget } from "../../src/analysis/write/key";
+import type { Keyed } from "../../src/analysis/write/keyed";
+import { readsMetadata, viewOf } from "../../src/analysis/write/kinds";
+import { equal } from "../../src/analysis/write/linear";
+import type { Need } from "../../src/analysis/write/shape";
+import { KINDS, type Clause } from "../../src/analysis/write/types";
+import { isAggregate } from "../../src/snowflake/expressions";
+import { and, literal, NULL } from "../../src/sql/expr/build";
+import { same } from "../../src/sql/expr/canonical";
+import { fold } from "../../src/sql/expr/fold";
+import { collect, constantOf } from "../../src/sql/expr/inspect";
+import { substitute } from "../../src/sql/expr/rewrite";
+import type { Expr } from "../../src/sql/tree";
+import { totalOf } from "./folds";
+import { signsOf } from "./signs";
+
+import { isTotalOf, type Folded } from "./derived";
+
+/** The clause that fires for a group with this many rows, where the conditions ask about nothing else. */
+export function clauseFor(
+  keyed: Keyed,
+  present: boolean,
+  rows: number,
+  counter: Folded | undefined,
+): Clause | null | undefined {
+  const isCount = (node: Expr): boolean =>
+    counter !== undefined && (present ? isTotalOf(node, counter) : same(node, counter.inserted));
+  for (const clause of keyed.write.clauses.filter(({ action }) => (action !== "insert") === present)) {
+    const condition = keyed.condition(clause.condition, "insert", true, !present);
+    const thresholds = collect([condition], (node) => isCount(node) || typeof constantOf(node) === "number").filter(
+      (node) => !isCount(node),
+    );
+    const fires = constantOf(fold(condition, (node) => (isCount(node) ? literal(rows) : undefined)));
+    if (fires === undefined || thresholds.some((node) => constantOf(node) !== 0 && constantOf(node) !== 1))
+      return undefined;
+    if (fires === true) return clause;
+  }
+  return null;
+}
+
+/** Outside the aggregates, every kind of stream row is treated alike. */
+function ignoresKind({ branch, write, key }: Keyed): boolean {
+  const outside = (expr: Expr): Expr =>
+    substitute(branch.trace(expr), (node) => (isAggregate(node) ? NULL : undefined));
+  const clauses = write.clauses.flatMap(({ condition, values }) => [condition, ...values.values()]);
+  const filter = and(branch.where);
+  return (
+    KINDS.every((kind) => same(viewOf(branch, kind)(filter), viewOf(branch)(filter))) &&
+    ![...(branch.groupBy ?? []), ...branch.after, ...write.match, ...key.map(({ value }) => value), ...clauses]
+      .map(outside)
+      .some(readsMetadata)
+  );
+}
+
+export function changeNeeds(
+  keyed: Keyed,
+  folds: readonly Folded[],
+  update: Clause | undefined,
+  removesEmpty: boolean,
+): Need[] {
+  const { branch, insert } = keyed;
+  const signs = folds.map(({ kind, column }) => {
+    const [inserted = NULL, updated = NULL] = [insert, update].map((clause) =>
+      branch.trace(clause?.values.get(column.name.value) ?? NULL),
+    );
+    const addsBatch = equal(
+      totalOf(updated).terms.filter(({ factors }) => !factors.some(readsTarget)),
+      totalOf(inserted).terms,
+    );
+    return kind === "sum" && addsBatch ? signsOf(inserted, branch) : null;
+  });
+  const followsUpdates =
+    branch.stream.mode === "standard" &&
+    signs.length > 0 &&
+    ignoresKind(keyed) &&
+    signs.every((sign) => sign?.followsUpdates);
+  if (!followsUpdates) return [{ id: "source-insert-only" }];
+  const neverDeleted: Need[] =
+    removesEmpty && signs.every((sign) => sign?.followsDeletes) ? [] : [{ id: "source-never-deleted" }];
+  if (removesEmpty) return neverDeleted;
+  // Without a DELETE, a group stays behind once its last row has left it, or left the filter.
+  const filtered = branch.where.map(keyed.view).filter((filter) => !keyed.isFixed(filter));
+  return filtered.length ? [{ id: "source-insert-only" }] : [...neverDeleted, { id: "key-stable" }];
+}
