@@ -164,6 +164,12 @@ describe("the definition", () => {
     expect(repository.text("load.sql")).toMatch(/^SELECT '.*';\n$/);
   });
 
+  test("leaves alone a version that creates only the source", async () => {
+    const repository = new Repository({ "a.sql": lines(TARGET, STREAM, TASK), "V1__raw.sql": SOURCE });
+    await repository.apply();
+    expect([repository.text("V1__raw.sql"), ...outline(repository.text("a.sql"))]).toEqual([SOURCE, ...DEFINITION]);
+  });
+
   test("asks for an order that the files do not show", async () => {
     const { warnings } = await new Repository({
       "mart.sql": lines(TARGET, TASK),

@@ -64,6 +64,10 @@ test.each([
     ALL.map((sql) => `  await run(${JSON.stringify(sql).replaceAll("shop.", '" + env["db"] + ".')});`).join("\n"),
   ],
   ["joined lines", ALL.map((sql) => `  await run(${JSON.stringify(sql.split("\n"))}.join("\\n"));`).join("\n")],
+  [
+    "one call with several",
+    `  const all = async (...list: string[]) => { for (const sql of list) await run(sql); };\n  await all(${ALL.map(quoted).join(", ")});`,
+  ],
   ["bare branches", ALL.map((sql) => `  if (db) await run(${quoted(sql)});`).join("\n")],
 ])("%s", async (_, body) => {
   const text = await patchedProgram(program(body));

@@ -40,14 +40,11 @@ export function admit(statement: Statement, root: string): void {
 
 /** The statements whose names and expressions the new SQL repeats. */
 export function originsOf({ tasks, targets, streams }: Members, references: References): Statement[] {
-  const procedures = [...tasks.keys()].flatMap(({ steps, scope }) =>
-    steps.flatMap(({ within }) => within.flatMap((name) => references.find("PROCEDURE", name, scope) ?? [])),
-  );
   const things = [
     ...tasks.keys(),
     ...targets.map(({ relation }) => relation),
     ...streams.keys(),
-    ...new Set(procedures),
+    ...references.calledBy(tasks.keys()),
   ];
   const sources = targets.flatMap((target) => thingsNeeded(target, references));
   return [

@@ -75,6 +75,14 @@ export class References {
     return kind === "TASK" ? this.tasks.find(name, scope) : this.others.get(kind)?.find(name, scope);
   }
 
+  /** The procedures that the tasks run. */
+  calledBy(tasks: Iterable<Task>): Thing[] {
+    const called = [...tasks].flatMap(({ steps, scope }) =>
+      steps.flatMap(({ within }) => within.flatMap((name) => this.find("PROCEDURE", name, scope) ?? [])),
+    );
+    return [...new Set(called)];
+  }
+
   private add(statement: Statement): void {
     const { head, subject, scope } = statement;
     const own = head && subject ? this.find(head.kind, subject, noContext(scope.file)) : undefined;

@@ -9,6 +9,7 @@ import type { Context } from "../context";
 import type { Place } from "../repository/order";
 import type { Thing } from "../repository/references";
 import { creates, isQuery, where, type Statement } from "../repository/statements";
+import { isHistory } from "../revision";
 import { LeftOut } from "../types";
 
 /** Snowflake looks at the names in these bodies only when they run. */
@@ -47,7 +48,7 @@ export function bringAlong(thing: Thing, from: Statement, to: Place, context: Co
     const own = references.subjectOf(statement);
     if (statement === from || revision.isRemoved(statement) || LATE_BINDING.has(kind) || statement.verb === "DROP")
       continue;
-    if (own === thing && creates(statement)) continue;
+    if (isHistory(statement) || (own === thing && creates(statement))) continue;
     const place = revision.placeOf(statement);
     const old = { anchor: from, rank: 0 };
     // What came before the old definition was no more able to use it then.

@@ -1,6 +1,5 @@
 /** Turns the files that state a pipeline's objects into files that state its dynamic tables. */
 import type { Context } from "../context";
-import type { Target } from "../repository/members";
 import { creates, type Statement } from "../repository/statements";
 import { isHistory } from "../revision";
 import { guard } from "./definition";
@@ -29,6 +28,7 @@ function removeOld(context: Context): Statement[] {
 function guardBody(statement: Statement, { targets, defined, order, revision, references, advice }: Context): void {
   const own = revision.placeOf(statement);
   const target = targets.find(({ task }) => task === references.subjectOf(statement)) ?? targets[0];
+  if (!target) return;
   const place = defined.get(target.relation);
   if (place && order.isCertain(place, own) && order.compare(place, own) <= 0) return;
   revision.addBefore(statement, guard(target, advice));

@@ -7,6 +7,7 @@ import type { Context } from "../context";
 import type { Target } from "../repository/members";
 import type { References, Thing } from "../repository/references";
 import { creates, type Statement } from "../repository/statements";
+import { isHistory } from "../revision";
 
 /** The functions, policies and tags that a text names. */
 function attachments(sql: string, scope: Scope, references: References): Thing[] {
@@ -53,7 +54,9 @@ export function thingsNeeded(target: Target, references: References): Thing[] {
 
 /** An ALTER may add a column that the query reads, and a GRANT may be what lets its role read at all. */
 export function statementsNeeded(thing: Thing, role: string | null, { references, revision }: Context): Statement[] {
-  const statements = references.about(thing).filter((statement) => !revision.isRemoved(statement));
+  const statements = references
+    .about(thing)
+    .filter((statement) => !revision.isRemoved(statement) && !isHistory(statement));
   const prepares = ({ verb, text, head }: Statement): boolean =>
     verb === "ALTER"
       ? thing.kind !== "other" &&

@@ -29,9 +29,7 @@ function isOverloaded(thing: Thing, { references }: Context): boolean {
 /** The procedures that the tasks ran, the streams that retire, and the views that stood between those and the tasks. */
 function leftovers(tasks: readonly Task[], context: Context): Set<Thing> {
   const { references, streams } = context;
-  const procedures = tasks.flatMap(({ steps, scope }) =>
-    steps.flatMap(({ within }) => within.flatMap((name) => references.find("PROCEDURE", name, scope) ?? [])),
-  );
+  const procedures = references.calledBy(tasks);
   const reached = new Set<Thing>([...tasks, ...procedures]);
   for (const thing of reached) {
     const used = references.about(thing).flatMap((statement) => references.usedBy(statement));

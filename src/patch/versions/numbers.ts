@@ -16,7 +16,7 @@ function isLater(version: string, than: string): boolean {
 }
 
 /** It keeps the separators and the leading zeros. */
-export const following = (version: string): string =>
+const following = (version: string): string =>
   version.replace(/\d+(?=\D*$)/, (last) => String(BigInt(last) + 1n).padStart(last.length, "0"));
 
 export class Numbers {

@@ -12,7 +12,7 @@ import { closed, type Outcome } from "../../revision";
 import { marginAt } from "../deletions";
 import { inFile, isErased, RETIRED, scriptEdits } from "../script-edits";
 import { asOne, unsplittable } from "./batches";
-import { constantOf, identifiersIn, isSameAt, nodeAt, runnerOf, textAround, valueOf } from "./nodes";
+import { codeIn, constantOf, identifiersIn, isSameAt, nodeAt, runnerOf, textAround, valueOf } from "./nodes";
 import { inQuotes, inTemplate, isRaw } from "./quoting";
 
 interface Literal {
@@ -26,24 +26,10 @@ const rangeOf = (node: ts.Node): Range => ({ start: node.getStart(), end: node.e
 
 function literalOf(tree: ts.SourceFile, script: Script): Literal {
   const node = textAround(nodeAt(tree, script.fileOffset(0)), script.fileOffset(script.text.length));
+  const codes = codeIn(node);
   const interpolations = new Map<string, ts.Node>();
   for (const { 0: template, index } of script.text.matchAll(/\$\{[^{}\n]+\}/g)) {
-    const at = script.fileOffset(index);
-    const inner = nodeAt(tree, at);
-    const opensSpan = (ts.isTemplateHead(inner) || ts.isTemplateMiddle(inner)) && inner.end === at + "${".length;
-    const code = opensSpan
-      ? ts.findAncestor(
-          nodeAt(tree, inner.end + tree.text.slice(inner.end).search(/\S/)),
-          (each) => each.pos === inner.end && ts.isTemplateSpan(each.parent),
-        )
-      : inner.getStart() === at &&
-        ts.findAncestor(
-          inner,
-          ({ parent }) =>
-            parent.getStart() < at ||
-            parent === node ||
-            (ts.isBinaryExpression(parent) && parent.operatorToken.kind === ts.SyntaxKind.PlusToken),
-        );
+    const code = codes.get(script.fileOffset(index));
     if (code) interpolations.set(template, code);
   }
   return { node, interpolations };
@@ -61,13 +47,15 @@ function removal(node: ts.Node): Edit {
 export class Literals {
   private readonly literals = new Map<Script, Literal>();
   private readonly codes = new Map<string, string>();
+  private readonly nodes = new Set<ts.Node>();
   private readonly positions = new Map<Statement, number>();
 
   constructor(statements: readonly Statement[]) {
     const trees = new Map<SourceFile, ts.SourceFile>();
     for (const { file, origin } of statements) {
       const tree = ensure(trees, file, () => parseProgram(file.path, file.text).file);
-      const { interpolations } = ensure(this.literals, origin.script, () => literalOf(tree, origin.script));
+      const { node, interpolations } = ensure(this.literals, origin.script, () => literalOf(tree, origin.script));
+      this.nodes.add(node).add(valueOf(node));
       for (const [template, code] of interpolations) this.codes.set(template, code.getText());
     }
   }
@@ -109,6 +97,10 @@ export class Literals {
     return this.literals.get(script) as Literal;
   }
 
+  private runnerOf(value: ts.Node): ts.Node | null {
+    return runnerOf(value, (node) => this.nodes.has(node));
+  }
+
   private template(sql: string, like: ts.Node): string {
     return `\`${inTemplate(sql, this.codes, isRaw(like))}\``;
   }
@@ -138,7 +130,9 @@ export class Literals {
   private erase(node: ts.Node): Edit[] {
     const value = valueOf(node);
     const constant = constantOf(value);
-    const parts = constant ? [constant.statement, ...constant.uses.map(runnerOf)] : [runnerOf(value)];
+    const parts = constant
+      ? [constant.statement, ...constant.uses.map((use) => this.runnerOf(use))]
+      : [this.runnerOf(value)];
     if (parts.every((part) => part !== null)) return parts.map(removal);
     return [replace(rangeOf(node), this.template(RETIRED, node))];
   }
@@ -152,7 +146,7 @@ export class Literals {
     const standing = (sql: string): Edit[] =>
       this.rewrite(script, scriptEdits(script, [{ statement, before: [], edits: null, after: [ends(sql)] }]));
     const value = valueOf(node);
-    const runner = runnerOf(value);
+    const runner = this.runnerOf(value);
     const isAwaited = runner && ts.isExpressionStatement(runner) && ts.isAwaitExpression(runner.expression);
     if (!runner || (runner !== value && !isAwaited)) {
       return standing(asOne([...before, ...(edits ? [closed(applyEdits(statement.text, edits))] : []), ...after]));

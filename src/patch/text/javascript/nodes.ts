@@ -1,6 +1,6 @@
 /** Finds its way around the syntax tree of a program. */
 import { ts } from "ts-morph";
-import { isSum } from "../../../catalog/javascript/syntax";
+import { addends, isSum } from "../../../catalog/javascript/syntax";
 
 /** The innermost node at an offset. */
 export function nodeAt(file: ts.SourceFile, offset: number): ts.Node {
@@ -22,6 +22,25 @@ export function textAround(start: ts.Node, end: number): ts.Node {
     else if (isSum(parent)) node = parent;
     else return node;
   }
+}
+
+/** The code that goes into a text, by the offset at which its interpolation or operand starts. */
+export function codeIn(text: ts.Node, found = new Map<number, ts.Node>()): Map<number, ts.Node> {
+  if (ts.isTemplateExpression(text)) {
+    for (const { pos, expression } of text.templateSpans) found.set(pos - "${".length, expression);
+  } else if (isSum(text)) for (const operand of addends(text)) codeIn(operand, found);
+  else if (!ts.isStringLiteralLike(text)) {
+    found.set(text.getStart(), text);
+    const list =
+      ts.isCallExpression(text) && ts.isPropertyAccessExpression(text.expression) && text.expression.expression;
+    const parts = ts.isParenthesizedExpression(text)
+      ? [text.expression]
+      : list && ts.isArrayLiteralExpression(list)
+        ? list.elements
+        : [];
+    for (const part of parts) codeIn(part, found);
+  }
+  return found;
 }
 
 export function identifiersIn(node: ts.Node): ts.Identifier[] {
@@ -100,27 +119,19 @@ export function constantOf(value: ts.Node): { statement: ts.Node; uses: ts.Node[
 
 /**
  * The element of a list, or the statement of a block, whose only work is to run the value. Null where its result is
- * used, or where a callback goes on from it.
+ * used, where a callback goes on from it, or where other SQL runs with it.
  */
-export function runnerOf(value: ts.Node): ts.Node | null {
-  const carriesMore = (node: ts.Node): boolean =>
-    Boolean(
-      node.forEachChild(
-        (child) =>
-          ts.isFunctionLike(child) || (ts.isTemplateLiteral(child) && child !== value && child.end - child.pos > 40),
-      ),
-    );
+export function runnerOf(value: ts.Node, isSql: (node: ts.Node) => boolean): ts.Node | null {
+  const doesMore = (node: ts.Node): boolean => {
+    if (node === value) return false;
+    const meant = ts.isIdentifier(node) ? declarationOf(node.text, node) : undefined;
+    const held = meant && ts.isVariableDeclaration(meant) && meant.initializer;
+    return ts.isFunctionLike(node) || isSql(held || node) || Boolean(node.forEachChild(doesMore));
+  };
   let node = value;
-  if (ts.isPropertyAssignment(node.parent) || ts.isShorthandPropertyAssignment(node.parent)) {
-    node = node.parent.parent;
-    if (
-      (node as ts.ObjectLiteralExpression).properties.some(
-        (property) => ts.isFunctionLike(property) || carriesMore(property),
-      )
-    )
-      return null;
-  }
-  if (ts.isCallExpression(node.parent) && !carriesMore(node.parent)) node = node.parent;
+  if (ts.isPropertyAssignment(node.parent) || ts.isShorthandPropertyAssignment(node.parent)) node = node.parent.parent;
+  if (ts.isCallExpression(node.parent)) node = node.parent;
+  if (doesMore(node)) return null;
   if (ts.isAwaitExpression(node.parent)) node = node.parent;
   const { parent } = node;
   // The elements of an inner or a destructured list have meanings by position.
