@@ -12,6 +12,9 @@ export class SqlSyntaxError extends Error {
   }
 }
 
+/** SQL that may be valid, and is past a limit in docs/limits.md. */
+export class SqlLimitError extends SqlSyntaxError {}
+
 const CLOSERS: Readonly<Record<string, string>> = { "(": ")", "[": "]", "{": "}" };
 
 /** Punctuation is quoted, or it would read as part of the sentence. */
@@ -40,15 +43,15 @@ export class Cursor {
   }
 
   peek(ahead = 0): Token {
-    for (;;) {
-      const known = this.tokens[this.index + ahead];
-      if (known) return known;
+    const wanted = this.index + ahead;
+    while (wanted >= this.tokens.length) {
       const token = scan(this.text, this.scanned);
       const { end } = this.range;
       if (token.kind === "end" || token.start >= end) return { kind: "end", text: "", key: "", start: end, end };
       this.scanned = token.end;
       if (token.kind !== "comment") this.tokens.push(token);
     }
+    return this.tokens[wanted] as Token;
   }
 
   next(): Token {
@@ -66,19 +69,24 @@ export class Cursor {
     return this.peek().kind === "end";
   }
 
+  private sees(keys: readonly string[]): boolean {
+    for (let ahead = 0; ahead < keys.length; ahead++) if (this.peek(ahead).key !== keys[ahead]) return false;
+    return true;
+  }
+
   at(...keys: string[]): boolean {
-    return keys.every((key, ahead) => this.peek(ahead).key === key);
+    return this.sees(keys);
   }
 
   accept(...keys: string[]): boolean {
-    const found = this.at(...keys);
+    const found = this.sees(keys);
     if (found) this.index += keys.length;
     return found;
   }
 
   /** Reads the next token if it is one of the keys, and says which. */
   acceptAny<Key extends string>(...keys: Key[]): Key | undefined {
-    return keys.find((key) => this.accept(key));
+    return keys.includes(this.peek().key as Key) ? (this.next().key as Key) : undefined;
   }
 
   expect(...keys: string[]): void {

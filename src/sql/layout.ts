@@ -1,5 +1,11 @@
 /** Indentation that never changes a value: a line break inside a string or quoted name is left alone. */
-import { scanAll } from "./tokens";
+import { scan } from "./tokens";
+
+const ONE_LINE_TOKENS = /'[^'\\\n]*'|--[^\r\n]*/g;
+const OPENS_TOKEN = /['"{@]|\$\$|\/[*/]|<%/;
+
+/** False for most SQL, which then need not be scanned. */
+const mayQuoteLineBreak = (sql: string): boolean => OPENS_TOKEN.test(sql.replace(ONE_LINE_TOKENS, " "));
 
 function linesOf(sql: string): string[] {
   if (!sql.includes("\n")) return [sql];
@@ -14,7 +20,8 @@ function linesOf(sql: string): string[] {
       line = next;
     }
   };
-  for (const token of /['"$]/.test(sql) ? scanAll(sql) : []) {
+  const from = mayQuoteLineBreak(sql) ? 0 : sql.length;
+  for (let token = scan(sql, from); token.kind !== "end"; token = scan(sql, token.end)) {
     if (token.kind === "comment" || !token.text.includes("\n")) continue;
     addCode(sql.slice(at, token.start));
     line += token.text;

@@ -1,4 +1,5 @@
 /** Each function reads a whole text, or a range of it, and throws `SqlSyntaxError` if it cannot. */
+import { SqlLimitError } from "./cursor";
 import { readDataType, type DataType } from "./data-types";
 import { parseAnyStatement } from "./parser/dml";
 import { parseExpr, parseSort } from "./parser/operators";
@@ -7,8 +8,14 @@ import { Parser } from "./parser/state";
 import type { Range } from "./tokens";
 import type { Expr, Query, Statement } from "./tree";
 
+/** Twice the size of statement that Snowflake advises. */
+const MAX_LENGTH = 2_000_000;
+
 function whole<Result>(read: (p: Parser) => Result): (text: string, range?: Range) => Result {
-  return (text, range) => {
+  return (text, range = { start: 0, end: text.length }) => {
+    if (range.end - range.start > MAX_LENGTH) {
+      throw new SqlLimitError(`The statement is longer than ${MAX_LENGTH / 1e6} million characters`, range.start);
+    }
     const parser = new Parser(text, range);
     const result = read(parser);
     while (parser.accept(";"));

@@ -26,14 +26,21 @@ export interface Token extends Range {
 const TEMPLATE = String.raw`\{\{[^\n]{0,400}?\}\}|<%[^\n]{0,400}?%>|[&$]\{[^{}\n]{1,400}\}|&[A-Za-z_]\w*`;
 const TEMPLATES = new RegExp(`(${TEMPLATE})`);
 const WORD = new RegExp(String.raw`(?:${TEMPLATE}|[\p{L}_])(?:${TEMPLATE}|[\p{L}\p{M}\p{N}_$])*`, "uy");
-const PLAIN_WORD = /[A-Za-z_][\w$]*/y;
-const MAY_CONTINUE_WORD = /[{<&\u0080-\uffff]/;
 const SPACE = /[\s\u200b]*/y;
 const REST_OF_LINE = /[^\r\n]*/y;
 const NUMBER = /(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?/y;
 const VARIABLE = /\$\w+|\?/y;
 const STAGE = new RegExp(String.raw`@(?:${TEMPLATE}|"[^"\n]*"|[^\s,;()'])*`, "y");
 const SYMBOL = /->>|::|:=|\|\||<=|>=|<>|!=|=>|->|[^]/uy;
+
+/** By character code. Looking plain words and spaces up here takes half the time of matching them. */
+const asciiClass = (pattern: RegExp): boolean[] =>
+  Array.from({ length: 128 }, (_, code) => pattern.test(String.fromCharCode(code)));
+const IS_SPACE = asciiClass(/\s/);
+const STARTS_WORD = asciiClass(/[A-Za-z_]/);
+const IS_IN_WORD = asciiClass(/[\w$]/);
+const ENDS_WORD = asciiClass(/[^{<&]/);
+const STANDS_ALONE = asciiClass(/[,();*+[\]]/);
 
 export function hasTemplate(text: string): boolean {
   return TEMPLATES.test(text);
@@ -56,6 +63,12 @@ function endOf(pattern: RegExp, text: string, start: number): number {
   return pattern.test(text) ? pattern.lastIndex : -1;
 }
 
+function endOfRun(allowed: readonly boolean[], text: string, start: number): number {
+  let at = start;
+  while (at < text.length && allowed[text.charCodeAt(at)]) at++;
+  return at;
+}
+
 function endOfQuoted(text: string, start: number, quote: string): number {
   for (let at = start + 1; at < text.length; at++) {
     if (text[at] === "\\" && quote === "'") at++;
@@ -76,16 +89,22 @@ function enclosed(kind: TokenKind, text: string, start: number, closer: string):
 
 /** The token or comment that starts at or after `from`. It never fails: bad text gives a `broken` token. */
 export function scan(text: string, from: number): Token {
-  const start = endOf(SPACE, text, Math.min(from, text.length));
+  const start = endOfRun(IS_SPACE, text, from);
   if (start >= text.length) return token("end", text, text.length, text.length);
-
-  const plain = endOf(PLAIN_WORD, text, start);
-  if (plain > 0 && !MAY_CONTINUE_WORD.test(text.charAt(plain))) {
-    const word = text.slice(start, plain);
-    return { kind: "word", text: word, key: word.toUpperCase(), start, end: plain };
+  const code = text.charCodeAt(start);
+  if (STANDS_ALONE[code]) return token("symbol", text, start, start + 1);
+  if (STARTS_WORD[code]) {
+    const end = endOfRun(IS_IN_WORD, text, start);
+    const word = text.slice(start, end);
+    if (end === text.length || ENDS_WORD[text.charCodeAt(end)])
+      return { kind: "word", text: word, key: word.toUpperCase(), start, end };
   }
+  const next = code < 128 ? start : endOf(SPACE, text, start);
+  return next > start ? scan(text, next) : scanRare(text, start);
+}
+
+function scanRare(text: string, start: number): Token {
   const first = text.charAt(start);
-  if (first === "," || first === "(" || first === ")") return token("symbol", text, start, start + 1);
   if (first === "'" || first === '"') {
     const end = endOfQuoted(text, start, first);
     return end < 0

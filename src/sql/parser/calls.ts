@@ -51,6 +51,8 @@ function argument(p: Parser, callee: string, position: number): Expr {
   const { start, kind, key } = p.peek();
   const after = p.peek(1).key;
   if (p.atQuery()) return p.node(start, { kind: "subquery", query: parseQuery(p) });
+  // `TABLE(t)` and `TABLE(SELECT …)` pass a table by reference.
+  if (key === "TABLE" && after === "(") return p.nested(() => parseCall(p, start, [p.identifier()]));
   if (after === "=>") {
     const name = p.identifier().value;
     p.next();
@@ -68,12 +70,16 @@ function argument(p: Parser, callee: string, position: number): Expr {
   return lambda(p) ?? parseExpr(p);
 }
 
+/** Whether names and their types, as in `(a NUMBER(9,2), b)`, lead up to an arrow. */
 function atLambda(p: Parser): boolean {
-  if (p.peek().kind === "word") return p.peek(1).key === "->" || (p.peek(1).kind === "word" && p.peek(2).key === "->");
-  if (!p.at("(")) return false;
-  let ahead = 1;
-  while (p.peek(ahead).kind === "word" || p.peek(ahead).key === ",") ahead++;
-  return p.peek(ahead).key === ")" && p.peek(ahead + 1).key === "->";
+  if (!p.atIdentifier() && !p.at("(")) return false;
+  for (let ahead = 0, depth = 0; depth >= 0 && depth <= 2; ahead++) {
+    const { key, kind } = p.peek(ahead);
+    if (key === "->") return depth === 0;
+    if (key === "(" || key === ")") depth += key === "(" ? 1 : -1;
+    else if (!p.atIdentifier(ahead) && !(depth > 0 && (key === "," || kind === "number"))) return false;
+  }
+  return false;
 }
 
 function lambda(p: Parser): Expr | null {

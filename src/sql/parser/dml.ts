@@ -51,7 +51,7 @@ function merge(p: Parser, start: number): Tree.Merge {
   p.expect("INTO");
   const into = target(p, true);
   p.expect("USING");
-  const using = parseFrom(p);
+  const using = parseFrom(p, true);
   p.expect("ON");
   const on = parseExpr(p);
   const clauses: Tree.MergeClause[] = [];

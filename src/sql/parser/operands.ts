@@ -1,6 +1,6 @@
 /** The expressions that operators join: literals, columns, brackets, CASE and stars. */
-import { readDataType } from "../data-types";
-import { plainIdentifier, RESERVED, type Identifier, type Name } from "../names";
+import { readDataType, type DataType } from "../data-types";
+import { lastPart, plainIdentifier, RESERVED, type Identifier, type Name } from "../names";
 import { stringValue } from "../strings";
 import type { Expr } from "../tree";
 import { parseCall } from "./calls";
@@ -28,11 +28,13 @@ export function parseOperand(p: Parser): Expr {
       return p.node(start, { kind: "literal", type: "string", value: kind === "stage" ? text : stringValue(text) });
     case "number":
       p.next();
+      // Read as a number and an alias, `0x1F` or `1_000` would silently take another value.
+      if (p.peek().start === p.end && /^(X[\dA-F]+$|_\d)/.test(p.peek().key)) p.fail("a number in decimal digits");
       return p.node(start, { kind: "literal", type: "number", value: text });
     case "variable":
       p.next();
       return /^\$\d+$/.test(text)
-        ? p.node(start, { kind: "column", name: plainIdentifier(text), qualifier: [] })
+        ? column(p, start, plainIdentifier(text), [])
         : p.node(start, { kind: "variable", name: text });
     default:
       return symbolOperand(p);
@@ -62,8 +64,7 @@ function symbolOperand(p: Parser): Expr {
     return p.node(start, { kind: "object" }, args);
   }
   if (p.at(":") && (p.atIdentifier(1) || p.peek(1).kind === "number")) {
-    p.index += 2;
-    return p.node(start, { kind: "variable", name: p.since(start) });
+    return p.node(start, { kind: "variable", name: p.next().text + p.next().text });
   }
   return p.at("*") ? star(p, start, []) : p.fail("an expression");
 }
@@ -87,7 +88,7 @@ function keywordOperand(p: Parser): Expr | null {
     p.index += 2;
     const value = parseExpr(p);
     p.expect("AS");
-    const type = readDataType(p);
+    const type = castType(p);
     p.expect(")");
     return p.node(start, { kind: "cast", type, form: key }, [value]);
   }
@@ -99,12 +100,7 @@ function keywordOperand(p: Parser): Expr | null {
     if (TYPED_LITERALS.test(key)) {
       return p.node(start, { kind: "cast", type: readDataType(p), form: "PREFIX" }, [parseOperand(p)]);
     }
-    if (key === "INTERVAL") {
-      p.next();
-      const value = p.string();
-      const unit = INTERVAL_UNITS.test(p.peek().key) ? ` ${p.next().key}` : "";
-      return p.node(start, { kind: "interval", value: value + unit });
-    }
+    if (key === "INTERVAL") return interval(p);
     if (key === "X" && after.start === end) {
       p.next();
       return p.node(start, { kind: "literal", type: "binary", value: p.string() });
@@ -121,17 +117,39 @@ function keywordOperand(p: Parser): Expr | null {
   return RESERVED.has(key) && !(after.key === "(" && RESERVED_FUNCTIONS.has(key)) ? p.fail("an expression") : null;
 }
 
+function interval(p: Parser): Expr {
+  const { start } = p.next();
+  const parts = [p.string()];
+  while (INTERVAL_UNITS.test(p.peek().key)) {
+    parts.push(p.next().key + (p.at("(") ? `(${p.bracketed(() => p.list(() => p.next().text)).join()})` : ""));
+    if (!p.accept("TO")) break;
+    parts.push("TO");
+  }
+  return p.node(start, { kind: "interval", value: parts.join(" ") });
+}
+
+/** RENAME FIELDS and ADD FIELDS change what the cast gives, so they count as part of its type. */
+function castType(p: Parser): DataType {
+  const { start } = p.peek();
+  const type = readDataType(p);
+  return p.accept("RENAME", "FIELDS") || p.accept("ADD", "FIELDS") ? { ...type, sql: p.since(start) } : type;
+}
+
+function column(p: Parser, start: number, name: Identifier, qualifier: Name): Expr {
+  return p.node(start, { kind: "column", name, qualifier, binding: undefined });
+}
+
 function named(p: Parser): Expr {
   const { start } = p.peek();
   const parts = p.name();
   if (p.accept(".")) {
     if (p.at("*")) return star(p, start, parts);
-    return p.node(start, { kind: "column", name: plainIdentifier(p.next().text), qualifier: parts });
+    return column(p, start, plainIdentifier(p.next().text), parts);
   }
   // `model!PREDICT(…)` calls a method of a model.
   if (p.accept("!")) return parseCall(p, start, [...parts, p.identifier()]);
   if (p.at("(") && !p.at("(", "+", ")")) return parseCall(p, start, parts);
-  return p.node(start, { kind: "column", name: parts.at(-1) ?? p.fail("a name"), qualifier: parts.slice(0, -1) });
+  return column(p, start, lastPart(parts), parts.slice(0, -1));
 }
 
 function caseExpr(p: Parser): Expr {

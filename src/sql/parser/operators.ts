@@ -1,12 +1,12 @@
 /** Expressions, by precedence climbing. */
-import { SqlSyntaxError } from "../cursor";
+import { SqlLimitError } from "../cursor";
 import { readDataType } from "../data-types";
 import type { Expr, Operator } from "../tree";
 import { parseOperand, parseSubquery } from "./operands";
 import type { Parser } from "./state";
 
 /** A chain such as `a + b + …` nests to the left, so its length is a depth too. OR, AND and || are flat. */
-export const MAX_CHAIN = 1000;
+const MAX_CHAIN = 1000;
 
 const COMPARISONS = new Map<string, Operator>([
   ["=", "="],
@@ -24,8 +24,10 @@ export function parseExpr(p: Parser): Expr {
 }
 
 const conjunction = (p: Parser): Expr => flat(p, "AND", negation);
-const product = (p: Parser): Expr => chain(p, signed, arithmetic(["*", "/", "%"], signed));
-const sum = (p: Parser): Expr => chain(p, product, arithmetic(["+", "-"], product));
+const factor = arithmetic(["*", "/", "%"], signed);
+const product = (p: Parser): Expr => chain(p, signed, factor);
+const term = arithmetic(["+", "-"], product);
+const sum = (p: Parser): Expr => chain(p, product, term);
 
 /** An expression that stops before any comparison, as the bounds of BETWEEN do. */
 export const parseValue = (p: Parser): Expr => flat(p, "||", sum);
@@ -41,13 +43,15 @@ function flat(p: Parser, operator: Operator, operand: (p: Parser) => Expr): Expr
 type Extension = (p: Parser, left: Expr) => Expr | null;
 
 function chain(p: Parser, operand: (p: Parser) => Expr, extend: Extension): Expr {
+  const beside = p.chained;
+  p.chained = 0;
   let left = operand(p);
-  for (let length = 0; length <= MAX_CHAIN; length++) {
-    const longer = extend(p, left);
-    if (!longer) return left;
-    left = longer;
+  for (let longer; (longer = extend(p, left)); left = longer) {
+    if (++p.chained > MAX_CHAIN)
+      throw new SqlLimitError(`An expression chains more than ${MAX_CHAIN} operators`, left.start);
   }
-  throw new SqlSyntaxError(`An expression chains more than ${MAX_CHAIN} operators`, left.start);
+  p.chained = Math.max(beside, p.chained);
+  return left;
 }
 
 function arithmetic(operators: Operator[], operand: (p: Parser) => Expr): Extension {
@@ -151,8 +155,7 @@ function path(p: Parser, base: Expr): Expr {
 }
 
 /** An item of ORDER BY. */
-export function parseSort(p: Parser): Expr {
-  const value = parseExpr(p);
+export function parseSort(p: Parser, value = parseExpr(p)): Expr {
   const descending = p.acceptAny("ASC", "DESC") === "DESC";
   const nulls = p.accept("NULLS") ? (p.acceptAny("FIRST", "LAST") ?? p.fail("FIRST or LAST")) : null;
   return p.node(value.start, { kind: "sort", descending, nulls }, [value]);

@@ -25,13 +25,23 @@ export function parseQuery(p: Parser): Query {
   return p.nested(() => {
     const { start } = p.peek();
     const outerCtes = p.ctes.length;
-    const ctes = p.accept("WITH") ? p.list(() => cte(p)) : [];
+    const ctes = p.accept("WITH") ? [cte(p)] : [];
+    while (ctes.length && p.accept(",") && !p.at("SELECT")) ctes.push(cte(p));
     const body = setOperation(p);
-    const orderBy = p.accept("ORDER", "BY") ? p.list(() => parseSort(p)) : [];
+    const orderBy = p.accept("ORDER", "BY") ? sortItems(p) : [];
     const limit = rowLimit(p);
     p.ctes.length = outerCtes;
     return { kind: "query", ctes, body, orderBy, limit, start, end: p.end };
   });
+}
+
+function bracketHoldsUnion(p: Parser): boolean {
+  for (let ahead = 1, depth = 1; depth > 0 && p.peek(ahead).kind !== "end"; ahead++) {
+    const { key } = p.peek(ahead);
+    if (key === "UNION" && depth === 1 && !/^[.:]$/.test(p.peek(ahead - 1).key)) return true;
+    depth += Number(key === "(") - Number(key === ")");
+  }
+  return false;
 }
 
 function cte(p: Parser): Cte {
@@ -40,19 +50,18 @@ function cte(p: Parser): Cte {
   const name = p.identifier();
   const columns = p.at("(") && !p.atBracketedQuery() ? parseColumnList(p) : [];
   p.accept("AS");
-  const body = p.index;
   const entry = { name: name.value, read: false };
-  p.ctes.push(entry);
-  let query = p.bracketed(() => parseQuery(p));
   // RECURSIVE is optional, but recursion needs a UNION ALL. Without one, the CTE's own name is an object's.
-  if (entry.read && !declaredRecursive && query.body.kind !== "set") {
-    p.ctes.pop();
-    p.index = body;
-    query = p.bracketed(() => parseQuery(p));
-    p.ctes.push(entry);
-    entry.read = false;
-  }
+  const mayRecur = declaredRecursive || bracketHoldsUnion(p);
+  if (mayRecur) p.ctes.push(entry);
+  const query = p.bracketed(() => parseQuery(p));
+  if (!mayRecur) p.ctes.push(entry);
   return { name, columns, query, recursive: entry.read, start, end: p.end };
+}
+
+function sortItems(p: Parser): Expr[] {
+  const { start } = p.peek();
+  return p.accept("ALL") ? [parseSort(p, p.node(start, { kind: "keyword", word: "ALL" }))] : p.list(() => parseSort(p));
 }
 
 function rowLimit(p: Parser): Range | null {
@@ -105,7 +114,7 @@ function select(p: Parser): Select {
   const clause = (...keys: string[]): Expr | null => (p.accept(...keys) ? parseExpr(p) : null);
   let where = clause("WHERE");
   const connectBy: Expr[] = [];
-  for (let part; (part = clause("START", "WITH") ?? clause("CONNECT", "BY"));) connectBy.push(part);
+  while (p.accept("START", "WITH") || p.accept("CONNECT", "BY")) connectBy.push(...p.list(() => parseExpr(p)));
   where ??= clause("WHERE");
   const groupBy = p.accept("GROUP", "BY") ? (p.acceptAny("ALL") ?? p.list(() => groupingItem(p))) : null;
   const having = clause("HAVING");

@@ -8,7 +8,8 @@ import type { Parser } from "./state";
 
 const MODIFIERS = new Set(["CHANGES", "AT", "BEFORE", "END", "PIVOT", "UNPIVOT", "MATCH_RECOGNIZE"]);
 
-export function parseFrom(p: Parser): FromItem[] {
+/** In a MERGE, an ON that no join takes is the statement's own. */
+export function parseFrom(p: Parser, inMerge = false): FromItem[] {
   const items: FromItem[] = [];
   do {
     const { start } = p.peek();
@@ -22,9 +23,24 @@ export function parseFrom(p: Parser): FromItem[] {
       start,
       end: p.end,
     });
-    for (let item; (item = join(p));) items.push(item);
+    do for (let item; (item = join(p));) items.push(item);
+    while (!inMerge && closeNestedJoin(p, items));
   } while (p.accept(","));
   return items;
+}
+
+/** Reads the last ON of `a JOIN b JOIN c ON x ON y`, which means `a JOIN (b JOIN c ON x) ON y`. */
+function closeNestedJoin(p: Parser, items: FromItem[]): boolean {
+  const index = p.at("ON") ? items.findLastIndex(({ on, using, natural }) => !on && !using.length && !natural) : -1;
+  const open = items[index];
+  if (!open || open.join === "," || open.join === "CROSS" || open.join === "ASOF") return false;
+  const { start } = open.source;
+  const inner = [{ ...open, join: "," as const, start }, ...items.splice(index).slice(1)];
+  const bare = { alias: null, columnAliases: [], modifiers: [] };
+  const source: Source = { kind: "joins", items: inner, start, end: p.end, ...bare };
+  p.expect("ON");
+  items.push({ ...open, source, on: parseExpr(p), end: p.end });
+  return true;
 }
 
 function join(p: Parser): FromItem | null {
@@ -56,7 +72,7 @@ function source(p: Parser): Source {
     }
     // A PIVOT or MATCH_RECOGNIZE makes a new relation, which may have an alias of its own.
     const next: Identifier | null = !alias || modifiers.at(-1)?.end === p.end ? parseAlias(p) : null;
-    if (!next) return { ...shape, alias, columnAliases, modifiers, start, end: p.end };
+    if (!next) return { alias, columnAliases, modifiers, start, end: p.end, ...shape };
     alias = next;
     if (p.at("(")) columnAliases = parseColumnList(p);
   }

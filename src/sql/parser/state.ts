@@ -1,27 +1,35 @@
-import { Cursor, SqlSyntaxError } from "../cursor";
+import { Cursor, SqlLimitError } from "../cursor";
 import type { Expr, ExprShape } from "../tree";
 
 /** Deeper than anything written or generated in practice, and shallow enough for every walk of the tree. */
-export const MAX_NESTING = 200;
+const MAX_NESTING = 200;
+
+const NO_ARGS: readonly Expr[] = [];
 
 /** A cursor that also knows the names in scope and how deep it is. */
 export class Parser extends Cursor {
   readonly ctes: { name: string; read: boolean }[] = [];
   readonly lambdaParameters: string[] = [];
+  /** The most chained operators on any one path through the operand being read. */
+  chained = 0;
   private depth = 0;
 
   nested<Result>(parse: () => Result): Result {
     if (++this.depth > MAX_NESTING) {
-      throw new SqlSyntaxError(`The statement nests more than ${MAX_NESTING} levels deep`, this.peek().start);
+      throw new SqlLimitError(`The statement nests more than ${MAX_NESTING} levels deep`, this.peek().start);
     }
     const result = parse();
     this.depth--;
     return result;
   }
 
-  /** The node that starts at `start` and ends with the last token read. */
-  node<const Shape extends ExprShape>(start: number, shape: Shape, args: readonly Expr[] = []): Shape & Expr {
-    return Object.assign(shape, { start, end: this.end, args, text: this.text }) as Shape & Expr;
+  /**
+   * The node that starts at `start` and ends with the last token read. It has `glue`, as a column has `binding`, from
+   * the start: V8 gives each copy that adds a field a hidden class of its own, which slows a whole plan by a quarter.
+   */
+  node<const Shape extends ExprShape>(start: number, shape: Shape, args = NO_ARGS): Shape & Expr {
+    const place: Omit<Expr, "kind"> = { start, end: this.end, args, text: this.text, glue: undefined };
+    return Object.assign(place, shape);
   }
 
   atQuery(ahead = 0): boolean {
