@@ -89,7 +89,7 @@ export class Estate {
   readonly problems: Catalog.Problem[] = [];
   readonly streamSources = new Map<StreamDraft, StreamSource>();
   /** What remains to be done to a table made LIKE one that comes later in the input. */
-  readonly unfinished = new Map<RelationDraft, (() => void)[]>();
+  readonly unfinished = new Map<RelationDraft, { readonly model: Use; readonly steps: (() => void)[] }>();
   /** Objects that a DROP outside a migration names. They stay, since worksheets end by tearing down. */
   readonly tornDown = new Set<object>();
   /** Grants on ALL or FUTURE objects, by kind, then by the key of the database or schema. */

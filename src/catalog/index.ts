@@ -1,5 +1,6 @@
 import { append, once } from "./collections";
 import { bulkGrantsOn } from "./ddl/grants";
+import { limitDepths } from "./depths";
 import { link } from "./link";
 import { replay } from "./replay";
 import type { Catalog, CatalogOptions, Problem, Relation, Script, Stream, Table, View } from "./types";
@@ -13,6 +14,7 @@ export function buildCatalog(
   const estate = replay(scripts, options);
   const { tasks, resolver, accesses } = link(estate);
   const relations = estate.relations.values().filter(({ kind }) => kind !== "undefined");
+  limitDepths(relations, resolver);
 
   const streams = new Map<Relation, Stream[]>();
   for (const relation of relations) {

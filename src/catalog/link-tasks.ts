@@ -145,7 +145,7 @@ export function linkTasks(world: World, resolver: Resolver): LinkedTask[] {
   const linked = new Map<TaskDraft, LinkedTask & { readonly complete: TaskDraft }>();
   for (const draft of estate.allTasks) {
     const complete = inGraph(draft, memberships.get(draft));
-    linked.set(draft, { ...linkTask(world, resolver, complete, memberships.get(draft)?.graph), complete });
+    linked.set(draft, { complete, ...linkTask(world, resolver, complete, memberships.get(draft)?.graph) });
   }
   for (const { task, complete } of linked.values()) {
     const reference = (name: Name): Task["after"][number] => {

@@ -1,5 +1,5 @@
 /** What a parity check compares, under which names, and which differences the user has accepted. */
-import type { Identifier } from "../sql/names";
+import type { Identifier, Name } from "../sql/names";
 import type { ComparedColumn, Comparison } from "./types";
 
 /** A column under a name of our own, so that none of the user's can collide with ours. */
@@ -17,6 +17,17 @@ export interface Fields {
 export const TOTAL_CHECKS = ["row_count", "missing_rows", "extra_rows"] as const;
 export const KEY_CHECKS = ["missing_keys", "extra_keys", "duplicated_keys", "changed_keys"] as const;
 export const IN_FLIGHT = "keys_in_flight";
+
+/** Without a bound, the queries of a chain of n tables would name n * n / 2 streams. */
+const MAX_UPSTREAM = 50;
+
+/**
+ * The nearest of the streams upstream. These only ever turn a FAIL into INCONCLUSIVE, so leaving some out passes
+ * nothing. The cutover waits for all of them.
+ */
+export function watchedUpstream({ upstreamStreams }: Comparison): readonly Name[] {
+  return upstreamStreams.slice(0, MAX_UPSTREAM);
+}
 
 export function columnCheck(name: Identifier): string {
   return `column:${name.value}`;

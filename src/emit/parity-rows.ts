@@ -1,7 +1,7 @@
 /** The common table expressions that line the two tables up. Each table is named once, however wide it is. */
 import { indent } from "../sql/layout";
 import { lastPart, sqlOf } from "../sql/names";
-import { isFloat, type Field, type Fields } from "./parity-checks";
+import { isFloat, watchedUpstream, type Field, type Fields } from "./parity-checks";
 import type { Comparison } from "./types";
 
 /** Sums of floats depend on the order of their terms. It is relative, and absolute for values near zero. */
@@ -26,8 +26,9 @@ export function withClause(ctes: readonly Cte[]): string {
 }
 
 /** A prefix for our own names that no table of the comparison starts with, since a CTE would hide that table. */
-export function prefixFor({ oldTable, newTable, streams, upstreamStreams, keysInFlight }: Comparison): string {
-  const names = [oldTable, newTable, ...streams, ...upstreamStreams].map((name) => lastPart(name).value);
+export function prefixFor(comparison: Comparison): string {
+  const { oldTable, newTable, streams, keysInFlight } = comparison;
+  const names = [oldTable, newTable, ...streams, ...watchedUpstream(comparison)].map((name) => lastPart(name).value);
   const taken = [...names, keysInFlight ?? ""].join(" ").toLowerCase();
   let prefix = "parity_";
   while (taken.includes(prefix)) prefix += "_";

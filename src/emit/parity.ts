@@ -1,7 +1,8 @@
 /** The portable core of the parity script: one SELECT with a row per check. */
 import { sqlOf } from "../sql/names";
 import { quoteString } from "../sql/strings";
-import { acceptance, columnCheck, fieldsOf, IN_FLIGHT, isFloat, type Field, type Fields } from "./parity-checks";
+import { acceptance, columnCheck, fieldsOf, IN_FLIGHT, isFloat, watchedUpstream } from "./parity-checks";
+import type { Field, Fields } from "./parity-checks";
 import { leavesKeysOut, prefixFor, rowCtes, withClause, wrapped, type Cte } from "./parity-rows";
 import type { Comparison } from "./types";
 
@@ -66,7 +67,7 @@ function keyCtes({ key, values }: Fields, prefix: string): Cte[] {
 
 /** The test for rows on their way whose keys cannot be told. Any difference may then be theirs. */
 function unsettled(comparison: Comparison, fields: Fields): string | null {
-  const streams = [...(leavesKeysOut(comparison, fields) ? [] : comparison.streams), ...comparison.upstreamStreams];
+  const streams = [...(leavesKeysOut(comparison, fields) ? [] : comparison.streams), ...watchedUpstream(comparison)];
   return streams.length
     ? `${streams.map((name) => `(SELECT COUNT(*) FROM ${sqlOf(name)})`).join("\n      + ")} > 0`
     : null;

@@ -65,7 +65,7 @@ export class Run {
 
   add(frame: Frame, shape: StepShape, summary: string, location: Location, effects = NO_EFFECTS): Action {
     const within: Name[] = frame.procedures.map(({ name }) => name);
-    const action = { step: { ...shape, summary, location, within, inHandler: frame.inHandler }, effects };
+    const action = { step: { summary, location, within, inHandler: frame.inHandler, ...shape }, effects };
     this.actions.push(action);
     return action;
   }

@@ -141,7 +141,7 @@ export function alterRelation(reader: Reader, name: Name): void {
       const { problem } = attempt(reader.sql, () => alter(reader, relation), what);
       if (problem) spoil(estate, relation.name, estate.relations.fileOf(relation) ?? reader.scope.file, problem);
     };
-    const waiting = reader.at("RENAME", "TO") || reader.at("SWAP") ? undefined : estate.unfinished.get(relation);
+    const waiting = reader.at("RENAME", "TO") || reader.at("SWAP") ? undefined : estate.unfinished.get(relation)?.steps;
     if (waiting) waiting.push(apply);
     else apply();
   });

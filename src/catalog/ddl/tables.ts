@@ -10,11 +10,15 @@ import { storedQuery } from "./relations";
 const VARIETIES = ["dynamic", "external", "hybrid", "event"] as const;
 const FLAGS = ["COPY GRANTS", "COPY TAGS", "REQUIRE USER", "READ ONLY"];
 
-/** Completes a table made LIKE one that came later in the input. */
-export function finishTable(estate: Estate, table: RelationDraft): void {
-  const steps = estate.unfinished.get(table);
-  estate.unfinished.delete(table);
-  for (const step of steps ?? []) step();
+/** Completes a table made LIKE one that came later in the input, which may be waiting for another in turn. */
+export function finishTable({ unfinished, relations }: Estate, table: RelationDraft): void {
+  const chain: (() => void)[][] = [];
+  for (let next: RelationDraft | undefined = table, waiting; next && (waiting = unfinished.get(next));) {
+    unfinished.delete(next);
+    chain.push(waiting.steps);
+    next = relations.find(waiting.model.name, waiting.model.scope);
+  }
+  for (const step of chain.reverse().flat()) step();
 }
 
 function copyShape(reader: Reader, table: TableDraft, name: Name, clone: boolean): void {
@@ -22,7 +26,6 @@ function copyShape(reader: Reader, table: TableDraft, name: Name, clone: boolean
   const copy = (): void => {
     const model = estate.relations.find(name, scope);
     if (model?.kind !== "table" || model === table) return;
-    finishTable(estate, model);
     table.columns ??= model.columns;
     table.addedColumns = model.addedColumns;
     table.query = model.query;
@@ -36,7 +39,7 @@ function copyShape(reader: Reader, table: TableDraft, name: Name, clone: boolean
   const model = estate.relations.find(name, scope);
   const isReady = model && !estate.unfinished.has(model);
   if (isReady && (reader.session.migration || estate.relations.rival(model.name, scope.file) === model)) copy();
-  else estate.unfinished.set(table, [copy]);
+  else estate.unfinished.set(table, { model: { name, scope }, steps: [copy] });
 }
 
 /** Reads a clause that both CREATE and ALTER take, if one comes next. */

@@ -1,0 +1,40 @@
+/** Bounds how deep views and derived tables stand on one another, so that all later code may recurse through them. */
+import { idOf } from "../sql/names";
+import type { Draft } from "./collections";
+import type { Resolver } from "./resolver";
+import type { Relation, Table, View } from "./types";
+
+const MAX_DEPTH = 100;
+
+/** A table that lists its columns with their types is known without its query. */
+function restsOnQuery(relation: Relation): relation is View | Table {
+  if (relation.kind !== "table") return relation.kind === "view";
+  return relation.query !== null && !relation.columns?.every(({ type }) => type);
+}
+
+function cutOff(relation: Draft<View | Table>): void {
+  const message = `${idOf(relation.name)} stands on more than ${MAX_DEPTH} levels of views and derived tables`;
+  if (!relation.query) return;
+  const { snippet, range } = relation.query;
+  relation.query = { snippet, range, tree: null, problem: { message, location: relation.location } };
+}
+
+/** Makes the queries past the limit unreadable. */
+export function limitDepths(relations: readonly Relation[], resolver: Resolver): void {
+  const derived = relations.filter(restsOnQuery);
+  if (derived.length <= MAX_DEPTH) return;
+  const depths = new Map<Relation, number>();
+  const pending = derived.map((relation) => ({ relation, isEntered: false }));
+  for (let next; (next = pending.pop());) {
+    const { relation, isEntered } = next;
+    const below = resolver.readBy(relation).filter(restsOnQuery);
+    if (isEntered) {
+      const depth = 1 + below.reduce((deepest, each) => Math.max(deepest, depths.get(each) ?? 0), 0);
+      depths.set(relation, depth);
+      if (depth > MAX_DEPTH) cutOff(relation);
+    } else if (!depths.has(relation)) {
+      depths.set(relation, 0); // Definitions may form a cycle.
+      pending.push({ relation, isEntered: true }, ...below.map((each) => ({ relation: each, isEntered: false })));
+    }
+  }
+}
