@@ -2,23 +2,28 @@
  * Batch aggregates that the MERGE adds to the target. Each column must follow from the key, be a fold that does not
  * care where batches are cut, or be computed from such folds. The source may change as far as the deltas are signed.
  */
+import { perBatch, unrecognised } from "../src/analysis/query/refusals";
 import type { Refusal } from "../src/analysis/query/types";
 import type { ColumnRole, Keyed } from "../src/analysis/write/keyed";
 import type { Need, Shape } from "../src/analysis/write/shape";
 import { type Clause } from "../src/analysis/write/types";
 import { isAggregate } from "../src/snowflake/expressions";
 import { and, NULL } from "../src/sql/expr/build";
+import { same } from "../src/sql/expr/canonical";
 import { collect, conjuncts, constantOf, isCall } from "../src/sql/expr/inspect";
 import { sqlText } from "../src/sql/expr/rewrite";
 import { idOf } from "../src/sql/names";
+import { parseExpression } from "../src/sql/parse";
 import type { Expr } from "../src/sql/tree";
+import { latestByExtreme } from "./parts/by-extreme";
 import { derivation, type Folded } from "./parts/derived";
 import { foldOf } from "./parts/folds";
 import { changeNeeds, clauseFor } from "./parts/groups";
 import { historyNeeds, keyNeeds, notNullNeeds } from "./parts/needs";
 import { signsOf } from "./parts/signs";
 
-const perBatch = (message: string, at?: Refusal["at"]): Refusal => ({ id: "batch-dependent", message, at });
+const hasRows = (condition: Expr): boolean =>
+  ["COUNT(*) > 0", "COUNT(*) >= 1"].some((sql) => same(condition, parseExpression(sql)));
 
 function unfolded({ column, role, inserted, updated }: ColumnRole, clause: Clause | undefined): Refusal {
   const [name, value] = [idOf([column.name]), sqlText(inserted)];
@@ -33,31 +38,27 @@ function unfolded({ column, role, inserted, updated }: ColumnRole, clause: Claus
       `${name} combines ${sqlText(odd)} of each batch, and those do not add up to that of all rows.`,
       odd,
     );
-  return {
-    id: "unrecognised-shape",
-    message: `${name} is set to ${sqlText(updated ?? NULL)}, which is no sum, extreme or ratio of them.`,
-    at: clause,
-  };
+  return unrecognised(
+    `${name} is set to ${sqlText(updated ?? NULL)}, which is no sum, extreme or ratio of them.`,
+    clause,
+  );
 }
 
 export function additiveAggregate(keyed: Keyed): Shape | Refusal {
   const { write, branch } = keyed;
   if (!keyed.isKey(branch.groupBy ?? []))
     return perBatch("GROUP BY is not the key that ON matches.", branch.groupBy?.[0]);
-  const having = branch.after.map(keyed.view).find((condition) => !keyed.isFixed(condition));
+  const having = branch.after.map(keyed.view).find((condition) => !keyed.isFixed(condition) && !hasRows(condition));
   if (having) return perBatch(`${sqlText(having)} judges each batch, not the total.`, having);
   const extra = write.match.map(keyed.view).find((condition) => constantOf(condition) !== true);
-  if (extra)
-    return {
-      id: "unrecognised-shape",
-      message: `ON also asks ${sqlText(extra)}, which is no plain equality of keys.`,
-      at: extra,
-    };
+  if (extra) return unrecognised(`ON also asks ${sqlText(extra)}, which is no plain equality of keys.`, extra);
 
   const update = write.clauses.find(
     ({ action, condition }) => action === "update" && constantOf(keyed.view(condition)) !== false,
   );
   const roles = keyed.roles(update).filter(({ role }) => role !== "fixed");
+  const latest = latestByExtreme(keyed, roles);
+  if (latest) return latest;
   const folds = roles.flatMap((entry): Folded[] => {
     const found =
       entry.role === "combined" && entry.updated

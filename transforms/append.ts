@@ -1,5 +1,6 @@
 /** INSERT … SELECT, row by row. If the source only grows, its batches add up to the table. */
 import type { Branch } from "../src/analysis/query/branches";
+import { perBatch } from "../src/analysis/query/refusals";
 import type { Refusal } from "../src/analysis/query/types";
 import type { Shape } from "../src/analysis/write/shape";
 import type { Write } from "../src/analysis/write/types";
@@ -17,6 +18,6 @@ function combinesRows(write: Write, branch: Branch): string | null {
 
 export function append(write: Write): Shape | Refusal {
   const message = write.branches.map((branch) => combinesRows(write, branch)).find(Boolean);
-  if (message) return { id: "batch-dependent", message };
+  if (message) return perBatch(message);
   return { transform: "append", needs: [{ id: "source-insert-only" }, ...historyNeeds(write)] };
 }

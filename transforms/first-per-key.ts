@@ -1,4 +1,5 @@
 /** Insert if absent. The row that arrives first stays, which is the first in the ranking if rows arrive in its order. */
+import { perBatch } from "../src/analysis/query/refusals";
 import type { Refusal } from "../src/analysis/query/types";
 import type { Keyed } from "../src/analysis/write/keyed";
 import { isDescending } from "../src/analysis/write/ranking";
@@ -20,12 +21,7 @@ export function firstPerKey(keyed: Keyed, order: RowOrder | Refusal): Shape | Re
     return !keyed.effect(row, "insert", true) && (inserted ? updates.writesRow(inserted.clause, "insert") : !ranking);
   });
   if (!notNull)
-    return (
-      updates.fault ?? {
-        id: "batch-dependent",
-        message: "A condition applies after the batch is ranked, or lets a key in twice.",
-      }
-    );
+    return updates.fault ?? perBatch("A condition applies after the batch is ranked, or lets a key in twice.");
 
   const needs: Need[] = [{ id: "source-insert-only" }, ...keyNeeds(keyed), ...notNullNeeds(keyed, notNull)];
   const history = historyNeeds(write);
@@ -41,11 +37,7 @@ export function firstPerKey(keyed: Keyed, order: RowOrder | Refusal): Shape | Re
   }
   if ("id" in order) return order;
   if (!order.added && order.sorts[0] && isDescending(order.sorts[0])) {
-    return {
-      id: "batch-dependent",
-      message: "It keeps the latest row of the first batch in which a key appears.",
-      at: order.sorts[0],
-    };
+    return perBatch("It keeps the latest row of the first batch in which a key appears.", order.sorts[0]);
   }
   const sorts = order.added ? order.sorts.map((item) => sort(operand(item), false)) : order.sorts;
   const ordered: Need[] = [
@@ -56,7 +48,7 @@ export function firstPerKey(keyed: Keyed, order: RowOrder | Refusal): Shape | Re
     transform: "first-per-key",
     needs: [...needs, ...ordered, ...(order.added ? [{ id: "one-change-per-batch" } as const] : []), ...history],
     order: sorts,
-    ranking: order.added ? "added" : "kept",
+    ranking: order.added || order.shortened ? "added" : "kept",
     ranked: or(write.clauses.filter(({ action }) => action === "insert").map(({ condition }) => condition)),
     lifted: order.lifted,
   };

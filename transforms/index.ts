@@ -1,4 +1,5 @@
 import type { Choices } from "../src/analysis/choices";
+import { unrecognised } from "../src/analysis/query/refusals";
 import type { Refusal } from "../src/analysis/query/types";
 import { Keyed } from "../src/analysis/write/keyed";
 import { viewOf } from "../src/analysis/write/kinds";
@@ -44,10 +45,9 @@ export function transform(write: Write, choices: Choices): Shape | Refusal {
     ({ action, condition }) => action === "insert" && constantOf(view(condition)) !== false,
   );
   if (write.branches.length > 1)
-    return { id: "unrecognised-shape", message: "It merges a UNION ALL, whose parts may share keys." };
-  if (!insert) return { id: "unrecognised-shape", message: `No clause inserts a new source row into ${write.target}.` };
+    return unrecognised("It merges a UNION ALL, and only a MERGE of one read of a stream is rewritten.");
+  if (!insert) return unrecognised(`No clause inserts a new source row into ${write.target}.`);
   const keyed = new Keyed(write, write.key, insert);
-  if (!keyed.keyValues.length)
-    return { id: "unrecognised-shape", message: "ON equates no column of the target with a value from the stream." };
+  if (!keyed.keyValues.length) return unrecognised("ON equates no column of the target with a value from the stream.");
   return keyed.keyFault() ?? (keyed.branch.groupBy ? additiveAggregate(keyed) : perKey(keyed, choices));
 }

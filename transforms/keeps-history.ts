@@ -24,9 +24,14 @@ function recordsChanges(write: Write, branch: Branch, clause: Clause): Refusal |
   const kinds = KINDS.filter((kind) => mayFire(clause, branch, kind));
   if (!kinds.length || clause.action === "delete") return null;
   // A clause may take the deleted rows off a total, as long as another adds the new ones.
-  const subtracts = branch.groupBy !== null && write.clauses.some((other) => mayFire(other, branch, "insert"));
+  const subtracts =
+    branch.groupBy !== null &&
+    write.branches.some((part) => write.clauses.some((other) => mayFire(other, part, "insert")));
   if (!kinds.includes("insert") && !subtracts && (!write.key || !kinds.includes("update-new"))) {
-    return history(`${write.target} records the source rows that were deleted or replaced.`, clause);
+    return history(
+      `${write.target} records how source rows were updated or deleted, which the source no longer shows.`,
+      clause,
+    );
   }
   const recording = write.columns.find(({ name }) => {
     const value = clause.values.get(name.value);

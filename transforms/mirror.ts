@@ -3,9 +3,11 @@
  * played through the MERGE, and every kind of change that it does not follow becomes an assumption.
  */
 import type { Choices } from "../src/analysis/choices";
+import { isFilteredByJoin } from "../src/analysis/query/branches";
+import { unrecognised } from "../src/analysis/query/refusals";
 import type { Refusal } from "../src/analysis/query/types";
 import type { Keyed } from "../src/analysis/write/keyed";
-import { readsMetadata, viewOf } from "../src/analysis/write/kinds";
+import { joinsByKind, readsMetadata, viewOf } from "../src/analysis/write/kinds";
 import { isDescending, type Ranking } from "../src/analysis/write/ranking";
 import type { Need, Shape } from "../src/analysis/write/shape";
 import { KINDS, type Kind } from "../src/analysis/write/types";
@@ -66,6 +68,7 @@ class Replay {
   private passes(row: Row, name: string, kind: Kind, world: World): boolean {
     const { keyed } = this;
     // All the filters on the data count as one question.
+    if (isFilteredByJoin(keyed.branch) && !world.ask(`${name} passes`)) return false;
     return keyed.branch.where.every((filter) =>
       readsMetadata(filter)
         ? row.truth(keyed.condition(filter, kind, true, true))
@@ -114,7 +117,10 @@ function declaredKeys(keyed: Keyed): Expr[][] {
 
 function deletesRows({ write, branch }: Keyed): boolean {
   return write.clauses.some(
-    (clause) => clause.action === "delete" && mayFire(clause, branch, "delete") && !mayFire(clause, branch, "insert"),
+    (clause) =>
+      clause.action === "delete" &&
+      mayFire(clause, branch, "delete") &&
+      (!mayFire(clause, branch, "insert") || readsMetadata(branch.trace(clause.condition))),
   );
 }
 
@@ -139,14 +145,15 @@ export function mirror(keyed: Keyed, choices: Choices): Shape | Refusal | null {
   if (!basis || ranking === "other" || ranking?.dropsNulls) return null;
   const replay = new Replay(keyed);
   if (!replay.follows(INSERTS))
-    return (
-      replay.updates.fault ?? { id: "unrecognised-shape", message: "Its clauses insert a new row in different ways." }
-    );
+    return replay.updates.fault ?? unrecognised("Its clauses insert a new row in different ways.");
 
   // An update can take an element out of an array, which no kind of stream row reports.
-  const changes = branch.stream.mode === "standard" && !branch.inputs.some(({ source }) => source.kind === "flatten");
+  const changes =
+    branch.stream.mode === "standard" &&
+    !joinsByKind(branch) &&
+    !branch.inputs.some(({ source }) => source.kind === "flatten");
   const followsAll = changes && replay.follows(UPDATES);
-  const followsUpdates = followsAll || (changes && replay.follows(UPDATES, true));
+  const followsUpdates = followsAll || (changes && !isFilteredByJoin(branch) && replay.follows(UPDATES, true));
   const needs: Need[] = [{ id: "unique-key" }, ...keyNeeds(keyed, followsUpdates)];
   if (followsUpdates) {
     const untested = replay.updates.untested();
@@ -182,7 +189,8 @@ export function mirror(keyed: Keyed, choices: Choices): Shape | Refusal | null {
       ...historyNeeds(write),
     ],
     ranking: "dropped",
-    warnings: changes && !followsUpdates && deletesRows(keyed) ? [mishandles(write.target)] : [],
+    warnings:
+      changes && !followsUpdates && deletesRows(keyed) && branch.inputs.length === 1 ? [mishandles(write.target)] : [],
     lifted: basis === "vouched" ? { ...noRowOrder(keyed), by: "--assume unique-key" } : undefined,
   };
 }

@@ -1,13 +1,12 @@
 /** A table that is emptied and filled again is its own SELECT already. Only what the INSERT did to it is added. */
 import { bracketed, columnList, textOf, type Sql } from "../src/analysis/body/sql";
-import { plainColumn } from "../src/analysis/columns";
 import type { Objects } from "../src/analysis/objects";
 import { exprsOfBlock } from "../src/analysis/query/blocks";
 import { printQuery } from "../src/analysis/query/print";
 import { columnNames, isOpen } from "../src/analysis/query/scope";
 import type { Block, Refusal } from "../src/analysis/query/types";
 import { isAi } from "../src/analysis/select/ai-filter";
-import { selectFrom, storedItems, type Output } from "../src/analysis/select/select";
+import { haveOneType, selectFrom, storedItems, type Output } from "../src/analysis/select/select";
 import { binderFor } from "../src/analysis/write/read";
 import { countMismatch, receivers, withDefaults } from "../src/analysis/write/target-columns";
 import type { Column } from "../src/catalog/types";
@@ -16,7 +15,7 @@ import { same } from "../src/sql/expr/canonical";
 import { contains } from "../src/sql/expr/inspect";
 import { sqlText, substitute } from "../src/sql/expr/rewrite";
 import { dedent, indent } from "../src/sql/layout";
-import { idOf } from "../src/sql/names";
+import { idOf, type Identifier } from "../src/sql/names";
 import type { Expr, Insert, QueryBody } from "../src/sql/tree";
 import { unwrapQuery } from "../src/sql/walk";
 
@@ -34,14 +33,15 @@ function hasStar(body: QueryBody): boolean {
 }
 
 /** The columns that a CREATE TABLE AS gives its table. */
-export function columnsOfRebuild(sql: Sql<Insert>, objects: Objects): Column[] | null {
+export function columnsOfRebuild(sql: Sql<Insert>, objects: Objects): Identifier[] | null {
   const binder = binderFor(sql, objects);
   const source = binder.add({ kind: "query", blocks: binder.query(sql.tree.query), cte: null });
-  return binder.incomplete || isOpen(source) ? null : columnNames(source).map((name) => plainColumn(name, null));
+  return binder.incomplete || isOpen(source) ? null : columnNames(source);
 }
 
 export function rebuild(
   sql: Sql<Insert>,
+  united: boolean,
   columns: readonly Column[],
   outputs: readonly Output[],
   objects: Objects,
@@ -59,8 +59,9 @@ export function rebuild(
   );
   const given = withDefaults(new Map(names.map((name, index) => [name.value, refs[index] ?? NULL])), columns);
   const items = storedItems(outputs, (output) => given.get(output.column.name.value) ?? NULL, binder.inputs);
-  const bound = counted && !binder.refusals.length ? selectFrom(source, items) : null;
-  const traced = counted ? (selectFrom(source, items)[0]?.items ?? items) : items;
+  const selected = counted ? selectFrom(source, items, united || haveOneType(source, binder.inputs)) : null;
+  const bound = binder.refusals.length ? null : selected;
+  const traced = selected?.[0]?.items ?? items;
   const values = new Map(traced.map(({ name, expr }) => [name.value, expr]));
   const text = dedent(textOf(sql, query));
   const asWritten =

@@ -104,3 +104,11 @@ test("a conversion that a rehearsal contradicts is withheld, and its reader fall
   ]);
   expect(load_c.tables[0].definition.query).toBe("SELECT id, n\nFROM b");
 });
+
+test("a task that is blocked anyway still shows every other blocker", () => {
+  const body = "BEGIN INSERT INTO b SELECT id, n FROM a_s; UPDATE c SET n = s.n FROM a_s s, a WHERE c.id = s.id; END";
+  const { job } = planned(
+    streamed("a") + streamed("b", "APPEND_ONLY = TRUE") + table("c") + task("job", "SCHEDULE = '10 SECONDS'", body),
+  );
+  expect(standing(job)).toEqual(["unrecognised-shape", "shared-stream", "sub-minute-latency", "target-stream"]);
+});

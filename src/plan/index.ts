@@ -1,10 +1,9 @@
 /** From what the input defines to what becomes of each task. */
 import type { Catalog, Task } from "../catalog/types";
-import { blocker } from "../findings";
 import { idOf } from "../sql/names";
 import { alternativeFor } from "./convert/alternative";
 import { convertTask } from "./convert/task";
-import { stands, type Conversion } from "./convert/types";
+import { type Conversion } from "./convert/types";
 import { define } from "./define";
 import { pushTo, taskGraph } from "./graph";
 import { lagsOf } from "./lags";
@@ -24,7 +23,7 @@ export function buildPlan(catalog: Catalog, options: Options, rehearsals: Rehear
   const graph = taskGraph(catalog.tasks);
   const conversions = catalog.tasks.map((task) => convertTask(task, catalog, options));
   const candidates = conversions.filter(({ task }) => selected.has(task) && !task.supersededAt);
-  const { tables, withheld, ...settled } = settle(candidates, graph, catalog, rehearsals);
+  const { tables, withheld, ...settled } = settle(candidates, graph, catalog, options, rehearsals);
 
   const converted = new Map<Task, Drafted[]>();
   for (const draft of tables.drafts) pushTo(converted, draft.task, draft);
@@ -46,15 +45,6 @@ export function buildPlan(catalog: Catalog, options: Options, rehearsals: Rehear
     const reason = reasonToSkip(conversion, folded.get(task));
     const blockers = reason ? [] : [...conversion.blockers, ...(settled.blockers.get(task) ?? [])];
     const drafts = converted.get(task) ?? [];
-    if (!reason && !drafts.length && !blockers.some(stands)) {
-      blockers.push(
-        blocker(
-          "unrecognised-shape",
-          "It reads other tables, and leaves no lasting table that a query could stand for.",
-          task.location,
-        ),
-      );
-    }
     const lagOf = (draft: Drafted) => lags.get(draft) ?? { text: null, warnings: [] };
     for (const draft of drafts)
       definitions.set(draft, define(draft, { body, blockers, tables, lag: lagOf(draft).text, rehearsals }));

@@ -2,15 +2,16 @@
 import { qualifiedQuery } from "../analysis/body/inline";
 import { textOf } from "../analysis/body/sql";
 import type { Body } from "../analysis/body/types";
-import { columnsOf, plainColumn } from "../analysis/columns";
+import { columnsOf } from "../analysis/columns";
 import { beneath } from "../analysis/lineage";
 import { viewQuery } from "../analysis/objects";
 import type { Relation } from "../catalog/types";
+import { columnsOfLoad } from "./convert/columns";
 import type { Drafted, Tables } from "./tables";
 import type { Replay } from "./types";
 
 export function replayOf(draft: Drafted, body: Body, tables: Tables): Replay {
-  const { objects, load, helper, compared } = draft;
+  const { objects, load, helper } = draft;
   const { catalog } = objects;
   const streams = body.reads.filter((relation) => relation.kind === "stream");
   const seen = new Set<Relation>();
@@ -32,8 +33,7 @@ export function replayOf(draft: Drafted, body: Body, tables: Tables): Replay {
       : [];
   });
   const columnsFor = (relation: Relation) =>
-    columnsOf(relation, catalog) ??
-    (relation === load.target ? compared.map(({ name }) => plainColumn(name, null)) : null);
+    (relation === load.target ? columnsOfLoad(draft)?.columns : null) ?? columnsOf(relation, catalog);
   return {
     tables: relations
       .filter((relation) => relation.kind !== "stream" && !viewQuery(relation)?.tree)

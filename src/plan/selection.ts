@@ -1,10 +1,10 @@
 /** Options that name tasks, targets or columns. One that names nothing is a mistake, and must not pass for a choice. */
-import { targetColumns } from "../analysis/write/target-columns";
-import { columnCalled } from "./convert/outputs";
-import type { Conversion } from "./convert/types";
 import { matchesGlob } from "../analysis/globs";
 import type { Task } from "../catalog/types";
 import { UsageError } from "../sql/errors";
+import { columnsOfLoad } from "./convert/columns";
+import { columnCalled } from "./convert/outputs";
+import type { Conversion } from "./convert/types";
 import type { Options } from "./types";
 
 export function selectedTasks(tasks: readonly Task[], { tasks: globs }: Options): Set<Task> {
@@ -27,7 +27,7 @@ export function unusedChoices(conversions: readonly Conversion[], { targets = {}
     if (!matched.length)
       return [`No task writes a table that matches ${glob}, so the config's choices for it apply to nothing.`];
     const known = (name: string): boolean =>
-      matched.some(({ load, objects }) => columnCalled(name, targetColumns(load, objects)?.columns ?? null));
+      matched.some((entry) => columnCalled(name, columnsOfLoad(entry)?.columns ?? null));
     return names
       .filter((name) => !known(name))
       .map((name) => `No table that matches ${glob} has the column ${name}, which the config names.`);

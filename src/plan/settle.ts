@@ -11,7 +11,10 @@ import { inheritanceOf, tableId } from "./define";
 import { topological, type TaskGraph } from "./graph";
 import { isPort, judgementsOf, sourcesOf, Tables, type Drafted } from "./tables";
 import { chosenLag, periodOf } from "./timing";
-import type { Rehearsals } from "./types";
+import type { Options, Rehearsals } from "./types";
+
+type Placed = Pick<Drafted, "load" | "task" | "objects">;
+type Converted = ReadonlyMap<Task, readonly Drafted[]>;
 
 /** The streams on a table, and on the views over it. */
 export function streamsOver(relation: Relation, catalog: Catalog, seen = new Set<Relation>()): Stream[] {
@@ -25,18 +28,20 @@ export function consumingTasks(stream: Stream, catalog: Catalog, asking: Task): 
   return [...new Set(catalog.consumersOf(stream, asking).flatMap(({ by }) => (by.kind === "task" ? [by.task] : [])))];
 }
 
-/** What a draft's own query, schedule or target rules out. */
-function ownBlockers(draft: Drafted, graph: TaskGraph): Blocker[] {
-  const { task, load } = draft;
+function tooFast({ task, drafts }: Conversion, graph: TaskGraph, options: Options): Blocker[] {
   const root = graph.rootOf(task);
   const period = periodOf(root) ?? MIN_LAG_SECONDS;
-  const tooFast = period < MIN_LAG_SECONDS && root;
+  if (!root || period >= MIN_LAG_SECONDS) return [];
   const message = `It runs every ${formatLag(period)}, and the shortest target lag is one minute.`;
+  const lagged = drafts.length ? drafts.every((draft) => chosenLag(draft) !== null) : options.targetLag !== undefined;
+  return [liftedIf(blocker("sub-minute-latency", message, root.location), lagged && "--target-lag")];
+}
+
+/** What a draft's own query or target rules out. */
+function ownBlockers(draft: Drafted): Blocker[] {
+  const { load } = draft;
   const unsupported = judgementsOf(draft).flatMap(({ causes }) => causes.filter(({ mode }) => mode === "UNSUPPORTED"));
   return [
-    ...(tooFast
-      ? [liftedIf(blocker("sub-minute-latency", message, root.location), chosenLag(draft) !== null && "--target-lag")]
-      : []),
     ...unsupported.map(({ construct }) =>
       blocker("unsupported-query", `No refresh mode accepts ${construct}.`, locate(load.sql)),
     ),
@@ -46,30 +51,29 @@ function ownBlockers(draft: Drafted, graph: TaskGraph): Blocker[] {
   ];
 }
 
+/** `full` says that the new table would need full refreshes. */
 function strandedStream(
   stream: Stream,
-  draft: Drafted,
-  tables: Tables,
-  converted: ReadonlyMap<Task, readonly Drafted[]>,
+  { load, task, objects }: Placed,
+  full: boolean,
+  converted: Converted,
 ): string | null {
-  const consumers = consumingTasks(stream, draft.objects.catalog, draft.task);
-  const porting = consumers.find((task) =>
-    converted.get(task)?.some((reader) => isPort(reader) && reader.load.streams.includes(stream)),
+  const consumers = consumingTasks(stream, objects.catalog, task);
+  const porting = consumers.find((consumer) =>
+    converted.get(consumer)?.some((reader) => isPort(reader) && reader.load.streams.includes(stream)),
   );
   if (porting) return `the custom incremental table of ${idOf(porting.name)} must start from it`;
-  if (consumers.length && consumers.every((task) => converted.has(task))) return null;
-  if (stream.source !== draft.load.target)
+  if (consumers.length && consumers.every((consumer) => converted.has(consumer))) return null;
+  if (stream.source !== load.target)
     return `it is on the view ${idOf(stream.source.name)}, which would read a dynamic table`;
   if (stream.mode !== "standard") return "it is append-only, and a dynamic table allows no such stream";
-  return tables.modeOf(draft).mode === "FULL"
-    ? "the table needs full refreshes, and a stream needs incremental ones"
-    : null;
+  return full ? "the table needs full refreshes, and a stream needs incremental ones" : null;
 }
 
-function sharedBlockers(draft: Drafted, tables: Tables, converted: ReadonlyMap<Task, readonly Drafted[]>): Blocker[] {
-  const { load, objects } = draft;
-  const streams = streamsOver(load.target, objects.catalog).flatMap((stream) => {
-    const why = strandedStream(stream, draft, tables, converted);
+function streamBlockers(placed: Placed, full: boolean, converted: Converted): Blocker[] {
+  const { load, objects } = placed;
+  return streamsOver(load.target, objects.catalog).flatMap((stream) => {
+    const why = strandedStream(stream, placed, full, converted);
     return why
       ? [
           blocker(
@@ -80,6 +84,11 @@ function sharedBlockers(draft: Drafted, tables: Tables, converted: ReadonlyMap<T
         ]
       : [];
   });
+}
+
+function sharedBlockers(draft: Drafted, tables: Tables, converted: Converted): Blocker[] {
+  const { load } = draft;
+  const streams = streamBlockers(draft, tables.modeOf(draft).mode === "FULL", converted);
   const sources = sourcesOf(draft);
   const views = sources.flatMap((view) => {
     const behind = tables.behind(view);
@@ -105,7 +114,7 @@ function sharedBlockers(draft: Drafted, tables: Tables, converted: ReadonlyMap<T
 
 export interface Settled {
   readonly tables: Tables;
-  /** By task, for those that convert by themselves. */
+  /** By task, beyond those of the task by itself. */
   readonly blockers: ReadonlyMap<Task, readonly Blocker[]>;
   /** The tables as they were rehearsed, of the tasks that a rehearsal blocked. */
   readonly withheld: ReadonlyMap<Task, Tables>;
@@ -115,10 +124,11 @@ export function settle(
   conversions: readonly Conversion[],
   graph: TaskGraph,
   catalog: Catalog,
+  options: Options,
   rehearsals: Rehearsals,
 ): Settled {
   const blockers = new Map(
-    conversions.map(({ task, drafts }) => [task, drafts.flatMap((draft) => ownBlockers(draft, graph))]),
+    conversions.map((entry) => [entry.task, [...tooFast(entry, graph, options), ...entry.drafts.flatMap(ownBlockers)]]),
   );
   const converted = new Map(
     conversions
@@ -174,6 +184,13 @@ export function settle(
     }
     if (differing.length) continue;
     for (const { task, shared } of found) blockers.get(task)?.push(...shared);
+    for (const { task, body } of conversions.filter(({ drafts }) => !drafts.length)) {
+      blockers
+        .get(task)
+        ?.push(
+          ...body.loads.flatMap((load) => streamBlockers({ load, task, objects: body.objects }, false, converted)),
+        );
+    }
     return { tables, blockers, withheld };
   }
 }

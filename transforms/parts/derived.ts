@@ -1,14 +1,13 @@
 /** Columns that are computed from folds, such as a mean from a sum and a count. */
-import { typeOf } from "../../src/analysis/query/infer-types";
 import { nullCauses } from "../../src/analysis/query/nulls";
-import { isFaithful } from "../../src/analysis/storing";
+import { storesFaithfully } from "../../src/analysis/storing";
 import { readsTarget } from "../../src/analysis/write/key";
 import type { ColumnRole, Keyed } from "../../src/analysis/write/keyed";
-import { equal } from "../../src/analysis/write/linear";
+import { equal, linear } from "../../src/analysis/write/linear";
 import { isAggregate } from "../../src/snowflake/expressions";
 import { call, column, COUNT_ROWS, infix, NULL } from "../../src/sql/expr/build";
 import { same } from "../../src/sql/expr/canonical";
-import { contains, isCall, isOperator, operand, unbracket } from "../../src/sql/expr/inspect";
+import { constantOf, contains, isCall, isOperator, operand, unbracket } from "../../src/sql/expr/inspect";
 import { substitute } from "../../src/sql/expr/rewrite";
 import type { Expr } from "../../src/sql/tree";
 import { totalOf, type Fold } from "./folds";
@@ -23,6 +22,17 @@ export function isTotalOf(expr: Expr, { kind, updated }: Folded): boolean {
   );
 }
 
+/** Without its guards against dividing by a count of rows, which is never zero. */
+function unguarded(expr: Expr, counts: readonly Expr[]): Expr {
+  const isCount = (node: Expr): boolean => counts.some((count) => same(node, count));
+  return substitute(expr, (node) => {
+    const zeroToNull = isCall(node, "NULLIFZERO") || (isCall(node, "NULLIF") && constantOf(node.args[1] ?? NULL) === 0);
+    if (zeroToNull && isCount(operand(node))) return operand(node);
+    const divides = isCall(node, "DIV0", "DIV0NULL") && isCount(node.args[1] ?? NULL);
+    return divides ? infix("/", unguarded(operand(node), counts), operand(node, 1)) : undefined;
+  });
+}
+
 /** What must not be NULL for the column to be one function of the folds, in the INSERT and the UPDATE alike. */
 export function derivation(
   { inserted, updated = NULL }: ColumnRole,
@@ -33,7 +43,7 @@ export function derivation(
   const notNull: Expr[] = [];
   // The UPDATE reads the stored value, so storing must not have rounded it.
   const exact = folds.filter(
-    (entry) => entry.kind === "sum" || isFaithful(typeOf(entry.inserted, inputs), entry.column.type),
+    (entry) => entry.kind === "sum" || storesFaithfully(entry.inserted, entry.column.type, inputs),
   );
   const marker = (entry: Folded | undefined): Expr | undefined => entry && column(entry.column.name, -1);
   const batchFold = (expr: Expr): Expr | undefined => marker(exact.find((entry) => same(entry.inserted, expr)));
@@ -44,17 +54,29 @@ export function derivation(
     if (!counted) notNull.push(...(nullCauses(operand(node), inputs) ?? [operand(node)]));
     return total && count && infix("/", total, count);
   };
+  const causes = (expr: Expr): Expr[] =>
+    totalOf(expr).exposed.flatMap((part) =>
+      isCall(part, "COUNT") ? [] : (nullCauses(operand(part), inputs) ?? [operand(part)]),
+    );
   const fromBatch = substitute(inserted, (node) => batchFold(node) ?? mean(node));
   const fromTotals = substitute(updated, (node) => {
     const entry = exact.find((candidate) => isTotalOf(node, candidate));
     // Spelled without the fold's care for NULL, it is the same only if there is none.
-    if (entry && !same(node, entry.updated))
-      notNull.push(
-        ...totalOf(node).exposed.flatMap((part) =>
-          isCall(part, "COUNT") ? [] : (nullCauses(operand(part), inputs) ?? [operand(part)]),
-        ),
-      );
+    if (entry && !same(node, entry.updated)) notNull.push(...causes(node));
     return marker(entry);
   });
-  return same(fromBatch, fromTotals) && !contains(fromTotals, isAggregate) && !readsTarget(fromTotals) ? notNull : null;
+  const counts = exact.flatMap((entry) => (same(entry.inserted, COUNT_ROWS) ? (marker(entry) ?? []) : []));
+  const plain = !contains(fromTotals, isAggregate) && !readsTarget(fromTotals);
+  if (plain && same(unguarded(fromBatch, counts), unguarded(fromTotals, counts))) return notNull;
+
+  // A sum of totals, whose terms may stand in any order.
+  const expected = linear(fromBatch, (node) => {
+    const entry = exact.find((candidate) => candidate.kind === "sum" && same(node, marker(candidate) ?? NULL));
+    return entry && totalOf(entry.updated).terms;
+  });
+  const total = totalOf(updated);
+  const additive = !contains(fromBatch, isAggregate) && !total.roundings.length && equal(expected, total.terms);
+  return additive
+    ? [...causes(inserted), ...exact.flatMap((entry) => causes(entry.inserted)), ...causes(updated)]
+    : null;
 }

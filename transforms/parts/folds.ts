@@ -2,7 +2,7 @@
 import { typeOf, type Inputs } from "../../src/analysis/query/infer-types";
 import { nullCauses } from "../../src/analysis/query/nulls";
 import { TARGET } from "../../src/analysis/query/types";
-import { isFaithful, isUnchanged } from "../../src/analysis/storing";
+import { isUnchanged, storesFaithfully } from "../../src/analysis/storing";
 import { equal, factor, linear, sum, type Linear } from "../../src/analysis/write/linear";
 import { asPair } from "../../src/analysis/write/pairs";
 import type { Column } from "../../src/catalog/types";
@@ -144,7 +144,8 @@ function asExtreme(column: Column, inserted: Expr, updated: Expr, inputs: Inputs
   if (aggregate.kind !== "call" || !isAggregate(aggregate) || aggregate.args.length !== 1) return null;
   const type = typeOf(aggregate, inputs);
   // Rounding keeps the order; a cast between other types need not.
-  const ordered = isFaithful(type, column.type) || (type?.family === "number" && column.type?.family === "number");
+  const ordered =
+    storesFaithfully(aggregate, column.type, inputs) || (type?.family === "number" && column.type?.family === "number");
   if (!ordered || column.collation) return null;
   const strict = { kind: "extreme", notNull: causes([aggregate], inputs), nullIfEmptied: [], fits: null } as const;
   const sides = [columnRef(column.name, TARGET), inserted].map(meaningOf).sort().join();

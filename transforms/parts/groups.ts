@@ -1,7 +1,8 @@
 /** Which clause a group fires, and which changes of the source its totals follow. */
+import { isFilteredByJoin } from "../../src/analysis/query/branches";
 import { readsTarget } from "../../src/analysis/write/key";
 import type { Keyed } from "../../src/analysis/write/keyed";
-import { readsMetadata, viewOf } from "../../src/analysis/write/kinds";
+import { joinsByKind, readsMetadata, viewOf } from "../../src/analysis/write/kinds";
 import { equal } from "../../src/analysis/write/linear";
 import type { Need } from "../../src/analysis/write/shape";
 import { KINDS, type Clause } from "../../src/analysis/write/types";
@@ -46,6 +47,7 @@ function ignoresKind({ branch, write, key }: Keyed): boolean {
   const clauses = write.clauses.flatMap(({ condition, values }) => [condition, ...values.values()]);
   const filter = and(branch.where);
   return (
+    !joinsByKind(branch) &&
     KINDS.every((kind) => same(viewOf(branch, kind)(filter), viewOf(branch)(filter))) &&
     ![...(branch.groupBy ?? []), ...branch.after, ...write.match, ...key.map(({ value }) => value), ...clauses]
       .map(outside)
@@ -81,5 +83,7 @@ export function changeNeeds(
   if (removesEmpty) return neverDeleted;
   // Without a DELETE, a group stays behind once its last row has left it, or left the filter.
   const filtered = branch.where.map(keyed.view).filter((filter) => !keyed.isFixed(filter));
-  return filtered.length ? [{ id: "source-insert-only" }] : [...neverDeleted, { id: "key-stable" }];
+  return filtered.length || isFilteredByJoin(branch)
+    ? [{ id: "source-insert-only" }]
+    : [...neverDeleted, { id: "key-stable" }];
 }

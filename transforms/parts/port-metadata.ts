@@ -97,9 +97,10 @@ function foldEdits(tree: Merge | Insert, stars: Stars): Edit[] {
     if (where && last && constant(where) === true) edits.push({ start: last.end, end: where.end, text: "" });
   }
   walk(tree, {
-    expr(expr, _, parent) {
-      // Around a subquery only the columns themselves are replaced, since it has edits of its own.
-      const whole = !parent && !contains(expr, ({ kind }) => kind === "subquery");
+    expr(expr, clause, parent) {
+      // A subquery has edits of its own, and a number in GROUP BY or ORDER BY is a position: there, nothing is worked out.
+      const whole =
+        !parent && clause !== "group" && clause !== "order" && !contains(expr, ({ kind }) => kind === "subquery");
       if (whole ? !contains(expr, isMetadata) : !isMetadata(expr)) return;
       const alias =
         bare.has(expr) && expr.kind === "column" ? ` AS ${expr.name.value.replace("$", "_").toLowerCase()}` : "";

@@ -3,7 +3,7 @@ import { METADATA_COLUMNS, ROW_ID, type Refusal } from "../../src/analysis/query
 import type { Column } from "../../src/catalog/types";
 import { collect, isCall } from "../../src/sql/expr/inspect";
 import { idOf, lastPart, type Name } from "../../src/sql/names";
-import type { Cte, Expr, ExprOf, Insert, Merge, QueryBody, Select, Source } from "../../src/sql/tree";
+import type { Cte, Expr, ExprOf, Insert, Merge, QueryBody, Select, SetOperation, Source } from "../../src/sql/tree";
 import { walk } from "../../src/sql/walk";
 
 export interface StreamFacts {
@@ -69,6 +69,16 @@ export class Stars {
       : body.kind === "set" && body.operands.some((operand) => this.carries(operand, seen));
   }
 
+  /** Each part of the UNION ALL ends in such a column, so all lose it alike. */
+  private linesUp({ operands, operators, byName }: SetOperation): boolean {
+    const endsInIt = (part: QueryBody): boolean => {
+      const stars =
+        part.kind === "select" ? part.items.map(({ expr }) => isStar(expr) && this.starCarries(expr, part)) : [];
+      return part.kind === "select" && part.from.length === 1 && stars.indexOf(true) === stars.length - 1;
+    };
+    return !byName && operators.every((operator) => operator === "UNION ALL") && operands.every(endsInIt);
+  }
+
   /** A place where such a column counts although nothing names it. */
   matter(): Refusal["at"] {
     const wholeRow = (select: Select): boolean =>
@@ -85,7 +95,7 @@ export class Stars {
       this.selects.find(
         (select) => ((select.distinct || select.groupBy) && this.carries(select)) || wholeRow(select),
       ) ??
-      this.bodies.find((body) => body.kind === "set" && this.carries(body)) ??
+      this.bodies.find((body) => body.kind === "set" && this.carries(body) && !this.linesUp(body)) ??
       this.sources.find((source) => source.columnAliases.length && this.sourceCarries(source, [])) ??
       (tree.kind === "insert"
         ? [tree.query].find((query) => this.carries(query))

@@ -20,6 +20,8 @@ export interface RowOrder {
   readonly sorts: readonly Expr[];
   /** The task does not rank by them itself. */
   readonly added: boolean;
+  /** The task ranks by these and then by the row id, which a table lacks and which only breaks ties. */
+  readonly shortened?: boolean;
   readonly lifted?: Shape["lifted"];
 }
 
@@ -82,8 +84,9 @@ function arrivalOrder(keyed: Keyed): Expr[] {
 export function rowOrder(keyed: Keyed, { orderBy }: Choices): RowOrder | Refusal {
   const own = keyed.ranking && keyed.ranking !== "other" ? keyed.ranking.order.map(keyed.view) : [];
   // METADATA$ROW_ID tells rows apart, but says nothing of which came later.
-  const varying = own.some(readsMetadata) ? [] : own.filter((item) => !keyed.isFixed(item));
-  if (varying.length) return { sorts: varying, added: false };
+  const rowId = own.findIndex(readsMetadata);
+  const varying = (rowId < 0 ? own : own.slice(0, rowId)).filter((item) => !keyed.isFixed(item));
+  if (varying.length) return { sorts: varying, added: false, shortened: rowId >= 0 };
   const guarded = guardOrder(keyed);
   if (guarded.length) return { sorts: guarded, added: true };
   if (orderBy !== undefined) return userOrder(keyed, orderBy);

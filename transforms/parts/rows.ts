@@ -1,4 +1,5 @@
 /** What the transforms that keep one source row for each key have in common. */
+import { perBatch, unrecognised } from "../../src/analysis/query/refusals";
 import type { Refusal } from "../../src/analysis/query/types";
 import { asChangeTest, type ChangeTest } from "../../src/analysis/write/change-test";
 import { readsTarget } from "../../src/analysis/write/key";
@@ -6,7 +7,7 @@ import type { ColumnRole, Keyed } from "../../src/analysis/write/keyed";
 import type { Clause, Kind } from "../../src/analysis/write/types";
 import { prove, Row, type Truth, type World } from "../../src/analysis/write/worlds";
 import { meaningOf } from "../../src/sql/expr/canonical";
-import { collect, columnsIn, contains, findNode, isOperator, isWindowCall } from "../../src/sql/expr/inspect";
+import { collect, columnsIn, contains, findNode, isCall, isOperator, isWindowCall } from "../../src/sql/expr/inspect";
 import { sqlText } from "../../src/sql/expr/rewrite";
 import { idOf } from "../../src/sql/names";
 import type { Expr } from "../../src/sql/tree";
@@ -17,34 +18,17 @@ export function rowByRowFault(keyed: Keyed): Refusal | null {
     .flatMap(({ values }) => [...values.values()])
     .map((value) => findNode(keyed.view(value), isWindowCall))
     .find(Boolean);
-  if (window)
-    return {
-      id: "batch-dependent",
-      message: `It stores ${sqlText(window)}, which sees one batch at a time.`,
-      at: window,
-    };
-  if (ranking === "other")
-    return { id: "batch-dependent", message: "It filters on a window that does not just pick one row for each key." };
+  if (window) return perBatch(`It stores ${sqlText(window)}, which sees one batch at a time.`, window);
+  if (ranking === "other") return perBatch("It filters on a window that does not just pick one row for each key.");
   const onTarget = write.match.find(readsTarget);
-  if (onTarget)
-    return {
-      id: "unrecognised-shape",
-      message: `ON also asks ${sqlText(onTarget)}, which is no plain equality of keys.`,
-      at: onTarget,
-    };
+  if (onTarget) return unrecognised(`ON also asks ${sqlText(onTarget)}, which is no plain equality of keys.`, onTarget);
   if (!ranking) return null;
   if (!keyed.isKey(ranking.partition)) {
-    return {
-      id: "batch-dependent",
-      message: "The ranking's PARTITION BY is not the key that ON matches.",
-      at: ranking.partition[0],
-    };
+    return perBatch("The ranking's PARTITION BY is not the key that ON matches.", ranking.partition[0]);
   }
   const onlyFirst = (world: World): boolean =>
     [false, true].every((present) => !keyed.effect(new Row(world, "row"), "insert", present, false));
-  return prove(write.inputs, onlyFirst)?.length === 0
-    ? null
-    : { id: "batch-dependent", message: "Rows that do not rank first are written too." };
+  return prove(write.inputs, onlyFirst)?.length === 0 ? null : perBatch("Rows that do not rank first are written too.");
 }
 
 /** Follows what the clauses that fire do to the columns, and what the conditions on the target's row ask. */
@@ -77,16 +61,11 @@ export class Updates {
     if (role !== "combined" || !updated) return true;
     const name = idOf([column.name]);
     this.fault = readsTarget(updated)
-      ? {
-          id: "batch-dependent",
-          message: `${name} builds on its earlier value (${sqlText(updated)}), with one row of each batch.`,
-          at: clause,
-        }
-      : {
-          id: "unrecognised-shape",
-          message: `${name} is given ${sqlText(updated)} by one clause and ${sqlText(entry.inserted)} by another.`,
-          at: clause,
-        };
+      ? perBatch(`${name} builds on its earlier value (${sqlText(updated)}), with one row of each batch.`, clause)
+      : unrecognised(
+          `${name} is given ${sqlText(updated)} by one clause and ${sqlText(entry.inserted)} by another.`,
+          clause,
+        );
     return false;
   }
 
@@ -102,11 +81,7 @@ export class Updates {
     // Where nothing has changed it may still be true, so each test has an answer of its own.
     if (this.tests.get(meaning)) return changed(world) || world.ask(meaning);
     if (isOperator(condition, "AND", "OR", "NOT")) return undefined;
-    this.fault = {
-      id: "unrecognised-shape",
-      message: `What ${sqlText(condition)} asks of the stored row is not understood.`,
-      at: condition,
-    };
+    this.fault = unrecognised(`What ${sqlText(condition)} asks of the stored row is not understood.`, condition);
     return world.ask(`unknown ${meaning}`);
   }
 
@@ -121,13 +96,16 @@ export class Updates {
   untested(): Refusal | null {
     const { keyed } = this;
     for (const test of this.tests.values()) {
-      const seen = new Set([...(test?.covers ?? [])].map((name) => meaningOf(keyed.inserted(name))));
+      const covered = [...(test?.covers ?? [])].map((name) => keyed.inserted(name));
+      const seen = new Set(
+        covered.flatMap((value) => (isCall(value, "HASH") ? [value, ...value.args] : [value])).map(meaningOf),
+      );
       const follows = (expr: Expr): boolean =>
         seen.has(meaningOf(expr)) || keyed.isFixed(expr) || (expr.kind !== "column" && expr.args.every(follows));
       const missed = test && [...this.overwritten.values()].find(({ inserted }) => !follows(inserted));
       if (missed) {
         const message = `The update is skipped when only ${idOf([missed.column.name])} changes, so that column shows an earlier row.`;
-        return { id: "batch-dependent", message };
+        return perBatch(message);
       }
     }
     return null;

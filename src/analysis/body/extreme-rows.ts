@@ -2,6 +2,7 @@
  * A ranking that is spelled as a second read of the stream: a join to each key's MAX, `(key, ts) IN (…)`, or
  * `ts = (SELECT MAX(ts) …)`. Each is restated, exactly, with a window.
  */
+import { isAggregate } from "../../snowflake/expressions";
 import { replace, type Edit } from "../../sql/edits";
 import { and, call, infix, isNotNull, over } from "../../sql/expr/build";
 import { same } from "../../sql/expr/canonical";
@@ -18,7 +19,6 @@ import {
 import { sqlText } from "../../sql/expr/rewrite";
 import type { Identifier, Name } from "../../sql/names";
 import type { Expr, Insert, Merge, Query, Select } from "../../sql/tree";
-import { isAggregate } from "../../snowflake/expressions";
 import { walk } from "../../sql/walk";
 import { nameOfTable } from "../write/absence";
 import { nameOfSource, requalified } from "./merge-text";

@@ -1,8 +1,9 @@
 /** Puts the views and temporary tables that stand between a stream and its DML into the DML. */
 import type { Relation, View } from "../../catalog/types";
+import { typedQuery } from "../../sql/ctas-header";
 import { replace } from "../../sql/edits";
 import { lastPart, type Identifier } from "../../sql/names";
-import type { Query, Statement } from "../../sql/tree";
+import type { CreateTableAs, Query, Statement } from "../../sql/tree";
 import { tablesRead } from "../../sql/walk";
 import { readsStream } from "../lineage";
 import type { Objects } from "../objects";
@@ -11,6 +12,11 @@ import { bracketed, columnList, edited, qualified, textOf, type Sql } from "./sq
 export interface Inlinable {
   readonly query: string;
   readonly columns: readonly Identifier[] | null;
+}
+
+/** A temporary table's rows: its query, cast to the types that it declares. */
+export function rowsOfTemporary(sql: Sql<CreateTableAs>): Inlinable {
+  return { query: typedQuery(sql.snippet.text, sql.tree) ?? textOf(sql, sql.tree.query), columns: sql.tree.columns };
 }
 
 export function qualifiedQuery(view: View, objects: Objects): Sql<Query> | null {

@@ -1,9 +1,9 @@
 /** Reduces the statements that write one table to a single load. */
-import { withExtremesAsWindows } from "./extreme-rows";
 import type { Relation, Step } from "../../catalog/types";
 import { blocker } from "../../findings";
 import type { Blocker } from "../../findings/types";
 import { dependence } from "../../snowflake/functions";
+import { ctasHeader } from "../../sql/ctas-header";
 import { constantOf } from "../../sql/expr/inspect";
 import { dedent } from "../../sql/layout";
 import { idOf, sqlOf } from "../../sql/names";
@@ -12,6 +12,7 @@ import { exprsOf, tablesRead } from "../../sql/walk";
 import { columnsOf } from "../columns";
 import type { Objects } from "../objects";
 import { deleteAsMerge } from "./delete-insert";
+import { withExtremesAsWindows } from "./extreme-rows";
 import { bracketed, columnList, restated, textOf, type Sql } from "./sql";
 import { OWN_TASK } from "./steps";
 import type { Load } from "./types";
@@ -27,7 +28,7 @@ export interface Written {
   readonly shared: boolean;
 }
 
-type Reduced = Pick<Load, "sql" | "rebuild" | "equivalent" | "caveat">;
+type Reduced = Pick<Load, "sql" | "rebuild" | "created" | "united" | "equivalent" | "caveat">;
 
 function is<Kind extends Single["kind"]>(
   sql: Sql<Single> | undefined,
@@ -71,13 +72,15 @@ function united(all: readonly Sql<Single>[]): Sql<Insert> | null {
 function reduce(written: readonly Written[], objects: Objects): Reduced | null {
   const all = written.map(({ sql }) => sql);
   const [first, ...rest] = all;
-  const exact = (sql: Sql<Merge | Insert> | null, rebuild: boolean): Reduced | null => sql && { sql, rebuild };
+  const exact = (sql: Sql<Merge | Insert> | null, rebuild: boolean): Reduced | null =>
+    sql && { sql, rebuild, united: all.filter((part) => !empties(part)).length > 1 };
   if (!first) return null;
   if (is(first, "merge") && !rest.length) return exact(first, false);
   if (is(first, "create-table-as")) {
     const { target, columns, query, replace } = first.tree;
     const insert = `INSERT INTO ${sqlOf(target.name)}${columnList(columns)}\n${dedent(textOf(first, query))}`;
-    return replace ? exact(united([restated(first, insert), ...rest]), true) : null;
+    const created = replace && !rest.length ? exact(restated<Insert>(first, insert), true) : null;
+    return created && { ...created, created: ctasHeader(first.snippet.text, first.tree) };
   }
   if (empties(first)) return exact(united(rest), true);
   const overwrites = written.filter(({ sql }) => is(sql, "insert") && sql.tree.overwrite);

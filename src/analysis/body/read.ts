@@ -2,20 +2,23 @@
 import type { Catalog, Problem, Relation, Step, Task } from "../../catalog/types";
 import { blocker } from "../../findings";
 import type { Blocker } from "../../findings/types";
-import { idOf } from "../../sql/names";
+import { idOf, lastPart } from "../../sql/names";
 import type { Dml } from "../../sql/tree";
 import { tablesRead, targetsOf } from "../../sql/walk";
 import { matchesGlob } from "../globs";
 import { beneath } from "../lineage";
 import { Objects } from "../objects";
-import { inlined, type Inlinable } from "./inline";
+import { inlined, rowsOfTemporary, type Inlinable } from "./inline";
 import { loadsOf, type Written } from "./loads";
+import { insertsOneRow, readsElsewhere } from "./logging";
 import { splitMultiInsert } from "./multi-insert";
 import { qualified, textOf, type Sql } from "./sql";
 import { blockerOfStep, leftOut, loggingBlocker, loggingProcedure } from "./steps";
 import type { Body } from "./types";
 
 type DmlStep = Extract<Step, { kind: "dml" }>;
+
+const isTemporary = (tree: Dml): boolean => tree.kind === "create-table-as" && tree.temporary;
 
 class BodyReader {
   readonly objects: Objects;
@@ -29,6 +32,10 @@ class BodyReader {
   readonly temporaries = new Map<Relation, Inlinable>();
   /** The tables that it writes rows of its own to. */
   private readonly logs = new Set<Relation>();
+  /** The tables that a temporary table was filled from. */
+  private readonly copied = new Set<Relation>();
+  /** The body writes more than one lasting table. */
+  private readonly writesSeveral: boolean;
   derives = false;
 
   constructor(
@@ -38,6 +45,10 @@ class BodyReader {
   ) {
     this.objects = new Objects(catalog);
     this.parameters = { ...task.properties };
+    const lasting = task.steps.flatMap((step) =>
+      step.kind === "dml" && !isTemporary(step.statement) ? targetsOf(step.statement) : [],
+    );
+    this.writesSeveral = new Set(lasting.map(({ name }) => lastPart(name).value)).size > 1;
   }
 
   step(step: Step): void {
@@ -68,7 +79,8 @@ class BodyReader {
     const sql = qualified({ snippet: step.snippet, tree: step.statement }, step.scope, objects);
     const targets = targetsOf(sql.tree).map(({ name }) => objects.named(name));
     const read = tablesRead(sql.tree).map(({ name }) => objects.named(name));
-    const derives = read.some((relation) => !targets.includes(relation));
+    const counts = this.writesSeveral && insertsOneRow(sql.tree);
+    const derives = !counts && readsElsewhere(sql.tree, ({ name }) => targets.includes(objects.named(name)));
     const [target] = targets;
     if (!target) return;
     const named = targets.every(({ name }) => matchesGlob(name, this.logging));
@@ -77,7 +89,7 @@ class BodyReader {
       this.writes.add(target);
       return this.log(step, `It writes rows of its own to ${idOf(target.name)}.`, target.name, named);
     }
-    this.derives ||= derives;
+    this.derives ||= derives && !isTemporary(sql.tree);
     this.originals.push(textOf(sql));
     for (const relation of read.flatMap((entry) => beneath(entry, objects.catalog))) {
       if (!this.temporaries.has(relation)) this.reads.add(relation);
@@ -88,13 +100,21 @@ class BodyReader {
   private write(step: DmlStep, sql: Sql<Dml>, target: Relation): void {
     const { tree } = sql;
     if (tree.kind === "create-table-as" && tree.temporary) {
-      this.temporaries.set(target, { query: textOf(sql, tree.query), columns: tree.columns });
+      this.temporaries.set(target, rowsOfTemporary({ ...sql, tree }));
+      for (const { name } of tablesRead(tree)) this.copied.add(this.objects.named(name));
     } else if (this.temporaries.has(target)) {
       const message = `The temporary table ${idOf(target.name)} is changed after it is filled.`;
       this.blockers.push(blocker("procedural-logic", message, step.location));
     } else {
+      const stale = [...this.copied].find((table) => this.written.some((earlier) => earlier.target === table));
+      if (stale) {
+        const message = `A temporary table keeps what ${idOf(stale.name)} held before the task changed it.`;
+        this.blockers.push(blocker("procedural-logic", message, step.location));
+      }
       const shared = tree.kind === "multi-insert" || this.temporaries.size > 0;
-      for (const part of tree.kind === "multi-insert" ? splitMultiInsert({ ...sql, tree }) : [{ ...sql, tree }]) {
+      for (const part of tree.kind === "multi-insert"
+        ? splitMultiInsert({ ...sql, tree }, this.objects)
+        : [{ ...sql, tree }]) {
         const written = this.objects.named(part.tree.target.name);
         this.writes.add(written);
         this.written.push({ target: written, sql: part, step, shared });
@@ -119,6 +139,7 @@ export function readBody(task: Task, catalog: Catalog, logging: readonly string[
     originals,
     reads: [...reader.reads],
     writes: [...reader.writes],
+    targets: [...new Set(reader.written.map(({ target }) => target))],
     parameters,
   };
 }

@@ -1,5 +1,6 @@
 import type { Problem, Properties, Relation, Stream, Task } from "../../catalog/types";
 import type { Blocker, TransformId } from "../../findings/types";
+import type { CtasHeader } from "../../sql/ctas-header";
 import type { Delete, Insert, Merge } from "../../sql/tree";
 import type { Objects } from "../objects";
 import type { Sql } from "./sql";
@@ -17,6 +18,10 @@ export interface Load {
   readonly sql: Sql<Merge | Insert>;
   /** The table is emptied first. */
   readonly rebuild: boolean;
+  /** Set where a CREATE OR REPLACE makes the table anew. */
+  readonly created?: CtasHeader;
+  /** Its UNION ALL stands for separate INSERTs, each of which casts its own values. */
+  readonly united?: boolean;
   /** A plainer statement that does the same. If it names a transform, it does so only under that one's assumptions. */
   readonly equivalent?: { readonly sql: Sql<Merge | Insert>; readonly transform?: TransformId };
   /** How the statement, run as it is, would differ from those that it stands for. */
@@ -40,6 +45,8 @@ export interface Body {
   readonly originals: readonly string[];
   readonly reads: readonly Relation[];
   readonly writes: readonly Relation[];
+  /** Those of `writes` that are no log and no COPY. */
+  readonly targets: readonly Relation[];
   /** The task's own options and what its body sets. */
   readonly parameters: Properties;
 }

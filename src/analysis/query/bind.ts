@@ -4,14 +4,14 @@ import type { BlockerId } from "../../findings/types";
 import { isAggregate, isGroupingSets } from "../../snowflake/expressions";
 import { isSequence } from "../../snowflake/functions";
 import { and, column, infix } from "../../sql/expr/build";
-import { columnsIn, conjuncts, constantOf, contains, isCall, isWindowCall } from "../../sql/expr/inspect";
+import { columnsIn, conjuncts, constantOf, contains, isCall, isOperator, isWindowCall } from "../../sql/expr/inspect";
 import { sqlText, substitute } from "../../sql/expr/rewrite";
 import { idOf, lastPart, plainIdentifier, type Identifier, type Name } from "../../sql/names";
 import type { Range } from "../../sql/tokens";
 import type { Cte, Expr, ExprOf, FromItem, Query, QueryBody, Select, Source } from "../../sql/tree";
 import { blockOver, itemOf } from "./blocks";
 import { commentsAround } from "./comments";
-import { bindKnown, bindOpen, candidates, isOpen, passesThrough, type Visible } from "./scope";
+import { bindKnown, bindOpen, candidates, hasColumn, isOpen, passesThrough, type Visible } from "./scope";
 import { expandStar } from "./stars";
 import type { Block, Input, InputSource, Item, Refusal } from "./types";
 
@@ -166,6 +166,7 @@ export class Binder {
       if (node.kind === "column") return isSequence(node) ? node : this.column(node, scope, aliases);
       if (node.kind === "subquery")
         this.refuse("unrecognised-shape", "A subquery outside FROM is not rewritten.", node);
+      if (isOperator(node, "OUTER")) this.opaque("An outer join by (+)", node);
       const star = node.args.find((arg) => arg.kind === "star");
       if (star && (!isCall(node, "COUNT") || sqlText(star) !== "*")) this.opaque(`${sqlText(node)}, with its *,`, node);
       return undefined;
@@ -175,6 +176,13 @@ export class Binder {
   private column(ref: ExprOf<"column">, scope: readonly Visible[], aliases?: ReadonlyMap<string, Expr>): Expr {
     const inputs = candidates(ref.qualifier, scope);
     const known = bindKnown(ref, inputs);
+    if (
+      known &&
+      ref.name.value === "SEQ" &&
+      inputs.find((input) => hasColumn(input, "SEQ"))?.source.kind === "flatten"
+    ) {
+      this.refuse("batch-dependent", "FLATTEN's SEQ numbers the rows of one batch.", ref);
+    }
     if (known) return known;
     const aliased = ref.qualifier.length ? undefined : aliases?.get(ref.name.value);
     const open = inputs.find(isOpen);

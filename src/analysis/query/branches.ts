@@ -3,6 +3,7 @@ import type { Stream } from "../../catalog/types";
 import { substitute } from "../../sql/expr/rewrite";
 import type { Expr } from "../../sql/tree";
 import { blocksOf, carriesStream, hasWindows, mapInput, positionOf } from "./blocks";
+import { perBatch, unrecognised } from "./refusals";
 import type { Block, Input, Refusal } from "./types";
 
 /** One way from a stream to the result. A UNION ALL has several. All its expressions read `inputs` alone. */
@@ -21,6 +22,9 @@ export interface Branch {
   readonly trace: (expr: Expr) => Expr;
 }
 
+/** Something beside the stream decides which of its rows get through: an inner join, or a FLATTEN. */
+export const isFilteredByJoin = ({ inputs }: Branch): boolean => inputs.slice(1).some(({ join }) => join !== "LEFT");
+
 /** Past this, inlining an alias that each later one uses twice would never end. */
 const MAX_NODES = 200_000;
 const sizes = new WeakMap<Expr, number>();
@@ -34,8 +38,6 @@ export function isTooLarge(expr: Expr): boolean {
   return size(expr) > MAX_NODES;
 }
 
-const perBatch = (message: string): Refusal => ({ id: "batch-dependent", message });
-
 function extend(block: Block, carrier: Input, below: Branch): Branch | Refusal {
   const { trace } = below;
   const reduced = below.groupBy !== null || below.windowed;
@@ -45,7 +47,7 @@ function extend(block: Block, carrier: Input, below: Branch): Branch | Refusal {
   );
   if (outerJoined || carrier.join === "LEFT" || carrier.join === "FULL" || carrier.join === "RIGHT") {
     return perBatch(
-      "An outer join keeps rows that have no partner in the stream, and so writes them again in each batch.",
+      "The stream is not the first table of its outer join, so rows without a partner in a batch may be written again.",
     );
   }
   if (reduced && (block.inputs.length > 1 || block.groupBy || hasWindows(block))) {
@@ -57,7 +59,7 @@ function extend(block: Block, carrier: Input, below: Branch): Branch | Refusal {
   if (below.distinct && block.inputs.length > 1)
     return perBatch("DISTINCT sees one batch at a time, and its rows are then joined.");
   if (position > 0 && below.inputs.length > 1) {
-    return { id: "unrecognised-shape", message: "The stream is read inside a join that is itself joined." };
+    return unrecognised("The stream is read inside a join that is itself joined.");
   }
   const inputs = block.inputs.flatMap((input) => {
     const traced = mapInput(input, trace);
@@ -105,7 +107,4 @@ export function branchesOfInput(input: Input): (Branch | Refusal)[] {
   });
 }
 
-const tooLarge: Refusal = {
-  id: "unrecognised-shape",
-  message: "Its expressions grow too large once aliases are spelled out.",
-};
+const tooLarge: Refusal = unrecognised("Its expressions grow too large once aliases are spelled out.");

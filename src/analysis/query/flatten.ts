@@ -1,4 +1,5 @@
 /** Removes the nesting that a reader does not need: unused columns, and subqueries that fit into their parent. */
+import { isAggregate } from "../../snowflake/expressions";
 import { builtin } from "../../snowflake/functions";
 import { columnsIn, conjuncts, contains } from "../../sql/expr/inspect";
 import { sqlText, substitute } from "../../sql/expr/rewrite";
@@ -41,6 +42,13 @@ function fits(outer: Block, input: Input, inner: Block): boolean {
   if (inner.distinct || !inner.inputs.length) return false;
   const counts = uses(outer, input);
   if (inner.items.some(({ expr }, index) => (counts[index] ?? 0) > 1 && isCostly(expr))) return false;
+  // Without GROUP BY, only an aggregate in its list keeps a SELECT at one row.
+  if (
+    inner.groupBy?.length === 0 &&
+    !inner.items.some(({ expr }, index) => counts[index] && contains(expr, isAggregate))
+  )
+    return false;
+  if (inner.groupBy?.length === 0 && outer.where.length) return false;
   if (inner.groupBy || hasWindows(inner)) return outer.inputs.length === 1 && !outer.groupBy && !hasWindows(outer);
   const onlyKeepsItsRows = outer.inputs.every(({ join }) => join !== "RIGHT" && join !== "FULL");
   return outer.inputs[0] === input && (outer.inputs.length === 1 || (inner.inputs.length === 1 && onlyKeepsItsRows));

@@ -43,7 +43,8 @@ const RETURNS: Readonly<Record<string, string>> = {
 const FIXED = new Map(
   Object.entries(RETURNS).flatMap(([type, names]) => names.split(/\s+/).map((name) => [name, parseDataType(type)])),
 );
-const LIKE_FIRST = "MIN MAX ABS ANY_VALUE MAX_BY MIN_BY NULLIF FIRST_VALUE LAST_VALUE NULLIFZERO ZEROIFNULL".split(" ");
+const LIKE_FIRST =
+  "MIN MAX ABS ANY_VALUE MAX_BY MIN_BY NULLIF FIRST_VALUE LAST_VALUE NULLIFZERO ZEROIFNULL TIME_SLICE".split(" ");
 const LIKE_ALL = "COALESCE NVL IFNULL LEAST GREATEST LEAST_IGNORE_NULLS GREATEST_IGNORE_NULLS".split(" ");
 const TEXT_OR_BINARY = "CONCAT SUBSTR SUBSTRING LEFT RIGHT LPAD RPAD".split(" ");
 
@@ -87,6 +88,7 @@ function ofCall(expr: ExprOf<"call">, inputs: Inputs): DataType | null {
   if (LIKE_FIRST.includes(expr.name)) return first;
   if (TEXT_OR_BINARY.includes(expr.name)) return first && first.family !== "binary" ? TEXT : null;
   if (isCall(expr, "SUM")) return arithmetic("+", first, INTEGER);
+  if (isCall(expr, "MOD") && expr.args[1]) return arithmetic("%", first, typeOf(expr.args[1], inputs));
   if (isCall(expr, "AVG")) return arithmetic("/", first, INTEGER);
   if (isCall(expr, "ROUND", "FLOOR", "CEIL") && isNumeric(first)) {
     const digits = expr.args[1] ? constantOf(expr.args[1]) : 0;

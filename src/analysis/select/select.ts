@@ -2,6 +2,7 @@
 import type { Column } from "../../catalog/types";
 import { isFirstRow, NULL, or } from "../../sql/expr/build";
 import { columnsIn, constantOf } from "../../sql/expr/inspect";
+import { sqlText } from "../../sql/expr/rewrite";
 import type { Expr } from "../../sql/tree";
 import { blockOver, blocksOf, exprsOfBlock, itemOf, withBlocks } from "../query/blocks";
 import { flatten } from "../query/flatten";
@@ -44,21 +45,35 @@ export function storedItems(outputs: readonly Output[], valueOf: (output: Output
   });
 }
 
-/** A row-by-row SELECT over a UNION ALL is the UNION ALL of that SELECT over each part. */
-export function selectFrom(input: Input, items: readonly Item[], rest: Partial<Block> = {}): Block[] {
+/** The parts of a UNION ALL agree in their types, so that none is coerced to another's. */
+export function haveOneType(input: Input, inputs: Inputs): boolean {
+  const blocks = blocksOf(input);
+  const typeAt = (expr: Expr): string => {
+    const type = typeOf(expr, inputs);
+    return type ? [type.family, type.scale, type.zone].join() : sqlText(expr);
+  };
+  const values = (position: number): Expr[] =>
+    blocks.flatMap(({ items }) => items[position]?.expr ?? []).filter((expr) => constantOf(expr) !== null);
+  return (
+    blocks.length < 2 || (blocks[0]?.items ?? []).every((_, position) => new Set(values(position).map(typeAt)).size < 2)
+  );
+}
+
+/** With `perPart`, a row-by-row SELECT over a UNION ALL is written as the UNION ALL of that SELECT over each part. */
+export function selectFrom(input: Input, items: readonly Item[], perPart: boolean, rest: Partial<Block> = {}): Block[] {
   const parts = blocksOf(input);
   const [first] = parts;
   const named = (part: Block): Block => ({
     ...part,
     items: part.items.map((item, index) => ({ ...item, name: first?.items[index]?.name ?? item.name })),
   });
-  const inputs = parts.length > 1 ? parts.map((part) => withBlocks(input, [named(part)])) : [input];
+  const inputs = parts.length > 1 && perPart ? parts.map((part) => withBlocks(input, [named(part)])) : [input];
   const blocks = inputs.map((part) => flatten(blockOver([part], items, rest)));
   const possible = blocks.filter(({ where }) => !where.some((condition) => constantOf(condition) === false));
   return possible.length ? possible : blocks;
 }
 
-export function selectOf(write: Write, shape: Shape, outputs: readonly Output[]): Block[] {
+export function selectOf(write: Write, shape: Shape, outputs: readonly Output[], united: boolean): Block[] {
   const added = shape.ranking === "added" ? (shape.order ?? []) : [];
   const options = {
     unranked: shape.ranking === "added" || shape.ranking === "dropped",
@@ -75,12 +90,16 @@ export function selectOf(write: Write, shape: Shape, outputs: readonly Output[])
   const valueOf = ({ column, value }: Output): Expr => value ?? inserts[0]?.values.get(column.name.value) ?? NULL;
   const items = storedItems(outputs, valueOf, write.inputs).map((item) => ({ ...item, expr: rewrite(item.expr) }));
   const inserted = remaining([rewrite(shape.inserted ?? or(inserts.map(({ condition }) => condition)))]);
-  if (!added.length) return selectFrom(input, items, { where: inserted, distinct: shape.distinct ?? false });
+  if (!added.length)
+    return selectFrom(input, items, united || haveOneType(write.source, write.inputs), {
+      where: inserted,
+      distinct: shape.distinct ?? false,
+    });
 
   const partition = (write.key ?? [])
     .map(({ value }) => rewrite(value))
     .filter((value) => constantOf(view(value)) === undefined);
-  return selectFrom(input, items, {
+  return selectFrom(input, items, false, {
     where: shape.ranked ? remaining([rewrite(shape.ranked)]) : shape.removes ? [] : inserted,
     qualify: [isFirstRow(partition, added.map(rewrite)), ...(shape.removes ? inserted : [])],
   });

@@ -9,9 +9,10 @@ import { idOf } from "../../sql/names";
 import type { Expr } from "../../sql/tree";
 import type { Branch } from "../query/branches";
 import { typeOf } from "../query/infer-types";
+import { perBatch, unrecognised } from "../query/refusals";
 import { findColumn } from "../query/scope";
 import type { Refusal } from "../query/types";
-import { isFaithful } from "../storing";
+import { storesFaithfully } from "../storing";
 import { readsTarget } from "./key";
 import { viewOf } from "./kinds";
 import { forRank, rankingOf, type Ranking } from "./ranking";
@@ -118,16 +119,20 @@ export class Keyed {
   keyFault(): Refusal | null {
     for (const { column, value } of this.key) {
       const [sought, name] = [this.view(value), idOf([column.name])];
-      const fault = (message: string): Refusal => ({ id: "unrecognised-shape", message, at: value });
+      const fault = (message: string): Refusal => unrecognised(message, value);
       if (!this.write.columns.includes(column)) return fault(`The key column ${name} is not kept as it is.`);
       if (!same(uncast(this.inserted(column.name.value), column), uncast(sought, column))) {
         return fault(`ON looks for ${name} = ${sqlText(value)}, but the INSERT stores another value there.`);
       }
       if (contains(sought, (node) => isAggregate(node) || isWindowCall(node))) {
-        return { id: "batch-dependent", message: `The key ${name} is computed from the whole batch.`, at: value };
+        return perBatch(`The key ${name} is computed from the whole batch.`, value);
       }
       const type = typeOf(sought, this.write.inputs);
-      if (type?.family === "timestamp" && column.type?.family === "date") {
+      if (
+        type?.family === "timestamp" &&
+        column.type?.family === "date" &&
+        !storesFaithfully(sought, column.type, this.write.inputs)
+      ) {
         return fault(`ON compares the date ${name} with a timestamp, so it matches only at midnight.`);
       }
       const origin = sought.kind === "column" ? this.write.inputs[sought.binding ?? -1]?.source : undefined;
@@ -145,7 +150,10 @@ export class Keyed {
   lossyKey(): KeyPart[] {
     return this.key.filter(({ column, value }) => {
       const type = typeOf(this.view(value), this.write.inputs);
-      return !isFaithful(type, column.type) && (column.type?.family !== "text" || type?.family === "variant");
+      return (
+        !storesFaithfully(this.view(value), column.type, this.write.inputs) &&
+        (column.type?.family !== "text" || type?.family === "variant")
+      );
     });
   }
 }

@@ -3,6 +3,7 @@ import { literal } from "../../sql/expr/build";
 import { fold } from "../../sql/expr/fold";
 import { contains } from "../../sql/expr/inspect";
 import type { Expr } from "../../sql/tree";
+import { inputExprs } from "../query/blocks";
 import type { Branch } from "../query/branches";
 import { ACTION, IS_UPDATE, METADATA_COLUMNS } from "../query/types";
 import type { Kind } from "./types";
@@ -10,6 +11,9 @@ import type { Kind } from "./types";
 export const isMetadata = (expr: Expr): boolean =>
   expr.kind === "column" && METADATA_COLUMNS.includes(expr.name.value) && Boolean(expr.binding);
 export const readsMetadata = (expr: Expr): boolean => contains(expr, isMetadata);
+
+/** A join or FLATTEN treats the kinds of stream row differently. */
+export const joinsByKind = ({ inputs }: Branch): boolean => inputs.flatMap(inputExprs).some(readsMetadata);
 
 /** The value of METADATA$ACTION or METADATA$ISUPDATE. Undefined for any other column. */
 export function metadataValue(name: string, kind: Kind): Expr | undefined {

@@ -11,6 +11,7 @@ import type { Objects } from "../objects";
 import { Binder } from "../query/bind";
 import { blocksOf, carriesStream } from "../query/blocks";
 import { branchesOfInput, isTooLarge, type Branch } from "../query/branches";
+import { unrecognised } from "../query/refusals";
 import { columnNames, isOpen, type Visible } from "../query/scope";
 import { TARGET, type Input, type Refusal } from "../query/types";
 import { absenceTest } from "./absence";
@@ -115,7 +116,7 @@ export function readWrite(load: Load, columns: readonly Column[], objects: Objec
     !carriesStream(parts.source) ||
     blocksOf(parts.source).some(({ items }) => items.some(({ expr }) => isTooLarge(expr)))
   ) {
-    return { id: "unrecognised-shape", message: "The rows that it writes cannot be traced to a stream." };
+    return unrecognised("The rows that it writes cannot be traced to a stream.");
   }
 
   const branches: Branch[] = [];

@@ -30,7 +30,7 @@ export function cautions({ load, objects, task }: Context): string[] {
     unknown.size > 0 &&
       `The input does not define ${listOf([...unknown])}, taken here to be scalar, and to give the same result for the same arguments.`,
     undefinedSources.length > 0 &&
-      `The input does not define ${listOf(undefinedSources.map(({ name }) => idOf(name)))}, taken here to be a table that a dynamic table can read.`,
+      `The input does not define ${listOf(undefinedSources.map(({ name }) => idOf(name)))}, taken here to be a table that a dynamic table can read, whose keys and times have the types that ${target} gives them.`,
   ];
   return warnings.filter((warning) => typeof warning === "string");
 }

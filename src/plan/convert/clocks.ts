@@ -1,6 +1,7 @@
 /** Columns that take the clock, a UUID or anything else that belongs to the run and not to the row. */
 import { locate } from "../../analysis/body/sql";
 import { exprsOfBlock, inputExprs } from "../../analysis/query/blocks";
+import { perBatch } from "../../analysis/query/refusals";
 import type { Refusal } from "../../analysis/query/types";
 import { findVolatile, isClock, isVolatile } from "../../analysis/volatile";
 import { viewOf } from "../../analysis/write/kinds";
@@ -56,11 +57,7 @@ export function clockInConditions(write: Write, { objects }: Context): Refusal |
   ]);
   const found = exprs.map((expr) => findVolatile(expr, objects)).find(Boolean);
   return found
-    ? {
-        id: "batch-dependent",
-        message: `Which rows it writes depends on ${sqlText(found)}, and so on when each batch ran.`,
-        at: found,
-      }
+    ? perBatch(`Which rows it writes depends on ${sqlText(found)}, and so on when each batch ran.`, found)
     : null;
 }
 

@@ -2,7 +2,9 @@
 import { transform } from "../../../transforms";
 import { keepsHistory } from "../../../transforms/keeps-history";
 import { textOf } from "../../analysis/body/sql";
+import { beneath } from "../../analysis/lineage";
 import { printQuery } from "../../analysis/query/print";
+import { perBatch, unrecognised } from "../../analysis/query/refusals";
 import { ROW_ID, type Refusal } from "../../analysis/query/types";
 import { inOrderOfIds, premise, premisesOf } from "../../analysis/select/premises";
 import { readsRowId, selectOf } from "../../analysis/select/select";
@@ -39,7 +41,8 @@ function dimensions(context: Context): Relation[] {
 
 /** The blockers that the statement's sources raise, whatever its shape. */
 function ofSources(joined: readonly Relation[], context: Context): Blocker[] {
-  const { load, choices } = context;
+  const { load, choices, objects } = context;
+  const sources = load.streams.flatMap(({ source }) => beneath(source, objects.catalog));
   return [
     ...load.streams
       .filter(({ mode }) => mode === "append-only")
@@ -53,11 +56,10 @@ function ofSources(joined: readonly Relation[], context: Context): Blocker[] {
       }),
     ...joined.map((table) => {
       const message = `Each row is looked up in ${idOf(table.name)} once, when it arrives. A SELECT would restate old rows whenever that table changes.`;
-      return unlessAssumed(
-        blocker("stream-static-join", message, whereRead(table, context)),
-        "dimensions-stable",
-        choices,
-      );
+      const found = blocker("stream-static-join", message, whereRead(table, context));
+      // Nobody can vouch that the stream's own source never changes.
+      const grows = beneath(table, objects.catalog).some((inner) => sources.includes(inner));
+      return grows ? found : unlessAssumed(found, "dimensions-stable", choices);
     }),
   ];
 }
@@ -68,18 +70,13 @@ function shapeOf(write: Write, context: Context): Shape | Refusal {
     (input) => input?.id && input.source.kind === "table" && input.source.relation === load.target,
   );
   if (readsItself)
-    return (
-      keepsHistory(write) ?? {
-        id: "unrecognised-shape",
-        message: `It reads ${write.target} to decide what to write there.`,
-      }
-    );
+    return keepsHistory(write) ?? unrecognised(`It reads ${write.target} to decide what to write there.`);
   const aggregate = userFunctions(context).find((udf) => udf.aggregate);
-  if (aggregate) return { id: "batch-dependent", message: `${idOf(aggregate.name)} aggregates one batch at a time.` };
+  if (aggregate) return perBatch(`${idOf(aggregate.name)} aggregates one batch at a time.`);
   const shape = clockInConditions(write, context) ?? transform(write, choices);
   const only = load.equivalent?.transform;
   const differs = only && ("id" in shape || shape.transform !== only);
-  return differs ? { id: "unrecognised-shape", message: "Its DELETE and INSERT are no plain copy or upsert." } : shape;
+  return differs ? unrecognised("Its DELETE and INSERT are no plain copy or upsert.") : shape;
 }
 
 /** The author's comments in the source query that no slice of it has carried along. */
@@ -144,19 +141,18 @@ export function declarative(whole: Write | Refusal, clocks: Clocks, layout: Layo
       return value && !derived.has(column) ? [[column, value] as const] : [];
     }),
   );
+  // Whatever gave the order, the SELECT would need a source that only grows.
+  if ("id" in shape && shape.id === "no-row-order")
+    blockers.push(...contraryEvidence([premise("source-insert-only", [])], context));
   if ("id" in shape) return refusal(shape);
   if (shape.lifted) blockers.push(liftedIf(refused(shape.lifted, context), shape.lifted.by));
 
   const outputs = layout.outputs
     .filter(({ column }) => !dropped.has(column))
     .map((output) => ({ ...output, value: stamps.get(output.column) }));
-  if (!outputs.length) return refusal({ id: "unrecognised-shape", message: "No column is left." });
-  const blocks = selectOf(write, shape, outputs);
-  if (readsRowId(blocks))
-    return refusal({
-      id: "unrecognised-shape",
-      message: `It uses the stream's ${ROW_ID}, which a table does not have.`,
-    });
+  if (!outputs.length) return refusal(unrecognised("No column is left."));
+  const blocks = selectOf(write, shape, outputs, load.united ?? false);
+  if (readsRowId(blocks)) return refusal(unrecognised(`It uses the stream's ${ROW_ID}, which a table does not have.`));
   const sources = load.streams.map(({ source }) => objects.nameOf(source));
   const premises = inOrderOfIds([
     ...premisesOf(write, shape, objects),

@@ -1,13 +1,13 @@
 /** Chooses the route for one load: a SELECT if nothing forbids it, or else the port. */
-import { columnsOfRebuild } from "../../../transforms/rebuild";
 import { locate } from "../../analysis/body/sql";
 import type { Refusal } from "../../analysis/query/types";
 import { readWrite } from "../../analysis/write/read";
-import { targetColumns, unknownColumn } from "../../analysis/write/target-columns";
+import { unknownColumn } from "../../analysis/write/target-columns";
 import { blocker } from "../../findings";
 import type { Blocker } from "../../findings/types";
 import { idOf } from "../../sql/names";
 import { clockColumns } from "./clocks";
+import { columnsOfLoad } from "./columns";
 import { declarative } from "./declarative";
 import { refused } from "./drafting";
 import { missing, obstacles } from "./obstacles";
@@ -77,23 +77,20 @@ function routes(layout: Layout, guessed: boolean, context: Context): Attempt {
 }
 
 export function convertLoad(context: Context): Attempt {
-  const { load, objects } = context;
-  const { snippet, tree } = load.sql;
+  const { load } = context;
+  const { tree } = load.sql;
   const found = obstacles(context);
   const stop = (...more: Blocker[]): Attempt => ({ blockers: [...found, ...more], warnings: [], draft: null });
   if (found.some((entry) => isUnreadable(entry) || entry.id === "unsupported-source")) return stop();
 
-  const derived =
-    load.rebuild && tree.kind === "insert" ? () => columnsOfRebuild({ snippet, tree }, objects) : () => null;
-  const known = targetColumns(load, objects);
-  const columns = known?.columns ?? derived();
+  const known = columnsOfLoad(context);
   const unreadable = load.target.kind === "undefined" && load.target.problem;
-  if (!columns || unreadable)
+  if (!known || unreadable)
     return stop(missing(load.target, "its target, or not with all its columns", locate(load.sql, tree.target)));
+  const { columns, guessed } = known;
   const unknown = unknownColumn(tree, columns);
   if (unknown) return stop(refused(unknown, context));
 
-  const guessed = known?.guessed ?? true;
   const layout = layoutOf(columns, context);
   const attempt = routes(layout, guessed, context);
   const blockers = [

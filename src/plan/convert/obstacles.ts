@@ -118,44 +118,10 @@ function ofExpression(expr: Expr, { load, objects }: Context): Blocker[] {
     : [];
 }
 
-function otherWriters({ load, task, objects }: Context): Blocker[] {
-  const folded = load.sweeps.map((sweep) => sweep.task);
-  return objects.catalog
-    .writersOf(load.target, task)
-    .filter(({ by }) => by.kind === "pipe" || (by.kind === "task" && by.task !== task && !folded.includes(by.task)))
-    .map(({ label, location }) =>
-      blocker("other-writer", `${idOf(load.target.name)} is also written by ${label}.`, location),
-    );
-}
-
-function sharedStreams(context: Context): Blocker[] {
-  const { load, task, objects } = context;
-  return load.streams.flatMap((stream) => {
-    const consumers = objects.catalog.consumersOf(stream, task).filter(({ by }) => by.kind === "task");
-    const rival = consumers.find(({ by }) => by.kind === "task" && by.task !== task);
-    const name = idOf(stream.name);
-    if (rival)
-      return [
-        blocker(
-          "shared-stream",
-          `${name} is also consumed by ${rival.label}, so each sees only part of the changes.`,
-          rival.location,
-        ),
-      ];
-    const transactions = new Set(
-      consumers.map(({ step }) => (step?.kind === "dml" ? (step.transaction ?? step) : step)),
-    );
-    const message = `${transactions.size} of its statements read ${name} outside one transaction, so the first takes the changes from the rest.`;
-    return transactions.size > 1 ? [blocker("shared-stream", message, consumers[1]?.location ?? task.location)] : [];
-  });
-}
-
 export function obstacles(context: Context): Blocker[] {
   return [
     ...missingSources(context),
     ...unsupportedSources(context),
     ...exprsOf(context.load.sql.tree).flatMap((expr) => ofExpression(expr, context)),
-    ...otherWriters(context),
-    ...sharedStreams(context),
   ];
 }

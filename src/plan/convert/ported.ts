@@ -1,6 +1,7 @@
 /** The route to `REFRESH USING`. */
 import { port } from "../../../transforms/custom-incremental";
 import { locate } from "../../analysis/body/sql";
+import { haveOneType } from "../../analysis/select/select";
 import { findVolatile, isVolatile } from "../../analysis/volatile";
 import { insertLists } from "../../analysis/write/target-columns";
 import type { Write } from "../../analysis/write/types";
@@ -58,6 +59,9 @@ export function ported(write: Write | null, clocks: Clocks, layout: Layout, cont
   const unavailable = (reasons: readonly string[]): Attempt =>
     none(...reasons.map((reason) => blocker("port-unavailable", reason, locate(load.sql))));
   const reasons = whyNot(layout, context);
+  if (load.united && write && !haveOneType(write.source, write.inputs)) {
+    reasons.push("REFRESH USING takes one statement, and a UNION ALL of its INSERTs would change their values' types.");
+  }
   const [stream] = load.streams;
   if (reasons.length || !stream) return unavailable(reasons);
   const query = port(load, stream, layout.outputs, objects);

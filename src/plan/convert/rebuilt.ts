@@ -24,6 +24,7 @@ export function rebuilt(sql: Sql<Insert>, layout: Layout, context: Context): Att
   const build = (dropped: ReadonlySet<unknown>) =>
     rebuild(
       sql,
+      load.united ?? false,
       layout.columns,
       layout.outputs.filter(({ column }) => !dropped.has(column)),
       objects,

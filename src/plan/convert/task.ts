@@ -15,6 +15,7 @@ import { exprsOf } from "../../sql/walk";
 import type { Options } from "../types";
 import { cautions } from "./cautions";
 import { convertLoad } from "./load";
+import { otherWriters, sharedStream } from "./neighbours";
 import { liftedIf, stands, type Context, type Conversion } from "./types";
 
 export function choicesFor(targets: readonly Name[], options: Options): Choices {
@@ -80,7 +81,13 @@ export function convertTask(task: Task, catalog: Catalog, options: Options): Con
     const attempt = convertLoad(context);
     return { ...attempt, context, blockers: [...blockers, ...attempt.blockers] };
   });
-  const blockers = distinct([...body.blockers, ...judged.flatMap((entry) => entry.blockers)]);
+  const folded = judged.flatMap(({ context }) => context.load.sweeps.map((sweep) => sweep.task));
+  const blockers = distinct([
+    ...body.blockers,
+    ...body.targets.flatMap((target) => otherWriters(target, task, folded, catalog)),
+    ...body.reads.flatMap((read) => (read.kind === "stream" ? sharedStream(read, task, catalog) : [])),
+    ...judged.flatMap((entry) => entry.blockers),
+  ]);
   const converts = body.derives && judged.length > 0 && !blockers.some(stands);
   if (judged.length > 1) {
     const message = `It writes ${listOf(body.loads.map(({ target }) => idOf(target.name)))}, and a dynamic table has one result.`;

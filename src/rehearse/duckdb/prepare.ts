@@ -1,5 +1,7 @@
 /** Turns a Snowflake statement into something that runs on the sandbox's rows. */
+import { typedQuery } from "../../sql/ctas-header";
 import { SqlSyntaxError } from "../../sql/cursor";
+import { sqlOf } from "../../sql/names";
 import { parseStatement } from "../../sql/parse";
 import type { CreateTableAs, Query, Statement } from "../../sql/tree";
 import { targetsOf } from "../../sql/walk";
@@ -85,6 +87,10 @@ function programOf(statement: Statement, scope: Scope): Program {
 function translate(sql: string, translation: Translation): Program & { readonly statement: Statement } {
   try {
     const statement = parseStatement(sql);
+    const typed = statement.kind === "create-table-as" ? typedQuery(sql, statement) : null;
+    if (typed && statement.kind === "create-table-as") {
+      return translate(`CREATE OR REPLACE TABLE ${sqlOf(statement.target.name)} AS ${typed}`, translation);
+    }
     return { ...programOf(statement, new Scope(translation, sql)), statement };
   } catch (error) {
     if (error instanceof SqlSyntaxError) unsupported(error.message);

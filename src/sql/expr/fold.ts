@@ -136,8 +136,10 @@ function simplify(expr: Expr): Expr {
   if (expr.kind === "brackets") return constantOf(expr) === undefined ? expr : unbracket(expr);
   if (expr.kind === "operator") return operator(expr);
   if (expr.kind === "window") return windowOf(expr);
-  if (expr.kind === "cast" && expr.type.family === "boolean" && typeof constantOf(operand(expr)) === "boolean") {
-    return operand(expr);
+  const flag = expr.kind === "cast" ? constantOf(operand(expr)) : undefined;
+  if (expr.kind === "cast" && typeof flag === "boolean") {
+    const { family, precision } = expr.type;
+    return family === "boolean" ? literal(flag) : family === "text" && !precision ? literal(String(flag)) : expr;
   }
   return choice(expr) ?? (expr.kind === "call" ? callOf(expr) : expr);
 }

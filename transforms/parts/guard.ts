@@ -1,0 +1,49 @@
+import { storesFaithfully } from "../../src/analysis/storing";
+import { isTargetColumn } from "../../src/analysis/write/key";
+import type { Keyed } from "../../src/analysis/write/keyed";
+import { asPair } from "../../src/analysis/write/pairs";
+import { isDescending } from "../../src/analysis/write/ranking";
+import { type Truth, type World } from "../../src/analysis/write/worlds";
+import { same } from "../../src/sql/expr/canonical";
+import { collect, operand } from "../../src/sql/expr/inspect";
+import type { Expr } from "../../src/sql/tree";
+
+/** Compares the incoming row with the stored one along the ranking. */
+export class Guard {
+  /** How many of the sorts the task's conditions compare. */
+  depth = 0;
+
+  constructor(
+    private readonly keyed: Keyed,
+    private readonly sorts: readonly Expr[],
+  ) {}
+
+  /** 1 if the incoming row ranks ahead of the stored one on this sort, -1 if behind, 0 if they are level. */
+  private lead(world: World, index: number): number {
+    return world.ask(`level on ${index}`) ? 0 : world.ask(`behind on ${index}`) ? -1 : 1;
+  }
+
+  /** The lead on the first `depth` sorts together. */
+  overall(world: World, depth: number): number {
+    for (let index = 0; index < depth; index++) if (this.lead(world, index)) return this.lead(world, index);
+    return 0;
+  }
+
+  decide(condition: Expr, world: World): Truth | undefined {
+    const [stored] = collect([condition], isTargetColumn);
+    const column = this.keyed.write.columns.find(
+      ({ name }) => stored?.kind === "column" && name.value === stored.name.value,
+    );
+    if (!column) return undefined;
+    const incoming = this.keyed.inserted(column.name.value);
+    const index = this.sorts.findIndex((item) => same(operand(item), incoming));
+    const pair = index < 0 ? null : asPair(condition, column.name.value, incoming);
+    const sort = this.sorts[index];
+    if (!pair || !sort || !storesFaithfully(incoming, column.type, this.keyed.write.inputs)) return undefined;
+    // `t.ts <> s.ts` is a change test, not a guard.
+    if (pair(1, 2) === true && pair(2, 1) === true) return undefined;
+    this.depth = Math.max(this.depth, index + 1);
+    const result = pair(2, 2 + this.lead(world, index) * (isDescending(sort) ? 1 : -1));
+    return typeof result === "boolean" || result === null ? result : undefined;
+  }
+}
