@@ -59,6 +59,24 @@ describe("probes of the data", () => {
     expect(await run(premise("unique-key", filtered), { now })).toBe("PASS");
   });
 
+  test("no-ties counts ties in what the guard compares, even if the rest of the ranking breaks them", async () => {
+    const order = ["e.ts", "e.amount"].map((sql) => ({ sql, descending: true }));
+    const ties = (expressions) =>
+      run(premise("no-ties", { rows: { ...rows, order }, expressions }), { now: [event(1), event(1, { amount: 2 })] });
+    expect([await ties(["e.ts"]), await ties(["e.ts", "e.amount"])]).toEqual(["FAIL 1", "PASS"]);
+  });
+
+  test("an AI filter is left out, so the probe can pass but not fail", async () => {
+    const subject = premise("unique-key", { rows: { ...rows, where: "ai_filter('Is it rude? ' || e.status)" } });
+    expect(await run(subject, { now: clean })).toBe("PASS");
+    expect(await run(subject, { now: [...clean, event(1)] })).toBe("UNKNOWN 1");
+  });
+
+  test("a name that only looks like an AI function is probed", async () => {
+    const subject = premise("unique-key", { rows: { ...rows, where: "e.status <> 'AI_FILTER(x)'" } });
+    expect(await run(subject, { now: [...clean, event(1)] })).toBe("FAIL 1");
+  });
+
   test("one-change-per-batch fails on the pending batch, and cannot know past ones", async () => {
     const subject = premise("one-change-per-batch");
     const now = [...clean, event(1)];
@@ -151,6 +169,12 @@ describe("probes of settings", () => {
 describe.each(ASSUMPTION_IDS)("%s", (id) => {
   test("is UNKNOWN where there is nothing to probe", async () => {
     expect(await run(premise(id, { rows: null, tables: [] }), { now: clean })).toBe("UNKNOWN");
+  });
+
+  test.each(["AI_COMPLETE('m', e.status)", "snowflake.cortex.sentiment(e.status)"])("never calls %s", (call) => {
+    const costly = { ...rows, where: `${call} > 0`, key: [call], order: [{ sql: call, descending: true }] };
+    const probes = probeOf(premise(id, { rows: costly, expressions: [call], details: ["NUMBER(10,2)"] }), parties);
+    expect(probes.map(({ sql }) => sql).join()).not.toContain(call);
   });
 
   test("is a query, which consumes no stream", () => {

@@ -53,6 +53,15 @@ test.each(ASSUMPTION_IDS)("the message of %s is short and in the pipeline's name
   }
 });
 
+test.each([
+  ["shop.raw.orders", "TOTALS", "ORDERS"],
+  ["shop.raw.totals", "MART.TOTALS", "RAW.TOTALS"],
+  ["lake.mart.totals", "SHOP.MART.TOTALS", "LAKE.MART.TOTALS"],
+])("a message tells the source %s from the target", (source, target, shown) => {
+  const { message } = assume(premise("history-complete", { tables: [parseName(source)] }), parties);
+  expect(message.split(":")[0]).toBe(`${target} was built from all rows now in ${shown}`);
+});
+
 test("a message names columns, or the paths into a VARIANT", () => {
   const said = (rest) => assume(premise("values-not-null", rest), parties).message;
   expect(said({ columns: ["QTY", "Unit price"] })).toMatch(/^QTY and "Unit price" in ORDERS are never NULL\./);

@@ -3,9 +3,11 @@ import { indent } from "../sql/layout";
 import type { Location } from "../sql/location";
 import { ASSUMPTION_PAGES } from "./assumptions";
 import { BLOCKER_PAGES } from "./blockers";
+import { withoutModels } from "./probes/models";
 import type { Probe, Surroundings } from "./probes/probe";
 import { TRANSFORM_PAGES } from "./transforms";
 import type { Assumption, Blocker, BlockerId, Parties, Premise } from "./types";
+import { shortener } from "./wording";
 
 /** Adds the whole page as text: paragraphs with a blank line between them, examples indented by four spaces. */
 function explained<Page extends { readonly paragraphs: readonly string[] }>(page: Page, ...more: string[]) {
@@ -27,10 +29,16 @@ export function blocker(id: BlockerId, message: string, location: Location, help
 }
 
 export function assume(premise: Premise, parties: Parties): Assumption {
-  return { ...premise, message: ASSUMPTION_PAGES[premise.id].message(premise, parties) };
+  const { task, target, streams } = parties;
+  const short = shortener([target, ...streams, ...premise.tables]);
+  const message = ASSUMPTION_PAGES[premise.id].message(
+    { ...premise, tables: premise.tables.map(short) },
+    { task: task.slice(-1), target: short(target), streams: streams.map(short) },
+  );
+  return { ...premise, message };
 }
 
 /** The read-only queries that check an assumption on real data. It holds if all of them pass. */
 export function probeOf(assumption: Premise, parties: Parties, surroundings: Surroundings = {}): readonly Probe[] {
-  return ASSUMPTION_PAGES[assumption.id].probes({ ...assumption, ...parties, ...surroundings });
+  return withoutModels({ ...assumption, ...parties, ...surroundings }, ASSUMPTION_PAGES[assumption.id].probes);
 }

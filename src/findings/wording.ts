@@ -1,13 +1,19 @@
 /** A premise's objects and columns, as a sentence names them. */
 import { listOf } from "../snowflake/wording";
-import { lastPart, quoteIdentifier, type Name } from "../sql/names";
+import { idOf, quoteIdentifier, type Name } from "../sql/names";
 import { tokenize } from "../sql/tokens";
 import type { Premise } from "./types";
 
 const LONGEST_EXPRESSION = 60;
 
-export function short(name: Name): string {
-  return quoteIdentifier(lastPart(name).value);
+/** Cuts a name down to its last part, or to as many as tell it from the others. */
+export function shortener(names: readonly Name[]): (name: Name) => Name {
+  return (name) => {
+    const others = names.filter((other) => idOf(other) !== idOf(name));
+    const clashes = (length: number) =>
+      others.some((other) => idOf(other.slice(-length)) === idOf(name.slice(-length)));
+    return name.slice(-([1, 2].find((length) => !clashes(length)) ?? name.length));
+  };
 }
 
 /** A column without its qualifier, or an expression on one line. */
@@ -22,15 +28,20 @@ function plainly(sql: string): string {
 }
 
 export function tablesIn({ tables }: Premise): string {
-  return listOf(tables.map(short)) || "the source";
+  return listOf(tables.map(idOf)) || "the source";
 }
 
 export function keyIn({ rows }: Premise): string {
   return listOf(rows?.key.map(plainly) ?? []) || "key";
 }
 
-export function rankingIn({ rows, columns }: Premise): string {
-  return listOf(rows?.order.map(({ sql }) => plainly(sql)) ?? columns.map(quoteIdentifier)) || "the ranking";
+/** The part of the ranking that the premise is about. A guard between batches may compare less than all of it. */
+export function rankingOf({ rows, expressions }: Premise): readonly string[] {
+  return expressions.length ? expressions : (rows?.order.map(({ sql }) => sql) ?? []);
+}
+
+export function rankingIn(premise: Premise): string {
+  return listOf(premise.rows ? rankingOf(premise).map(plainly) : premise.columns.map(quoteIdentifier)) || "the ranking";
 }
 
 /** "AMOUNT in ORDERS is" or "QTY and AMOUNT in ORDERS are". */

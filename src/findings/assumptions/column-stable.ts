@@ -1,6 +1,7 @@
+import { idOf } from "../../sql/names";
 import type { AssumptionPage } from "../pages";
 import { disagreementProbes } from "../probes/stability";
-import { columnsAre, keyIn, short } from "../wording";
+import { columnsAre, keyIn } from "../wording";
 
 export const columnStable: AssumptionPage = {
   id: "column-stable",
@@ -13,6 +14,6 @@ export const columnStable: AssumptionPage = {
   probing: "Counts the keys whose rows disagree on these columns, now and as far back as retention allows.",
   message: (premise, { target }) =>
     `${columnsAre(premise, "The columns that the task does not update are")} always the same for one ${keyIn(premise)}. ` +
-    `Otherwise ${short(target)} keeps an earlier value or row, which the new table does not.`,
+    `Otherwise ${idOf(target)} keeps an earlier value or row, which the new table does not.`,
   probes: disagreementProbes,
 };

@@ -1,6 +1,7 @@
+import { idOf } from "../../sql/names";
 import type { AssumptionPage } from "../pages";
 import { dimensionProbes } from "../probes/stability";
-import { short, tablesIn } from "../wording";
+import { tablesIn } from "../wording";
 
 export const dimensionsStable: AssumptionPage = {
   id: "dimensions-stable",
@@ -15,6 +16,6 @@ export const dimensionsStable: AssumptionPage = {
     "Added rows are UNKNOWN, since they may have come late.",
   message: (premise, { target }) =>
     `Rows of ${tablesIn(premise)} exist before the rows that join to them, and never change. ` +
-    `Otherwise the new table restates old rows, while ${short(target)} keeps what it found at the time.`,
+    `Otherwise the new table restates old rows, while ${idOf(target)} keeps what it found at the time.`,
   probes: dimensionProbes,
 };

@@ -1,7 +1,8 @@
 import { listOf } from "../../snowflake/wording";
+import { idOf } from "../../sql/names";
 import type { AssumptionPage } from "../pages";
 import { earlyRowProbes } from "../probes/history";
-import { short, tablesIn } from "../wording";
+import { tablesIn } from "../wording";
 
 export const historyComplete: AssumptionPage = {
   id: "history-complete",
@@ -15,7 +16,7 @@ export const historyComplete: AssumptionPage = {
     "Counts the rows that the source held when the stream was created. Past retention it is UNKNOWN, and the " +
     "parity check settles the matter.",
   message: (premise, { target, streams }) =>
-    `${short(target)} was built from all rows now in ${tablesIn(premise)}: none predate ` +
-    `${listOf(streams.map(short)) || "the stream"}. Otherwise it is incomplete today, and the new table adds those rows.`,
+    `${idOf(target)} was built from all rows now in ${tablesIn(premise)}: none predate ` +
+    `${listOf(streams.map(idOf)) || "the stream"}. Otherwise it is incomplete today, and the new table adds those rows.`,
   probes: earlyRowProbes,
 };

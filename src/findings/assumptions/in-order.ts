@@ -1,6 +1,7 @@
+import { idOf } from "../../sql/names";
 import type { AssumptionPage } from "../pages";
 import { orderProbes } from "../probes/arrival";
-import { keyIn, rankingIn, short } from "../wording";
+import { keyIn, rankingIn } from "../wording";
 
 export const inOrder: AssumptionPage = {
   id: "in-order",
@@ -15,6 +16,6 @@ export const inOrder: AssumptionPage = {
     "samples one point in time, so it can fail but never pass.",
   message: (premise, { target }) =>
     `Rows for one ${keyIn(premise)} arrive in the order of ${rankingIn(premise)}, which is never NULL. ` +
-    `Otherwise arrival picks the row in ${short(target)}, which is then wrong today; the new table goes by the ranking.`,
+    `Otherwise arrival picks the row in ${idOf(target)}, which is then wrong today; the new table goes by the ranking.`,
   probes: orderProbes,
 };

@@ -1,6 +1,7 @@
+import { idOf } from "../../sql/names";
 import type { AssumptionPage } from "../pages";
 import { nullProbes } from "../probes/data";
-import { columnsAre, short } from "../wording";
+import { columnsAre } from "../wording";
 
 export const keyNotNull: AssumptionPage = {
   id: "key-not-null",
@@ -12,6 +13,6 @@ export const keyNotNull: AssumptionPage = {
   probing: "Counts the source rows with a NULL in the key.",
   message: (premise, { target }) =>
     `${columnsAre(premise, "The key is")} never NULL. Otherwise the task never matches that key and inserts it again, ` +
-    `so ${short(target)} is wrong today; the new table does not repeat it.`,
+    `so ${idOf(target)} is wrong today; the new table does not repeat it.`,
   probes: (subject) => nullProbes(subject, "rows with a NULL key", (where) => where),
 };

@@ -1,6 +1,7 @@
+import { idOf } from "../../sql/names";
 import type { AssumptionPage } from "../pages";
 import { keyChangeProbes } from "../probes/history";
-import { keyIn, short, tablesIn } from "../wording";
+import { keyIn, tablesIn } from "../wording";
 
 export const keyStable: AssumptionPage = {
   id: "key-stable",
@@ -13,6 +14,6 @@ export const keyStable: AssumptionPage = {
   probing: "Counts the rows whose key has changed or passed to another row, as far back as retention allows.",
   message: (premise, { target }) =>
     `A row of ${tablesIn(premise)} never changes its ${keyIn(premise)}, and a deleted key is not used again. ` +
-    `Otherwise ${short(target)} keeps a stale row or loses a live one, and is wrong today.`,
+    `Otherwise ${idOf(target)} keeps a stale row or loses a live one, and is wrong today.`,
   probes: keyChangeProbes,
 };

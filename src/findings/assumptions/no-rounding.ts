@@ -1,7 +1,8 @@
 import { listOf } from "../../snowflake/wording";
+import { idOf } from "../../sql/names";
 import type { AssumptionPage } from "../pages";
 import { roundingProbes } from "../probes/data";
-import { columnsAre, short } from "../wording";
+import { columnsAre } from "../wording";
 
 export const noRounding: AssumptionPage = {
   id: "no-rounding",
@@ -13,6 +14,6 @@ export const noRounding: AssumptionPage = {
   probing: "Counts the source rows whose value changes when it is cast to the column's type.",
   message: (premise, { target }) =>
     `${columnsAre(premise, "The values are")} exact in ${listOf([...new Set(premise.details)]) || "the target's type"}. ` +
-    `Otherwise the task rounds after every batch and ${short(target)} drifts; the new table rounds once.`,
+    `Otherwise the task rounds after every batch and ${idOf(target)} drifts; the new table rounds once.`,
   probes: roundingProbes,
 };

@@ -1,6 +1,7 @@
+import { idOf } from "../../sql/names";
 import type { AssumptionPage } from "../pages";
 import { repeatProbes } from "../probes/data";
-import { keyIn, rankingIn, short } from "../wording";
+import { keyIn, rankingIn, rankingOf } from "../wording";
 
 export const noTies: AssumptionPage = {
   id: "no-ties",
@@ -12,6 +13,6 @@ export const noTies: AssumptionPage = {
   probing: "Counts the groups of rows that share a key and a ranking.",
   message: (premise, { target }) =>
     `No two rows for one ${keyIn(premise)} have the same ${rankingIn(premise)}. Otherwise either may win, ` +
-    `and the new table may not pick the one in ${short(target)}.`,
-  probes: (subject) => repeatProbes(subject, "ties", ({ key, order }) => [...key, ...order.map(({ sql }) => sql)]),
+    `and the new table may not pick the one in ${idOf(target)}.`,
+  probes: (subject) => repeatProbes(subject, "ties", ({ key }) => [...key, ...rankingOf(subject)]),
 };

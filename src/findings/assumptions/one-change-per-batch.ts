@@ -1,6 +1,7 @@
+import { idOf } from "../../sql/names";
 import type { AssumptionPage } from "../pages";
 import { batchProbes } from "../probes/arrival";
-import { keyIn, short } from "../wording";
+import { keyIn } from "../wording";
 
 export const oneChangePerBatch: AssumptionPage = {
   id: "one-change-per-batch",
@@ -15,6 +16,6 @@ export const oneChangePerBatch: AssumptionPage = {
     "recorded, so anything else is UNKNOWN.",
   message: (premise, { target }) =>
     `No run of the task meets two rows for one ${keyIn(premise)}. Otherwise it fails, or inserts both and ` +
-    `${short(target)} is wrong today; the new table keeps one.`,
+    `${idOf(target)} is wrong today; the new table keeps one.`,
   probes: batchProbes,
 };

@@ -1,7 +1,7 @@
 import { listOf } from "../../snowflake/wording";
+import { idOf } from "../../sql/names";
 import type { AssumptionPage } from "../pages";
 import { settingProbes } from "../probes/settings";
-import { short } from "../wording";
 
 export const sessionSettings: AssumptionPage = {
   id: "session-settings",
@@ -12,7 +12,7 @@ export const sessionSettings: AssumptionPage = {
   ],
   probing: "Compares each parameter with the account's value.",
   message: ({ details }, { task }) =>
-    `The account has the same settings as ${short(task)}${details.length ? `: ${listOf(details)}` : ""}. ` +
+    `The account has the same settings as ${idOf(task)}${details.length ? `: ${listOf(details)}` : ""}. ` +
     "A dynamic table cannot set them, so otherwise its dates and times come out differently.",
   probes: settingProbes,
 };

@@ -1,6 +1,7 @@
+import { idOf } from "../../sql/names";
 import type { AssumptionPage } from "../pages";
 import { historyProbes } from "../probes/history";
-import { short, tablesIn } from "../wording";
+import { tablesIn } from "../wording";
 
 export const sourceInsertOnly: AssumptionPage = {
   id: "source-insert-only",
@@ -14,7 +15,7 @@ export const sourceInsertOnly: AssumptionPage = {
   probing: "Counts the rows that CHANGES shows as updated or deleted, as far back as retention allows.",
   message: (premise, { target }) =>
     `Rows of ${tablesIn(premise)} are never updated or deleted. Otherwise the new table follows the change, ` +
-    `while ${short(target)} keeps the earlier values or counts the row again, and may be wrong today.`,
+    `while ${idOf(target)} keeps the earlier values or counts the row again, and may be wrong today.`,
   probes: (subject) =>
     historyProbes(subject, "rows updated or deleted", () => "SELECT COUNT(*) AS found FROM row_versions_gone"),
 };

@@ -1,6 +1,7 @@
+import { idOf } from "../../sql/names";
 import type { AssumptionPage } from "../pages";
 import { historyProbes } from "../probes/history";
-import { short, tablesIn } from "../wording";
+import { tablesIn } from "../wording";
 
 export const sourceNeverDeleted: AssumptionPage = {
   id: "source-never-deleted",
@@ -11,7 +12,7 @@ export const sourceNeverDeleted: AssumptionPage = {
   ],
   probing: "Counts the rows that CHANGES shows as deleted, as far back as retention allows.",
   message: (premise, { target }) =>
-    `Rows of ${tablesIn(premise)} are never deleted. Otherwise the new table loses them, while ${short(target)} does not.`,
+    `Rows of ${tablesIn(premise)} are never deleted. Otherwise the new table loses them, while ${idOf(target)} does not.`,
   probes: (subject) =>
     historyProbes(
       subject,

@@ -1,6 +1,7 @@
+import { idOf } from "../../sql/names";
 import type { AssumptionPage } from "../pages";
 import { repeatProbes } from "../probes/data";
-import { keyIn, short, tablesIn } from "../wording";
+import { keyIn, tablesIn } from "../wording";
 
 export const uniqueKey: AssumptionPage = {
   id: "unique-key",
@@ -13,6 +14,6 @@ export const uniqueKey: AssumptionPage = {
   probing: "Counts the keys that have several rows.",
   message: (premise, { target }) =>
     `There is at most one row per ${keyIn(premise)} in ${tablesIn(premise)}. Otherwise the new table has them all, ` +
-    `while the task overwrites one with another in ${short(target)}, or fails.`,
+    `while the task overwrites one with another in ${idOf(target)}, or fails.`,
   probes: (subject) => repeatProbes(subject, "keys with several rows", ({ key }) => key),
 };

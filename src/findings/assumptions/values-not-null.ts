@@ -1,6 +1,7 @@
+import { idOf } from "../../sql/names";
 import type { AssumptionPage } from "../pages";
 import { nullProbes } from "../probes/data";
-import { columnsAre, short } from "../wording";
+import { columnsAre } from "../wording";
 
 export const valuesNotNull: AssumptionPage = {
   id: "values-not-null",
@@ -12,7 +13,7 @@ export const valuesNotNull: AssumptionPage = {
   probing: "Counts the source rows with a NULL in one of the named columns.",
   message: (premise, { target }) =>
     `${columnsAre(premise, "The values are")} never NULL. Otherwise the task can wipe a running value or skip a change, ` +
-    `so ${short(target)} may be wrong today; the new table is computed from all rows at once.`,
+    `so ${idOf(target)} may be wrong today; the new table is computed from all rows at once.`,
   // A NULL that the filter reads would hide its own row.
   probes: (subject) => nullProbes(subject, "rows with a NULL", (where) => `COALESCE(${where}, TRUE)`),
 };

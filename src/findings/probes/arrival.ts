@@ -1,7 +1,7 @@
 /** Probes of how rows arrive. Snowflake records neither batches nor order, so these can only sample. */
 import { indent } from "../../sql/layout";
-import { sqlOf } from "../../sql/names";
-import { short, tablesIn } from "../wording";
+import { idOf, sqlOf } from "../../sql/names";
+import { tablesIn } from "../wording";
 import { countRepeats, countRows, isNull } from "./data";
 import { AT_SINCE, findWindow, perTable } from "./history";
 import { cannotKnow, fromWhere, NO_SINGLE_KEY, numbered, probe, selectOver, type Probe, type Subject } from "./probe";
@@ -17,8 +17,8 @@ ${indent(countRepeats(selectOver(rows, rows.key, table, pending)))}
 ${indent(countRepeats(`SELECT ${rows.key.join(", ")}\n${fromWhere(rows)}`))}
 ) AS repeated`;
     const note =
-      `${short(stream)}: keys with several rows in the next batch. ` +
-      `UNKNOWN means that ${short(table)} repeats keys, and past batches are not recorded.`;
+      `${idOf(stream)}: keys with several rows in the next batch. ` +
+      `UNKNOWN means that ${idOf(table)} repeats keys, and past batches are not recorded.`;
     const status = "CASE WHEN found > 0 THEN 'FAIL' WHEN repeated = 0 THEN 'PASS' ELSE 'UNKNOWN' END";
     return probe(subject, note, counting, { status });
   });
@@ -48,7 +48,7 @@ ${indent(`${earlier}\nUNION ALL\n${recent}`, "    ")}
   )
   QUALIFY recent > LEAD(recent) OVER (PARTITION BY ${key.names.join(", ")} ORDER BY ${arrival.join(", ")}, recent)
 )`;
-    const note = `${short(table)}: recent rows that came late. This samples one point in time, so it cannot pass.`;
+    const note = `${idOf(table)}: recent rows that came late. This samples one point in time, so it cannot pass.`;
     const halfway = "since := DATEADD(SECOND, DATEDIFF(SECOND, since, CURRENT_TIMESTAMP()) / 2, since)";
     const setup = [...findWindow(table, stream), halfway];
     return probe(subject, note, counting, { setup, status: "IFF(found > 0, 'FAIL', 'UNKNOWN')" });

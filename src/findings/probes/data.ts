@@ -1,8 +1,8 @@
 /** Probes of the rows as they are now. They are plain SQL, with nothing that only Snowflake has. */
 import { indent } from "../../sql/layout";
-import { quoteIdentifier } from "../../sql/names";
+import { idOf, quoteIdentifier } from "../../sql/names";
 import type { SourceRows } from "../types";
-import { short, tablesIn } from "../wording";
+import { tablesIn } from "../wording";
 import { cannotKnow, fromWhere, NO_SINGLE_KEY, probe, wholeTable, type Probe, type Subject } from "./probe";
 
 export function countRows(rows: SourceRows, conditions: readonly string[]): string {
@@ -22,7 +22,7 @@ export function countRepeats(select: string): string {
 function columnProbes(subject: Subject, probeTable: (rows: SourceRows, columns: string[], name: string) => Probe) {
   const columns = subject.columns.map(quoteIdentifier);
   if (!columns.length || !subject.tables.length) return [cannotKnow(subject, "No source column to probe is known.")];
-  return subject.tables.map((table) => probeTable(wholeTable(table), columns, short(table)));
+  return subject.tables.map((table) => probeTable(wholeTable(table), columns, idOf(table)));
 }
 
 export function nullProbes(subject: Subject, counted: string, filter: (where: string) => string): Probe[] {

@@ -1,7 +1,6 @@
 /** Probes of what happened to the source. They see as far back as retention reaches, and pass only if that is all. */
 import { indent } from "../../sql/layout";
-import { sqlOf, type Name } from "../../sql/names";
-import { short } from "../wording";
+import { idOf, sqlOf, type Name } from "../../sql/names";
 import { LAST_RESULT, lookUp } from "./lookups";
 import { cannotKnow, NO_SINGLE_KEY, numbered, probe, selectOver, streamOn } from "./probe";
 import type { Probe, Subject } from "./probe";
@@ -57,7 +56,7 @@ ${indent(versions("APPEND_ONLY"), "    ")}
 /** `counting` reads `row_versions_gone`, since updated or deleted, and `row_versions_new`, since written. */
 export function historyProbes(subject: Subject, counted: string, counting: (table: Name) => string): Probe[] {
   return perTable(subject, (table, stream) =>
-    probe(subject, `${short(table)}: ${counted}. ${WITHIN_RETENTION}`, `${rowVersions(table)}\n${counting(table)}`, {
+    probe(subject, `${idOf(table)}: ${counted}. ${WITHIN_RETENTION}`, `${rowVersions(table)}\n${counting(table)}`, {
       setup: findWindow(table, stream),
       status: `CASE WHEN found > 0 THEN 'FAIL' WHEN ${SAW_EVERYTHING} THEN 'PASS' ELSE 'UNKNOWN' END`,
     }),
@@ -90,7 +89,7 @@ export function earlyRowProbes(subject: Subject): Probe[] {
   return perTable(subject, (table, stream) =>
     probe(
       subject,
-      `${short(table)}: rows that predate ${short(stream)}. Accept this check if they were loaded another way.`,
+      `${idOf(table)}: rows that predate ${idOf(stream)}. Accept this check if they were loaded another way.`,
       `SELECT COUNT(*) AS found FROM ${sqlOf(table)} AT(TIMESTAMP => :stream_created::TIMESTAMP_LTZ)`,
       { setup: findCreation(stream) },
     ),

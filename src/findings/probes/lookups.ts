@@ -21,6 +21,17 @@ export function storedParts(name: Name): [database: string, schema: string, obje
   ];
 }
 
+/** SQL for a name that Snowflake prints, without its quotes. */
+export function unquoted(sql: string): string {
+  return `REPLACE(${sql}, '"')`;
+}
+
+/** SQL for `DB.SCHEMA.NAME`, as `unquoted` leaves it. */
+export function dotted(name: Name): string {
+  const joined = storedParts(name).join(" || '.' || ");
+  return name.some(({ value }) => /["']/.test(value)) ? unquoted(joined) : joined.replaceAll("' || '", "");
+}
+
 /**
  * `show` lists the object, if it exists, among others that LIKE lets through. `rows` is the FROM and WHERE that pick it
  * out, for the very next statement.

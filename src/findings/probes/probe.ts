@@ -12,7 +12,10 @@ export interface Surroundings {
   readonly streamSources?: readonly { readonly name: Name; readonly source: Name }[];
 }
 
-export type Subject = Premise & Parties & Surroundings;
+export interface Subject extends Premise, Parties, Surroundings {
+  /** `rows` has lost its filter, so what a probe finds may be rows that the task ignores. */
+  readonly unfiltered?: boolean;
+}
 
 /** A check that changes nothing. A plain SELECT from a stream does not move its offset. */
 export interface Probe {
@@ -32,11 +35,11 @@ interface Reading {
 }
 
 /** `counting` gives one row with a column FOUND. `note` says what it counts. */
-export function probe({ id }: Subject, note: string, counting: string, reading: Reading = {}): Probe {
+export function probe({ id, unfiltered }: Subject, note: string, counting: string, reading: Reading = {}): Probe {
   const { status = "IFF(found > 0, 'FAIL', 'PASS')", setup = [] } = reading;
   const sql = `SELECT '${id}' AS check_name,
-  ${status} AS status,
-  found, ${quoteString(note)} AS note
+  ${unfiltered ? status.replace("'FAIL'", "'UNKNOWN'") : status} AS status,
+  found, ${quoteString(unfiltered ? `Before the AI filter. ${note}` : note)} AS note
 FROM (
 ${indent(counting)}
 )`;

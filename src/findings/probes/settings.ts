@@ -1,6 +1,6 @@
 /** Probes of how the account and the tables are set up. */
+import { idOf } from "../../sql/names";
 import { quoteString, stringValue } from "../../sql/strings";
-import { short } from "../wording";
 import { countRows } from "./data";
 import { LAST_RESULT } from "./lookups";
 import { cannotKnow, probe, wholeTable, type Probe, type Subject } from "./probe";
@@ -23,6 +23,6 @@ export function commitTimeProbes(subject: Subject): Probe[] {
   if (!subject.tables.length) return [cannotKnow(subject, "The source is not known.")];
   return subject.tables.map((table) => {
     const counting = countRows(wholeTable(table), ["METADATA$ROW_LAST_COMMIT_TIME IS NULL"]);
-    return probe(subject, `${short(table)}: rows with no commit time`, counting);
+    return probe(subject, `${idOf(table)}: rows with no commit time`, counting);
   });
 }

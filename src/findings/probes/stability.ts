@@ -1,7 +1,7 @@
 /** Probes of values that must not change. */
 import { indent } from "../../sql/layout";
-import { sqlOf } from "../../sql/names";
-import { short, tablesIn } from "../wording";
+import { idOf, sqlOf } from "../../sql/names";
+import { tablesIn } from "../wording";
 import { countRepeats } from "./data";
 import { AT_SINCE, findWindow, historyProbes, perTable, SAW_EVERYTHING } from "./history";
 import { cannotKnow, NO_SINGLE_KEY, numbered, probe, selectOver, type Probe, type Subject } from "./probe";
@@ -36,7 +36,7 @@ export function dimensionProbes(subject: Subject): Probe[] {
   (SELECT COUNT(*) FROM (${then} EXCEPT ${now})) AS found,
   (SELECT COUNT(*) FROM (${now} EXCEPT ${then})) AS added`;
     const note =
-      `${short(table)}: rows changed or deleted. ` +
+      `${idOf(table)}: rows changed or deleted. ` +
       "UNKNOWN means that rows were added, perhaps late, or that older history is gone.";
     return probe(subject, note, counting, {
       setup: findWindow(table, stream),

@@ -1,0 +1,23 @@
+/** A probe scans a whole table, and runs again with each monitor and cleanup. So none may pay for a model. */
+import { builtin } from "../../snowflake/functions";
+import { tokenize } from "../../sql/tokens";
+import { cannotKnow, type Probe, type Subject } from "./probe";
+
+function callsModel({ sql }: Probe): boolean {
+  if (!/AI_|CORTEX/i.test(sql)) return false;
+  let name = "";
+  return tokenize(sql).some(({ key }) => {
+    if (key === "(" && builtin(name)?.ai) return true;
+    name = key === "." || name.endsWith(".") ? name + key : key;
+    return false;
+  });
+}
+
+/** What holds for all rows holds for those that an AI filter keeps, so a probe without the filter can still pass. */
+export function withoutModels(subject: Subject, probesOf: (subject: Subject) => readonly Probe[]): readonly Probe[] {
+  const probes = probesOf(subject);
+  if (!probes.some(callsModel)) return probes;
+  const unfiltered = probesOf({ ...subject, rows: subject.rows && { ...subject.rows, where: null }, unfiltered: true });
+  const costly = cannotKnow(subject, "Probing this would call the AI model for every row.");
+  return probes.map((probe, i) => [probe, unfiltered[i]].find((each) => each && !callsModel(each)) ?? costly);
+}
