@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { executeImmediate, halt } from "../../src/scripts/blocks";
+import { executeImmediate, halt, ifThen } from "../../src/scripts/blocks";
 import { remark } from "../../src/scripts/file";
 import { quoteString, stringValue } from "../../src/sql/strings";
 import { scanAll, tokenize } from "../../src/sql/tokens";
@@ -37,6 +37,12 @@ test("a block keeps its dollar quotes unless a name holds them", () => {
     "EXECUTE IMMEDIATE $$\nBEGIN\n  SELECT 'it''s'; -- $ $\nEND;\n$$;",
   );
   expect(executeImmediate({ body: ['SELECT "a$$";'] })).toMatch(/^EXECUTE IMMEDIATE '/);
+});
+
+test("a definition has the same text in a block as outside it", () => {
+  const definition = "CREATE OR ALTER DYNAMIC TABLE t\n  WAREHOUSE = w\nAS\n  SELECT ';\n   b' AS a -- ;\n  FROM s;";
+  const script = executeImmediate({ body: [ifThen("x", [definition, "SELECT 1;", definition])] });
+  expect(script).toContain(`THEN\n${definition}\n    SELECT 1;\n${definition}\n  END IF;`);
 });
 
 test("an exception's message is one literal with no double quote", () => {

@@ -71,14 +71,16 @@ describe("objects that the export did not show", () => {
     ]);
   });
 
-  test("a stream on the target fails", async () => {
-    const on = (source) => ({
+  test("a stream on the target fails, also through a view", async () => {
+    const on = (source, bases = null) => ({
       shown: [
-        '"database_name" STRING, "schema_name" STRING, "name" STRING, "table_name" STRING',
-        ["A", "B", "S", source],
+        '"database_name" STRING, "schema_name" STRING, "name" STRING, "table_name" STRING, "base_tables" STRING',
+        ["A", "B", "S", source, bases],
       ],
     });
     expect(await statuses(streams, on("SHOP.MART.SUBTOTALS"))).toBe("PASS");
+    expect(await statuses(streams, on("A.B.V", "A.B.T, SHOP.MART.TOTALS_2"))).toBe("PASS");
+    expect(await statuses(streams, on("A.B.V", 'A.B.T, SHOP.MART."TOTALS"'))).toBe("FAIL");
     expect(await judge(streams, on("SHOP.MART.TOTALS"))).toMatchObject([
       { STATUS: "FAIL", NOTE: "Not in the export: A.B.S" },
     ]);

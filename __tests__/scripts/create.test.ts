@@ -78,6 +78,12 @@ describe.each(["port", "graph-object"])("the backfill of %s", (name) => {
   });
 });
 
+test("a table from a plan with another strategy is not taken for this plan's", () => {
+  const { account, create } = estate("iceberg-cron", { refreshMode: "FULL" });
+  succeed(account, create);
+  expect(runScript(account, estate("iceberg-cron").create).error).toMatch(/is not INCREMENTAL as planned now. Drop it/);
+});
+
 test("where the input names no owner, another role is stopped", () => {
   const sql = sqlOfFixture("cutover/port").replace("USE ROLE engineer;", "");
   const [account, create] = [accountOf(sql), filesOf(sql)["2_create.sql"]];

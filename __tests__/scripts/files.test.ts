@@ -4,10 +4,10 @@ import { scanAll, tokenize } from "../../src/sql/tokens";
 import { planOf } from "../support/plan";
 import { filesOf, sqlOfFixture, statementsOf, stepsOf } from "./support";
 
-const READ_ONLY = "SELECT|WITH|SHOW|DESCRIBE|SET task2dt_";
+const READ_ONLY = "SELECT|WITH|SHOW|DESCRIBE|USE|NULL$|SET task2dt_";
 const ALLOWED = {
   "1_preflight.sql": `${READ_ONLY}|EXPLAIN CHANGES`,
-  "2_create.sql": `${READ_ONLY}|USE ROLE|CREATE (TRANSIENT )?DYNAMIC|ALTER TASK [^]* (SUSPEND|RESUME)$|CALL SYSTEM\\$WAIT`,
+  "2_create.sql": `${READ_ONLY}|CREATE (TRANSIENT )?DYNAMIC|ALTER TASK [^]* (SUSPEND|RESUME)$|CALL SYSTEM\\$WAIT`,
   "3_parity.sql": `${READ_ONLY}|ALTER DYNAMIC TABLE [^]* REFRESH$`,
   "monitor.sql": `${READ_ONLY}|(CREATE|ALTER) ALERT`,
 };
@@ -80,6 +80,35 @@ test("the command to run leaves on only the templating that the names use", () =
   expect(command(sqlOfFixture("scripts/totals").replaceAll("shop.", "&{db}."))).toBe(
     "--enable-templating LEGACY -D db=...",
   );
+});
+
+describe("the session", () => {
+  const totals = sqlOfFixture("scripts/totals");
+  const uses = (sql) => {
+    const scripts = Object.entries(filesOf(sql)).filter(([name]) => name.endsWith(".sql"));
+    return [...new Set(scripts.map(([, text]) => text.match(/^USE .*/gm)?.join(" ")))];
+  };
+
+  test("of every script has the owner's role and warehouse, if the input names an owner", () => {
+    expect(uses(totals)).toEqual(["USE ROLE engineer; USE WAREHOUSE wh;"]);
+    expect(uses(sqlOfFixture("scripts/keyless"))).toEqual([undefined]);
+  });
+
+  test("has the task's schema if a function keeps its bare name", () => {
+    const sql = sqlOfFixture("scripts/keyless").replace("SELECT store", "SELECT tidy(store)");
+    expect(uses(sql)).toEqual(["USE SCHEMA shop.ops;"]);
+  });
+
+  test("is left to the user where the input names no schema, and each file says so", () => {
+    const note = "The input does not name the schema of LOAD_TOTALS.";
+    for (const text of Object.values(filesOf(totals.replace(/shop\.\w+\./g, "")))) expect(text).toContain(note);
+    expect(Object.values(filesOf(totals)).join()).not.toContain("does not name");
+  });
+
+  test("waits for a run whatever a template for the schema stands for", () => {
+    const cutover = filesOf(totals.replace(/shop\.\w+\./g, "{{ place }}."))["4_cutover.sql"];
+    expect(cutover).toContain("WHERE root_task_name = 'LOAD_TOTALS'");
+  });
 });
 
 test("the alert is on only where the task had an error integration", () => {

@@ -1,6 +1,6 @@
 /** Small tables on the DuckDB sandbox, written as `id INT, name STRING`. */
 import type { Column } from "../../src/catalog/types";
-import type { Sandbox } from "../../src/rehearse/duckdb";
+import type { Result, Sandbox } from "../../src/rehearse/duckdb";
 import { Cursor } from "../../src/sql/cursor";
 import { readDataType } from "../../src/sql/data-types";
 import { parseName } from "../../src/sql/names";
@@ -24,7 +24,10 @@ export async function fill(sandbox: Sandbox, name: string, definition: string, r
   );
 }
 
-export async function select(sandbox: Sandbox, sql: string): Promise<Record<string, string | null>[]> {
-  const { columns, rows } = await (await sandbox.prepare(sql)).run();
+export function recordsOf({ columns, rows }: Result): Record<string, string | null>[] {
   return rows.map((row) => Object.fromEntries(columns.map((name, i) => [name, row[i]])));
+}
+
+export async function select(sandbox: Sandbox, sql: string) {
+  return recordsOf(await (await sandbox.prepare(sql)).run());
 }

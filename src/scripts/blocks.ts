@@ -1,7 +1,7 @@
 /** Snowflake Scripting as text. A statement is a string that ends in its own semicolon, or a comment. */
-import { indent } from "../sql/layout";
+import { dedent, indent } from "../sql/layout";
 import { quoteString, stringValue } from "../sql/strings";
-import { scanAll, type Token } from "../sql/tokens";
+import { scanAll, tokenize, type Token } from "../sql/tokens";
 
 export interface Block {
   /** Declarations such as `found INTEGER DEFAULT 0;`. A handler sees only these, and no LET. */
@@ -50,9 +50,26 @@ function respelt(sql: string): string {
   return pieces.join("");
 }
 
+/**
+ * Moves each CREATE DYNAMIC TABLE to the left margin. Snowflake stores the query's text, and a later CREATE OR ALTER
+ * that indents it otherwise may count as a change, which computes the table again in full.
+ */
+function withDefinitionsAtMargin(sql: string): string {
+  if (!/^ +CREATE [A-Z ]*DYNAMIC /m.test(sql)) return sql;
+  let [text, at] = ["", 0];
+  let definition: number | null = null;
+  for (const { key, start, end } of tokenize(sql)) {
+    if (key === "CREATE" && /^CREATE [A-Z ]*DYNAMIC /.test(sql.slice(start, start + 40))) definition = start;
+    if (key !== ";" || definition === null) continue;
+    text += sql.slice(at, definition).replace(/(?<=\n) +$/, "") + dedent(sql.slice(definition, end));
+    [at, definition] = [end, null];
+  }
+  return text + sql.slice(at);
+}
+
 /** A block as one top-level statement, which no client splits at its inner semicolons. */
 export function executeImmediate(contents: Block): string {
-  const text = block(contents);
+  const text = withDefinitionsAtMargin(block(contents));
   const safe = text.includes("$$") ? respelt(text) : text;
   if (!safe.includes("$$")) return `EXECUTE IMMEDIATE $$\n${safe}\n$$;`;
   return `EXECUTE IMMEDIATE '\n${text.replace(/['\\]/g, "$&$&")}\n';`;

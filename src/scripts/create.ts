@@ -1,17 +1,20 @@
 import { renderDefinition } from "../emit/definition";
+import type { Definition } from "../emit/types";
 import { LAST_RESULT, lookUp } from "../findings/probes/lookups";
 import type { Pipeline, TablePlan, TaskPlan } from "../plan/types";
 import { idOf, sqlOf, type Name } from "../sql/names";
 import { quoteString } from "../sql/strings";
 import { block, executeImmediate, halt, haltIf, ifThen } from "./blocks";
 import { versionOf } from "./checks/parity";
+import { offsetOf } from "./checks/timing";
 import { remark, scriptFile } from "./file";
 import { rootOf, whilePaused } from "./runs";
+import { useOwner, useTaskSchema } from "./session";
 
 /** Sets `found` to whether a dynamic table has the name. */
-function findDynamicTable(name: Name): string[] {
+function findDynamicTable(name: Name, also = ""): string[] {
   const { show, rows } = lookUp("DYNAMIC TABLES", name);
-  return [`${show};`, `SELECT COUNT(*) > 0 INTO :found ${rows};`];
+  return [`${show};`, `SELECT COUNT(*) > 0 INTO :found ${rows}${also && `\n  AND ${also}`};`];
 }
 
 /** Refreshes run as the owner, so another role could see other rows than the task does. */
@@ -28,16 +31,21 @@ function cutOverGuard(target: Name): string[] {
   return [...findDynamicTable(target), haltIf("found", message)];
 }
 
+/** A table from a plan with another strategy would be left as it is, and then cut over with the wrong checks. */
+function earlierPlanGuard({ name, refreshMode }: Definition): string[] {
+  const message = `${idOf(name)} exists already, but is not ${refreshMode} as planned now. Drop it, and run this again.`;
+  return [...findDynamicTable(name, `"refresh_mode" <> '${refreshMode}'`), haltIf("found", message)];
+}
+
 /** Such a stream hands out its initial rows before any change, and a table that starts at its offset would skip them. */
 function initialRowsGuard(stream: Name): string[] {
-  const offset = `SYSTEM$STREAM_GET_TABLE_TIMESTAMP(${quoteString(sqlOf(stream))})`;
   return [
     "LET stream_created TIMESTAMP_LTZ := NULL;",
     `DESCRIBE STREAM ${sqlOf(stream)};`,
     `SELECT "created_on" INTO :stream_created FROM ${LAST_RESULT};`,
     // The function fails for a stream on a view, which is then taken to be unread.
     block({
-      body: [`SELECT TO_TIMESTAMP_LTZ(${offset}::NUMBER, 9)\n  <= DATEADD(SECOND, 1, :stream_created) INTO :found;`],
+      body: [`SELECT ${offsetOf(stream)}\n  <= DATEADD(SECOND, 1, :stream_created) INTO :found;`],
       onError: ["found := TRUE;"],
     }),
     `LET pending INTEGER := (SELECT COUNT(*) FROM ${sqlOf(stream)});`,
@@ -95,16 +103,17 @@ export function createScript(pipeline: Pipeline): string {
   const withInitialRows = new Set(pipeline.streams.filter((s) => s.showInitialRows).map(({ name }) => idOf(name)));
   const unowned = new Map(tables.filter(({ owner }) => !owner).map(({ task }) => [idOf(task), task]));
   const guards = [
-    ...tables.flatMap(({ target }) => (target ? cutOverGuard(target) : [])),
+    ...tables.flatMap(({ target, definition }) =>
+      target ? [...cutOverGuard(target), ...earlierPlanGuard(definition)] : [],
+    ),
     ...[...unowned.values()].flatMap(ownerGuard),
     "RETURN 'Ready.';",
   ];
-  const useRole = (i: number) => {
-    const owner = tables[i]?.owner;
-    return owner && owner !== tables[i - 1]?.owner ? [`USE ROLE ${owner};`] : [];
-  };
+  const useRole = (table: TablePlan, i: number) => (table.owner === tables[i - 1]?.owner ? [] : useOwner(table));
+  const together = (statements: readonly string[]) => (statements.length ? [statements.join("\n")] : []);
+  const context = together([...tables.slice(0, 1).flatMap(useRole), ...useTaskSchema(pipeline)]);
   const creations = tables.flatMap((table, i) => [
-    ...(i ? useRole(i) : []),
+    ...(i ? together(useRole(table, i)) : []),
     `${introduction(table)}\n${creation(table, tasks.get(idOf(table.task)), withInitialRows)}`,
   ]);
   const about = [
@@ -118,5 +127,5 @@ export function createScript(pipeline: Pipeline): string {
       : []),
   ];
   const guard = executeImmediate({ declare: ["found BOOLEAN;"], body: guards });
-  return scriptFile(pipeline, "2_create.sql", about, [...useRole(0), guard, ...creations]);
+  return scriptFile(pipeline, "2_create.sql", about, [...context, guard, ...creations]);
 }

@@ -1,8 +1,8 @@
 /** A script file: a header that says what it does and how to run it, then its statements. */
 import type { Pipeline } from "../plan/types";
 import { comment } from "../sql/layout";
-import { sqlOf } from "../sql/names";
-import { splitTemplates, tokenize } from "../sql/tokens";
+import { idOf, sqlOf } from "../sql/names";
+import { hasTemplate, splitTemplates, tokenize } from "../sql/tokens";
 
 const COMMENT_WIDTH = 113;
 
@@ -39,6 +39,14 @@ export function runCommand(pipeline: Pipeline, file: string): string {
   return `snow sql ${flags.join(" ")} -f ${file}`;
 }
 
+/** What the session must supply, because the input does not. A template may stand for several parts of a name. */
+export function missingContext({ tasks }: Pipeline): string[] {
+  const bare = tasks.find(({ name }) => name.length < 3 && !hasTemplate(sqlOf(name)))?.name;
+  if (!bare) return [];
+  const [what, options] = bare.length > 1 ? ["database", "--database"] : ["schema", "--database and --schema"];
+  return [`The input does not name the ${what} of ${idOf(bare)}. USE it first, or give snow sql ${options}.`];
+}
+
 /** `about` is paragraphs of prose. The last of `statements` must not be a comment: some clients send it as a query. */
 export function scriptFile(
   pipeline: Pipeline,
@@ -48,7 +56,7 @@ export function scriptFile(
 ): string {
   const header = [
     comment(`${file} for ${pipeline.name}, written by task2dt.`),
-    ...about.map(remark),
+    ...[...about, ...missingContext(pipeline)].map(remark),
     comment(`Run all of it in a worksheet, or: ${runCommand(pipeline, file)}`),
   ];
   return `${[header.join("\n--\n"), ...statements].join("\n\n")}\n`;

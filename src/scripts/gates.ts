@@ -2,8 +2,9 @@
 import type { TablePlan } from "../plan/types";
 import { idOf } from "../sql/names";
 import { gate } from "./checks/checklist";
-import { changesSeenCheck, rowCheck, typeCheck } from "./checks/parity";
+import { changesSeenCheck, rowCheck, typeCheck, waysToConclude } from "./checks/parity";
 import { lastingProbeChecks } from "./checks/probes";
+import { remark } from "./file";
 
 /** It refreshes the new table, so it cannot run in a transaction. Both tables still have their first names. */
 export function parityGate(table: TablePlan): string | null {
@@ -13,9 +14,18 @@ export function parityGate(table: TablePlan): string | null {
   const pair = `${idOf(comparison.oldTable)} and ${idOf(comparison.newTable)}`;
   return gate(comparison.port ? [...checks, changesSeenCheck(comparison, true)] : checks, [
     { status: "FAIL", message: `FAIL: ${pair} differ. 3_parity.sql shows how.` },
-    { status: "INCONCLUSIVE", message: `INCONCLUSIVE: ${pair} cannot be compared yet. 3_parity.sql shows why.` },
+    {
+      status: "INCONCLUSIVE",
+      message: `INCONCLUSIVE: ${pair} cannot be compared yet. 3_parity.sql shows why. ${waysToConclude([comparison])}`,
+    },
   ]);
 }
+
+/** The declaration that `probeGate` needs. A session variable would go on to waive the next pipeline's checks too. */
+export const ACCEPT_UNKNOWN = [
+  remark("TRUE goes on although a probe cannot tell, as is usual once a stream is older than its source's retention."),
+  "accept_unknown BOOLEAN DEFAULT FALSE;",
+];
 
 /** It reads only the sources, so it runs after cutover. Retention is short and UNKNOWN common, so that can be waived. */
 export function probeGate(table: TablePlan): string | null {
@@ -28,8 +38,8 @@ export function probeGate(table: TablePlan): string | null {
       status: "UNKNOWN",
       message:
         `UNKNOWN: an assumption of ${name} cannot be checked. monitor.sql shows which. ` +
-        "If you know that it holds, put SET task2dt_accept_unknown = TRUE at the top of this script.",
-      unless: "COALESCE(TRY_TO_BOOLEAN(GETVARIABLE('TASK2DT_ACCEPT_UNKNOWN')), FALSE)",
+        "If you know that it holds, set accept_unknown to TRUE at the top of this script.",
+      unless: "accept_unknown",
     },
   ]);
 }

@@ -7,6 +7,7 @@ import { conclusion, showChecks } from "./checks/checklist";
 import { healthCheck } from "./checks/health";
 import { lastingProbeChecks } from "./checks/probes";
 import { remark, scriptFile } from "./file";
+import { useTaskContext } from "./session";
 
 const ALERT_MINUTES = 30;
 
@@ -39,16 +40,22 @@ function alert(first: TablePlan, { name: pipeline, tables }: Pipeline, integrati
 ALTER ALERT ${sqlOf(name)} RESUME;`;
 }
 
+/** A graph reports the failures of all its tasks through the integration of its root. */
+export function errorIntegrationOf({ tasks, neighbours }: Pipeline): string | null {
+  const roots = new Set(tasks.flatMap(({ root }) => (root ? [idOf(root)] : [])));
+  const reporters = [...tasks, ...neighbours.filter(({ name }) => roots.has(idOf(name)))];
+  return reporters.find(({ errorIntegration }) => errorIntegration)?.errorIntegration ?? null;
+}
+
 function alerting(pipeline: Pipeline): string[] {
   const [first] = pipeline.tables;
   if (!first) return [];
-  // A graph reports the failures of all its tasks through the integration of its root.
-  const roots = new Set(pipeline.tasks.flatMap(({ root }) => (root ? [idOf(root)] : [])));
-  const reporters = [...pipeline.tasks, ...pipeline.neighbours.filter(({ name }) => roots.has(idOf(name)))];
-  const integration = reporters.find(({ errorIntegration }) => errorIntegration)?.errorIntegration;
+  const integration = errorIntegrationOf(pipeline);
   if (integration) {
     const why = "The task reported its failures to an error integration. A dynamic table has none, so this alert does.";
-    return [`${remark(`${why} It needs EXECUTE ALERT.`)}\n${alert(first, pipeline, integrationName(integration))}`];
+    return [
+      `${remark(`${why} It needs CREATE ALERT, EXECUTE ALERT and USAGE on the integration.`)}\n${alert(first, pipeline, integrationName(integration))}`,
+    ];
   }
   const how = "To be told of failed refreshes, uncomment this and name a notification integration for a queue.";
   return [`${remark(how)}\n${comment(alert(first, pipeline, "'MY_INTEGRATION'"))}`];
@@ -61,5 +68,10 @@ export function monitorScript(pipeline: Pipeline): string {
       "changes no data, and ends in an error if a check is FAIL.",
   ];
   const verdict = conclusion([{ status: "FAIL", message: "FAIL: see the rows above." }], "No check failed.");
-  return scriptFile(pipeline, "monitor.sql", about, [showChecks(checks), ...alerting(pipeline), verdict]);
+  return scriptFile(pipeline, "monitor.sql", about, [
+    ...useTaskContext(pipeline),
+    showChecks(checks),
+    ...alerting(pipeline),
+    verdict,
+  ]);
 }

@@ -4,8 +4,9 @@ import type { Pipeline } from "../plan/types";
 import { idOf, quoteIdentifier } from "../sql/names";
 import { acceptedChecks } from "./accepted";
 import { conclusion, showChecks } from "./checks/checklist";
-import { changesSeenCheck, policyCheck, rowCheck, typeCheck } from "./checks/parity";
+import { changesSeenCheck, policyCheck, rowCheck, typeCheck, waysToConclude } from "./checks/parity";
 import { remark, scriptFile } from "./file";
+import { useTaskContext } from "./session";
 
 const LEFT_OUT: Readonly<Record<NonNullable<ComparedColumn["leftOut"]>, string>> = {
   clock: "takes the clock or a UUID",
@@ -50,12 +51,13 @@ export function parityScript(pipeline: Pipeline): string {
   const fail =
     "FAIL: the tables differ. The notes above name the likely assumption. Accept that check with a reason in " +
     "task2dt.config.json, or keep the old rows with --strategy custom-incremental.";
-  const inconclusive = "INCONCLUSIVE: no difference is certain, but see the rows above. Run this again later.";
+  const inconclusive = `INCONCLUSIVE: no difference is certain. ${waysToConclude(comparisons)}`;
   const stops = [
     { status: "FAIL", message: fail },
     { status: "INCONCLUSIVE", message: inconclusive },
   ] as const;
   return scriptFile(pipeline, "3_parity.sql", about, [
+    ...useTaskContext(pipeline),
     showChecks(checks),
     ...samples,
     conclusion(stops, "PASS. Next: 4_cutover.sql."),

@@ -1,9 +1,10 @@
 import type { Pipeline } from "../plan/types";
 import { idOf } from "../sql/names";
-import { changeTrackingCheck, definitionCheck, streamCheck, unexportedChecks } from "./checks/account";
+import { changeTrackingCheck, definitionCheck, ownershipCheck, streamCheck, unexportedChecks } from "./checks/account";
 import { conclusion, showChecks } from "./checks/checklist";
 import { probeChecks } from "./checks/probes";
 import { scriptFile } from "./file";
+import { useTaskContext } from "./session";
 
 export function preflightScript(pipeline: Pipeline): string {
   const { tables, streams } = pipeline;
@@ -14,6 +15,7 @@ export function preflightScript(pipeline: Pipeline): string {
     ...tables.flatMap(probeChecks),
     ...streams.map(streamCheck),
     ...[...new Map(tracked.map((source) => [idOf(source.name), source])).values()].map(changeTrackingCheck),
+    ...tables.flatMap(({ target }) => (target ? ownershipCheck(target) : [])),
     ...unexportedChecks(pipeline),
     ...tables.map(definitionCheck),
   ];
@@ -27,6 +29,7 @@ export function preflightScript(pipeline: Pipeline): string {
     "FAIL: see the rows above. For a broken assumption, mend the data, accept it in task2dt.config.json, " +
     "or plan again with --strategy custom-incremental.";
   return scriptFile(pipeline, "1_preflight.sql", about, [
+    ...useTaskContext(pipeline),
     showChecks(checks),
     conclusion([{ status: "FAIL", message }], "No check failed. Next: 2_create.sql."),
   ]);

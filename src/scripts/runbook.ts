@@ -2,7 +2,9 @@
 import type { Pipeline, TablePlan } from "../plan/types";
 import { idOf } from "../sql/names";
 import { acceptedChecks } from "./accepted";
-import { runCommand } from "./file";
+import { waysToConclude } from "./checks/parity";
+import { missingContext, runCommand } from "./file";
+import { errorIntegrationOf } from "./monitor";
 
 const PURPOSES: Readonly<Record<string, readonly [when: string, does: string]>> = {
   "1_preflight.sql": ["First", "Checks the assumptions on your data. Changes nothing."],
@@ -42,12 +44,17 @@ export function runbook(pipeline: Pipeline, files: readonly string[]): string {
     grid(["Task", "Old table", "New table, until cutover", "Transform", "Refresh", "Lag"], tables.map(overview)),
     "## Steps",
     "Read each script, then run all of it in a worksheet, or with the snow CLI. Use a warehouse, and the role that " +
-      "owns the tasks. Each is safe to run twice. task2dt has not run them on Snowflake: try them on a clone first.",
+      "owns the tasks. Each is safe to run twice. task2dt has not run them on Snowflake, so first migrate a development " +
+      "copy, from that copy's own export: a name in these scripts means the same object whichever database is in use.",
+    ...missingContext(pipeline).map(plain),
     `    ${runCommand(pipeline, "1_preflight.sql")}`,
     grid(
       ["Script", "When", "Does"],
       steps.map(([file, purpose]) => [`\`${file}\``, ...purpose]),
     ),
+    ...(errorIntegrationOf(pipeline)
+      ? ["Run `monitor.sql` before the cutover: it creates the alert that takes the place of the error integration."]
+      : []),
     ...list(
       "What must hold",
       assumptions.map(({ id, message }) => `\`${id}\`: ${plain(message)}`),
@@ -61,9 +68,10 @@ export function runbook(pipeline: Pipeline, files: readonly string[]): string {
     [
       "- **FAIL**: the note names the likely assumption, and `task2dt explain ID` describes it. Often the old table " +
         "is the wrong one. To go on, name the check and your reason under `accept` in `task2dt.config.json`, and " +
-        "migrate again. To keep the old rows, migrate again with `--strategy custom-incremental`.",
-      "- **INCONCLUSIVE**: rows were on their way, or a ported table has seen no change yet. Run it again later.",
-      "- **UNKNOWN**: the check cannot tell, usually because history is past retention. Ask whoever loads the source.",
+        "migrate again. To keep the old rows, drop the new table, and migrate again with `--strategy custom-incremental`.",
+      `- **INCONCLUSIVE**: no difference is certain. ${plain(waysToConclude(tables.flatMap(({ comparison }) => comparison ?? [])))}`,
+      "- **UNKNOWN**: the check cannot tell, usually because history is past retention. Ask whoever loads the source. " +
+        "`5_cleanup.sql` stops at it until you set `accept_unknown` at its top.",
     ].join("\n"),
   ];
   return `${paragraphs.join("\n\n")}\n`;

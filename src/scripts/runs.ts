@@ -3,6 +3,7 @@ import { informationSchema, LAST_RESULT, storedParts } from "../findings/probes/
 import type { TaskPlan } from "../plan/types";
 import { indent } from "../sql/layout";
 import { idOf, lastPart, sqlOf, type Name } from "../sql/names";
+import { hasTemplate } from "../sql/tokens";
 import { block, haltIf, ifThen } from "./blocks";
 
 /** What is suspended to stop a task from running. */
@@ -28,11 +29,14 @@ export function waitForRun({ kind, name }: Root): string {
   // How the argument takes a quoted name is not documented, and a miss would look like no run.
   const { text } = lastPart(name);
   const argument = /["']/.test(text) ? "RESULT_LIMIT => 10000" : `${column} => '${text}'`;
+  // A template may stand for the database and the schema together. Waiting for a namesake as well does no harm.
+  const place =
+    name.length < 3 && hasTemplate(sqlOf(name)) ? "" : `database_name = ${database} AND schema_name = ${schema} AND `;
   const polls = (MOST_MINUTES * 60) / POLL_SECONDS;
   const poll = [
     `LET runs INTEGER := (
   SELECT COUNT(*) FROM ${informationSchema(name, `CURRENT_TASK_GRAPHS(${argument})`)}
-  WHERE database_name = ${database} AND schema_name = ${schema} AND ${column.toLowerCase()} = ${object}
+  WHERE ${place}${column.toLowerCase()} = ${object}
     AND (state = 'EXECUTING' OR scheduled_time <= CURRENT_TIMESTAMP()));`,
     "IF (runs = 0) THEN BREAK; END IF;",
     haltIf(`poll = ${polls}`, `${idOf(name)} is still running after ${MOST_MINUTES} minutes. Try again later.`),

@@ -44,6 +44,7 @@ const SCALARS: Record<string, (...args) => Value> = {
   REPLACE: strict((text, from, to = "") => text.split(from).join(to)),
   STARTSWITH: strict((text, start) => text.startsWith(start)),
   ENDSWITH: strict((text, end) => text.endsWith(end)),
+  CONTAINS: strict((text, part) => text.includes(part)),
   SPLIT_PART: strict((text, by, at) => text.split(by).at(at > 0 ? at - 1 : at) ?? ""),
   LEAST: strict(Math.min),
   TO_CHAR: strict((value) => String(value)),

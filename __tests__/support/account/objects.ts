@@ -39,6 +39,7 @@ export interface Table extends Named {
 
 export interface Dynamic {
   query: string;
+  mode: string;
   scheduled: boolean;
   suspended: boolean;
   /** What the query read at the last refresh. Another query or other objects make it reinitialize. */

@@ -11,7 +11,7 @@ export interface Block {
 export type Step =
   | Block
   | { kind: "exception"; name: string; code: number; message: string }
-  | { kind: "assign"; name: string; declares: boolean; value: string | null; resultSet: boolean }
+  | { kind: "assign"; name: string; declares: boolean; type?: string; value: string | null; resultSet: boolean }
   | { kind: "cursor"; name: string; source: string }
   | { kind: "if"; branches: { condition: string | null; body: Step[] }[] }
   | { kind: "for"; name: string; cursor: string; body: Step[] }
@@ -41,9 +41,9 @@ function declaration(c: Cursor): Step {
     return { kind: "exception", name, code, message };
   }
   const resultSet = c.at("RESULTSET");
-  if (!c.at(":=") && !c.at("DEFAULT")) until(c, ";", ":=", "DEFAULT");
+  const type = c.at(":=") || c.at("DEFAULT") ? undefined : until(c, ";", ":=", "DEFAULT");
   const value = c.acceptAny(":=", "DEFAULT") ? until(c, ";") : null;
-  return { kind: "assign", name, declares: true, value, resultSet };
+  return { kind: "assign", name, declares: true, type, value, resultSet };
 }
 
 function steps(c: Cursor, ...ends: string[]): Step[] {

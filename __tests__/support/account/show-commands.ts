@@ -1,5 +1,5 @@
 /** SHOW and DESCRIBE, with the columns and spellings of Snowflake's reference pages. */
-import { idOfPath, type AccountObject, type Row } from "./objects";
+import { idOfPath, type AccountObject, type Grant, type Row } from "./objects";
 import type { Commands, Statement } from "./statement";
 import { securable } from "./table-commands";
 
@@ -16,12 +16,16 @@ function describe(s: Statement, object: AccountObject): Row {
         ...named,
         is_dynamic: flag(object.dynamic),
         is_iceberg: flag(object.iceberg),
-        ...(s.kind === "DYNAMIC TABLES" && { data_timestamp: object.dynamic.refreshedAt }),
+        ...(s.kind === "DYNAMIC TABLES" && {
+          data_timestamp: object.dynamic.refreshedAt,
+          refresh_mode: object.dynamic.mode,
+        }),
       };
     case "STREAM":
       return {
         ...named,
         table_name: idOfPath(object.source.path),
+        base_tables: idOfPath(object.source.path),
         source_type: object.source.dynamic ? "Dynamic Table" : "Table",
         stale: String(object.stale),
         stale_after: 14 * 86400,
@@ -71,14 +75,21 @@ function show(s: Statement, objects: AccountObject[]): Row[] {
     .map((object) => describe(s, object));
 }
 
+/** The reference shows no database role as a grantee, so the model gives the form that is harder to use. */
+function shownGrantee({ grantedTo, grantee }: Grant): string {
+  if (grantedTo === "DATABASE_ROLE") return grantee.split(".")[1];
+  return grantedTo === "SHARE" ? `ORG.ACCOUNT.${grantee}` : grantee;
+}
+
 function showGrants(s: Statement): Row[] {
   s.c.expect("ON");
   const object = securable(s);
   const owner = { privilege: "OWNERSHIP", grantedTo: "ROLE", grantee: object.owner, grantOption: true };
   return [owner, ...object.grants].map((grant) => ({
     privilege: grant.privilege,
+    name: idOfPath(object.path),
     granted_to: grant.grantedTo,
-    grantee_name: grant.grantedTo === "SHARE" ? `ORG.ACCOUNT.${grant.grantee}` : grant.grantee,
+    grantee_name: shownGrantee(grant),
     grant_option: String(grant.grantOption),
   }));
 }

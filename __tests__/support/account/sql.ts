@@ -15,6 +15,7 @@ const COMMANDS: Commands = {
   ...TASK_COMMANDS,
   ...SHOW_COMMANDS,
   "USE ROLE": (s) => void (s.account.role = s.c.identifier().value),
+  "USE WAREHOUSE": (s) => void s.c.identifier(),
   "USE SECONDARY ROLES": (s) => s.c.expect("ALL"),
   "ALTER SESSION": (s) => {
     s.c.expect("SET", "AUTOCOMMIT", "=", "TRUE");
@@ -31,6 +32,8 @@ export class Sql implements Environment {
 
   readonly functions = {
     CURRENT_ROLE: () => this.account.role,
+    CURRENT_DATABASE: () => this.context[0],
+    CURRENT_SCHEMA: () => this.context[1],
     CURRENT_TIMESTAMP: () => ++this.account.clock,
     SYSTEM$STREAM_HAS_DATA: (name: Value) =>
       unread(this.account.get(this.account.pathOf(parseName(String(name)), this.context), "STREAM")).length > 0,

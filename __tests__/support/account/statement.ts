@@ -16,6 +16,7 @@ const KINDS = [
     "ROLE",
     "SCHEMA",
     "SESSION",
+    "WAREHOUSE",
     "SECONDARY ROLES",
   ],
 ];

@@ -52,9 +52,10 @@ function createTable(s: Statement) {
 function createDynamicTable(s: Statement) {
   const { account, c } = s;
   const path = s.path();
-  const options = { scheduled: true, backfill: null, start: null, governed: false };
+  const options = { mode: "AUTO", scheduled: true, backfill: null, start: null, governed: false };
   while (!c.at("AS") && !c.at("REFRESH", "USING")) {
     if (c.accept("SCHEDULER", "=", "DISABLE")) options.scheduled = false;
+    else if (c.accept("REFRESH_MODE", "=")) options.mode = c.next().key;
     else if (c.accept("BACKFILL", "FROM")) options.backfill = s.path();
     else if (c.accept("START", "AT", "(", "STREAM", "=>")) options.start = account.pathOf(parseName(c.string()));
     else if (/\b(POLICY|TAG)\b/.test(c.since(c.skip().start))) options.governed = true;
@@ -76,7 +77,7 @@ function createDynamicTable(s: Statement) {
     transient: s.flags.has("TRANSIENT"),
     iceberg: s.kind === "DYNAMIC ICEBERG TABLE",
     rows: options.backfill ? [...account.get(options.backfill, "TABLE").rows] : [],
-    dynamic: { ...{ query, scheduled: options.scheduled }, ...FRESH, refreshedAt: account.clock },
+    dynamic: { ...{ query, mode: options.mode, scheduled: options.scheduled }, ...FRESH, refreshedAt: account.clock },
   });
   if (custom) {
     const source = changesSource(account, table);

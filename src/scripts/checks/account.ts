@@ -1,27 +1,13 @@
 /** Checks of what the export could not show: the state of the account, and objects that were not in it. */
 import { renderDefinition } from "../../emit/definition";
-import { LAST_RESULT, lookUp, storedName, storedParts } from "../../findings/probes/lookups";
+import { dotted, LAST_RESULT, lookUp, storedName, unquoted } from "../../findings/probes/lookups";
 import type { Pipeline, StreamPlan, TablePlan } from "../../plan/types";
 import { indent } from "../../sql/layout";
 import { idOf, lastPart, sqlOf, type Name } from "../../sql/names";
 import { outcome, type Check } from "./checklist";
+import { isOn, STREAM_NAME, unknownStreamTest } from "./streams";
 
 const MODES = { standard: "DEFAULT", "append-only": "APPEND_ONLY", "insert-only": "INSERT_ONLY" };
-
-/** SQL for `DB.SCHEMA.NAME` with no quotes, as `unquoted` leaves a name that Snowflake prints. */
-function dotted(name: Name): string {
-  const joined = storedParts(name).join(" || '.' || ");
-  return name.some(({ value }) => /["']/.test(value)) ? unquoted(joined) : joined.replaceAll("' || '", "");
-}
-
-function unquoted(sql: string): string {
-  return `REPLACE(${sql}, '"')`;
-}
-
-/** The reference does not say how far SHOW STREAMS qualifies a stream's source. */
-function isOn(source: Name): string {
-  return `ENDSWITH('.' || ${dotted(source)}, '.' || ${unquoted('"table_name"')})`;
-}
 
 export function streamCheck({ name, source, mode }: StreamPlan): Check {
   const status = `CASE WHEN "stale"::BOOLEAN OR "mode" <> '${MODES[mode]}' THEN 'FAIL'
@@ -50,6 +36,19 @@ export function changeTrackingCheck({ name, kind }: TablePlan["sources"][number]
   };
 }
 
+/** A task needs only the right to write its target, so another role often owns it. */
+export function ownershipCheck(target: Name): Check {
+  const { show, rows } = lookUp("OBJECTS", target);
+  const status = `IFF(COUNT_IF(IS_ROLE_IN_SESSION("owner")) > 0, 'PASS', 'WARN')`;
+  const note = `NVL('Owner: ' || MAX("owner"), 'Not visible to this role')`;
+  return {
+    name: "ownership",
+    subject: target,
+    about: `4_cutover.sql renames ${idOf(target)}, so its session needs the role that owns that table.`,
+    statements: [`${show};`, outcome("ownership", status, "NULL", note, rows)],
+  };
+}
+
 /** The last hour is left out: a run shows in the task history up to 45 minutes late. */
 function writersCheck(target: Name, tasks: readonly Name[]): Check {
   const names = [...new Set(tasks.map((name) => storedName(lastPart(name))))].join(", ");
@@ -71,21 +70,20 @@ WHERE a.query_start_time BETWEEN DATEADD(DAY, -35, CURRENT_TIMESTAMP()) AND DATE
 }
 
 /** The outcome of a query that finds objects, each as OBJECT_NAME. Those that the plan knows do not count. */
-function strangers(check: string, status: string, query: string, known: readonly Name[]): string {
+function strangers(check: string, status: string, query: string, known: readonly Name[] = []): string {
   const note = "'Not in the export: ' || IFF(COUNT(*) = 0, 'none', LISTAGG(object_name, ', '))";
   const others = known.length ? `\nWHERE object_name NOT IN (${known.map(dotted).join(", ")})` : "";
   const rows = `FROM (\n${indent(query)}\n)${others}`;
   return outcome(check, `IFF(COUNT(*) > 0, '${status}', 'PASS')`, "COUNT(*)", note, rows);
 }
 
-function streamsCheck(target: Name, known: readonly Name[]): Check {
-  const query = `SELECT ${unquoted(`"database_name" || '.' || "schema_name" || '.' || "name"`)} AS object_name
-FROM ${LAST_RESULT} WHERE ${isOn(target)}`;
+function streamsCheck(target: Name, isUnknown: string): Check {
+  const query = `SELECT ${STREAM_NAME} AS object_name\nFROM ${LAST_RESULT}\nWHERE ${isUnknown}`;
   return {
     name: "other_streams",
     subject: target,
-    about: `A stream on ${idOf(target)} that cutover does not know would fall silent. Export it, and plan again.`,
-    statements: ["SHOW STREAMS IN ACCOUNT;", strangers("other_streams", "FAIL", query, known)],
+    about: `A stream on ${idOf(target)}, or on a view over it, that cutover does not know would fall silent. Export it, and plan again.`,
+    statements: ["SHOW STREAMS IN ACCOUNT;", strangers("other_streams", "FAIL", query)],
   };
 }
 
@@ -112,15 +110,16 @@ function byTable<Item extends { readonly name: Name }>(items: readonly Item[], t
   return (table: Name): Name[] => groups.get(idOf(table)) ?? [];
 }
 
-export function unexportedChecks({ tables, tasks, streams, dependants }: Pipeline): Check[] {
+export function unexportedChecks(pipeline: Pipeline): Check[] {
+  const { tables, tasks, dependants } = pipeline;
   const writersOf = byTable(tasks, ({ writes }) => writes);
-  const streamsOn = byTable(streams, ({ source }) => [source]);
+  const unknownStreamOn = unknownStreamTest(pipeline);
   const readersOf = byTable(dependants, ({ reads }) => [reads]);
   return tables.flatMap(({ target, task }) =>
     target
       ? [
           writersCheck(target, [task, ...writersOf(target)]),
-          streamsCheck(target, streamsOn(target)),
+          streamsCheck(target, unknownStreamOn(target)),
           dependantsCheck(target, readersOf(target)),
         ]
       : [],

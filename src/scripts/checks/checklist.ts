@@ -75,7 +75,8 @@ export function showChecks(checks: readonly Check[]): string {
   FROM ${GATHERED}
   ORDER BY DECODE(status, 'FAIL', 1, 'PASS', 3, 2), index);`;
   const body = [...checks.map(gather), report, "RETURN TABLE(report);"];
-  return `${executeImmediate({ declare: [RESULTS], body })}\nSET task2dt_checks = (SELECT LAST_QUERY_ID());`;
+  const again = remark(`To see those rows again in this session: SELECT * FROM ${SHOWN}`);
+  return `${executeImmediate({ declare: [RESULTS], body })}\n${again}\nSET task2dt_checks = (SELECT LAST_QUERY_ID());`;
 }
 
 /** The last statement of a script. A block cannot both return rows and raise, so this one reads the rows shown. */

@@ -4,10 +4,12 @@ import { reasonFor } from "../../emit/parity-checks";
 import type { Comparison } from "../../emit/types";
 import { informationSchema, LAST_RESULT, storedName } from "../../findings/probes/lookups";
 import type { TablePlan } from "../../plan/types";
+import { listOf } from "../../snowflake/wording";
 import { idOf, sqlOf, type Name } from "../../sql/names";
 import { quoteString } from "../../sql/strings";
 import { outcome, type Check } from "./checklist";
 import { suspectsOf } from "./suspects";
+import { allowForTiming } from "./timing";
 
 /** A token that changes with each DML on the table. */
 export function versionOf(table: Name): string {
@@ -64,9 +66,23 @@ export function rowCheck(table: TablePlan, comparison: Comparison): Check {
   ELSE '' END AS note
 FROM (SELECT *, status = 'FAIL' AND ${excused} AS excused
   FROM ${LAST_RESULT}) r;`,
+      ...allowForTiming(comparison),
     ],
     onError: null,
   };
+}
+
+/** What to do about INCONCLUSIVE, which on a busy source does not go away by waiting. */
+export function waysToConclude(comparisons: readonly Comparison[]): string {
+  const drifting = comparisons.filter(({ batchDependent }) => batchDependent).map(({ oldTable }) => idOf(oldTable));
+  return [
+    "Run it again. If the source is never quiet, pause its loads and let the tasks empty their streams first.",
+    comparisons.some(({ port }) => port) &&
+      "A ported table must also have had a change in the last seven days, unless the config accepts changes_seen.",
+    drifting.length > 0 && `Differences in ${listOf(drifting)} are expected, and do not stop 4_cutover.sql.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 /** Seven days is all that the refresh history keeps. */

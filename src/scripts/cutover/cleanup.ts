@@ -3,7 +3,7 @@ import { listOf } from "../../snowflake/wording";
 import { idOf, sqlOf, withSuffix, type Name } from "../../sql/names";
 import { executeImmediate, haltIf, ifThen } from "../blocks";
 import { remark, scriptFile } from "../file";
-import { probeGate } from "../gates";
+import { ACCEPT_UNKNOWN, probeGate } from "../gates";
 import { Ledger, stepIs, stepIsNot } from "./ledger";
 import { finish, ifTableExists, requireFree, runEach, section, sessionSetup } from "./phrases";
 import { finalName, switchOf, type Pair, type Switch } from "./switch";
@@ -84,6 +84,8 @@ export function cleanupScript(pipeline: Pipeline): string {
       "run it when the dynamic tables have served for a full business cycle.",
     "It drops nothing unless the cutover has finished, the tables refresh, and the probes pass. It can be run again.",
   ];
-  const script = executeImmediate({ declare: ledger.declarations, body: statements(change, ledger) });
+  const probed = pipeline.tables.some(({ assumptions }) => assumptions.length);
+  const declare = [...(probed ? ACCEPT_UNKNOWN : []), ...ledger.declarations];
+  const script = executeImmediate({ declare, body: statements(change, ledger) });
   return scriptFile(pipeline, "5_cleanup.sql", about, [sessionSetup(pipeline), script]);
 }

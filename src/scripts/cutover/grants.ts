@@ -6,9 +6,14 @@ import { quoteString } from "../../sql/strings";
 import type { Ledger } from "./ledger";
 import { runEach } from "./phrases";
 
-/** SHOW GRANTS gives a role's name as it is stored, and a share's with its account in front. */
+/**
+ * SHOW GRANTS gives a role's name as it is stored, and a share's with its account in front. A database role may come
+ * without its database, which is the object's.
+ */
 const GRANTEE = `REPLACE("granted_to", '_', ' ') || ' ' || CASE
   WHEN "granted_to" = 'SHARE' THEN SPLIT_PART("grantee_name", '.', -1)
+  WHEN "granted_to" = 'DATABASE_ROLE' AND NOT CONTAINS("grantee_name", '.')
+    THEN SPLIT_PART("name", '.', 1) || '.' || "grantee_name"
   WHEN "granted_to" IN ('ROLE', 'USER') AND NOT STARTSWITH("grantee_name", '"')
     THEN '"' || REPLACE("grantee_name", '"', '""') || '"'
   ELSE "grantee_name" END`;

@@ -6,6 +6,7 @@ import { idOf, lastPart, type Name } from "../../sql/names";
 import { quoteString } from "../../sql/strings";
 import { block, haltIf, ifThen } from "../blocks";
 import { remark } from "../file";
+import { useTaskContext } from "../session";
 
 /** A heading, set off by a blank line, over its statements. Nothing if there are none. */
 export function section(heading: string, statements: readonly string[]): string[] {
@@ -44,16 +45,7 @@ export function runEach(query: string): string {
   });
 }
 
-/**
- * Only its owner may change a task. Where there are several, the user's other roles must cover the rest. Deploy tools
- * turn AUTOCOMMIT off, and a write to the ledger would then open a transaction, in which REFRESH is refused.
- */
-export function sessionSetup({ tasks, neighbours }: Pipeline): string {
-  const owner = tasks.find((task) => task.owner)?.owner;
-  const shared = [...tasks, ...neighbours].some((task) => task.owner && task.owner !== owner);
-  return [
-    ...(owner ? [`USE ROLE ${owner};`] : []),
-    ...(shared ? ["USE SECONDARY ROLES ALL;"] : []),
-    "ALTER SESSION SET AUTOCOMMIT = TRUE;",
-  ].join("\n");
+/** Deploy tools turn AUTOCOMMIT off, and a write to the ledger would then open a transaction, which REFRESH refuses. */
+export function sessionSetup(pipeline: Pipeline): string {
+  return [...useTaskContext(pipeline), "ALTER SESSION SET AUTOCOMMIT = TRUE;"].join("\n");
 }

@@ -37,7 +37,7 @@ function markStart({ pipeline }: Switch, { table, target }: Pair, start: Name, l
       [
         `LET last_refresh TIMESTAMP_LTZ := (SELECT MAX(value)::TIMESTAMP_LTZ\n  ${ledger.rows("recovery", target)});`,
         remark("This fails if the source's changes since then are gone. Then set skip_missed_changes above."),
-        `${create} AT (TIMESTAMP => :last_refresh);`,
+        `${create} AT (TIMESTAMP => :last_refresh::TIMESTAMP_LTZ);`,
       ],
     ),
   ];

@@ -2,9 +2,10 @@
  * Moving the streams on a target. A new stream starts empty, so it may start only when its consumer has seen exactly
  * the rows that its new table holds. Any sooner and changes are lost or come twice.
  */
-import { idOf, lastPart, sqlOf, type Name } from "../../sql/names";
+import { idOf, sqlOf, type Name } from "../../sql/names";
 import { quoteString } from "../../sql/strings";
 import { haltIf, ifThen } from "../blocks";
+import { unknownStreamTest } from "../checks/streams";
 import { regrant, replaceStream } from "./grants";
 import type { Ledger } from "./ledger";
 import { shows } from "./phrases";
@@ -27,24 +28,16 @@ export function rowsDiffer({ comparison }: Pair, one: Name, other: Name): string
   return [one, other].map((table) => `(SELECT ${hash} FROM ${sqlOf(table)})`).join("\n  <> ");
 }
 
-/** A stream follows its table through a rename, so one that the input did not show would fall silent. */
+/** SHOW STREAMS fails past 10,000 rows, which must not bar a cutover. So only preflight looks at the whole account. */
 export function requireNoOtherStreams({ pipeline, pairs }: Switch): string[] {
-  const known = new Map<string, Name[]>();
-  for (const { source, name } of pipeline.streams) known.set(idOf(source), [...(known.get(idOf(source)) ?? []), name]);
-  const plain = (name: Name): string =>
-    `UPPER(${quoteString(name.map(({ value }) => value.replaceAll('"', "")).join("."))})`;
-  return pairs.flatMap(({ target }) => {
-    const names = (known.get(idOf(target)) ?? []).map((name) => plain([lastPart(name)]));
-    const others = names.length ? `\n  AND UPPER(REPLACE("name", '"')) NOT IN (${names.join(", ")})` : "";
-    const onTarget = `ENDSWITH('.' || UPPER(REPLACE("table_name", '"')), '.' || ${plain(target)})`;
-    return [
-      `SHOW STREAMS IN ${target.length > 1 ? `DATABASE ${sqlOf(target.slice(0, -2))}`.trimEnd() : "SCHEMA"};`,
-      haltIf(
-        shows(`\n  ${onTarget}${others}`),
-        `A stream that the input lacks reads ${idOf(target)}, and would fall silent. Export it too, and run task2dt again.`,
-      ),
-    ];
-  });
+  const unknownStreamOn = unknownStreamTest(pipeline);
+  return pairs.flatMap(({ target }) => [
+    `SHOW STREAMS IN ${`DATABASE ${sqlOf(target.slice(0, -2))}`.trimEnd()};`,
+    haltIf(
+      shows(`\n  ${unknownStreamOn(target)}`),
+      `A stream that the input lacks reads ${idOf(target)}, and would fall silent. Export it too, and run task2dt again.`,
+    ),
+  ]);
 }
 
 /** For the moment after the last refresh, while the old tasks can still be resumed. */

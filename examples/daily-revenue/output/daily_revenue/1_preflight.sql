@@ -26,7 +26,7 @@ BEGIN
       INTO :since FROM TABLE(RESULT_SCAN(LAST_QUERY_ID()));
     SELECT 'source-insert-only' AS check_name,
       CASE WHEN found > 0 THEN 'FAIL' WHEN :since <= :stream_created THEN 'PASS' ELSE 'UNKNOWN' END AS status,
-      found, 'ORDERS: rows updated or deleted. UNKNOWN means none within retention; older history is gone.' AS note
+      found, 'SHOP.SALES.ORDERS: rows updated or deleted. UNKNOWN means none within retention; older history is gone.' AS note
     FROM (
       WITH row_versions_new AS (
         SELECT * EXCLUDE (METADATA$ACTION, METADATA$ISUPDATE)
@@ -57,7 +57,7 @@ BEGIN
   BEGIN
     SELECT 'key-not-null' AS check_name,
       IFF(found > 0, 'FAIL', 'PASS') AS status,
-      found, 'ORDERS: rows with a NULL key' AS note
+      found, 'SHOP.SALES.ORDERS: rows with a NULL key' AS note
     FROM (
       SELECT COUNT(*) AS found
       FROM shop.sales.orders
@@ -75,7 +75,7 @@ BEGIN
   BEGIN
     SELECT 'values-not-null' AS check_name,
       IFF(found > 0, 'FAIL', 'PASS') AS status,
-      found, 'ORDERS: rows with a NULL' AS note
+      found, 'SHOP.SALES.ORDERS: rows with a NULL' AS note
     FROM (
       SELECT COUNT(*) AS found
       FROM shop.sales.orders
@@ -93,7 +93,7 @@ BEGIN
   BEGIN
     SELECT 'no-rounding' AS check_name,
       IFF(found > 0, 'FAIL', 'PASS') AS status,
-      found, 'ORDERS: rows whose value would be rounded' AS note
+      found, 'SHOP.SALES.ORDERS: rows whose value would be rounded' AS note
     FROM (
       SELECT COUNT(*) AS found
       FROM shop.sales.orders
@@ -116,7 +116,7 @@ BEGIN
       FROM TABLE(RESULT_SCAN(LAST_QUERY_ID())) WHERE UPPER("name") = 'ORDERS_STREAM';
     SELECT 'history-complete' AS check_name,
       IFF(found > 0, 'FAIL', 'PASS') AS status,
-      found, 'ORDERS: rows that predate ORDERS_STREAM. Accept this check if they were loaded another way.' AS note
+      found, 'SHOP.SALES.ORDERS: rows that predate SHOP.SALES.ORDERS_STREAM. Accept this check if they were loaded another way.' AS note
     FROM (
       SELECT COUNT(*) AS found FROM shop.sales.orders AT(TIMESTAMP => :stream_created::TIMESTAMP_LTZ)
     );
@@ -133,7 +133,7 @@ BEGIN
     SELECT 'stream' AS check_name,
       CASE WHEN "stale"::BOOLEAN OR "mode" <> 'DEFAULT' THEN 'FAIL'
         WHEN "stale_after" < DATEADD(DAY, 2, CURRENT_TIMESTAMP())
-          OR NOT ENDSWITH('.' || 'SHOP.SALES.ORDERS', '.' || REPLACE("table_name", '"')) THEN 'WARN'
+          OR NOT ENDSWITH(UPPER('.' || 'SHOP.SALES.ORDERS'), UPPER('.' || REPLACE("table_name", '"'))) THEN 'WARN'
         ELSE 'PASS' END AS status,
       NULL AS found,
       'On ' || "table_name" || ', mode ' || "mode" || ', stale after ' || NVL("stale_after"::VARCHAR, '?') AS note
@@ -160,6 +160,21 @@ BEGIN
       'CHECK_NAME', 'change_tracking', 'STATUS', 'UNKNOWN', 'NOTE', SQLERRM));
   END;
 
+  -- 4_cutover.sql renames SHOP.SALES.DAILY_REVENUE, so its session needs the role that owns that table.
+  BEGIN
+    SHOW OBJECTS LIKE 'DAILY_REVENUE' IN SCHEMA shop.sales;
+    SELECT 'ownership' AS check_name,
+      IFF(COUNT_IF(IS_ROLE_IN_SESSION("owner")) > 0, 'PASS', 'WARN') AS status,
+      NULL AS found,
+      NVL('Owner: ' || MAX("owner"), 'Not visible to this role') AS note
+    FROM TABLE(RESULT_SCAN(LAST_QUERY_ID())) WHERE UPPER("name") = 'DAILY_REVENUE';
+    SELECT ARRAY_CAT(:results, ARRAY_AGG(OBJECT_INSERT(OBJECT_CONSTRUCT(*), 'SUBJECT', 'SHOP.SALES.DAILY_REVENUE')))
+      INTO :results FROM TABLE(RESULT_SCAN(LAST_QUERY_ID()));
+  EXCEPTION WHEN OTHER THEN
+    results := ARRAY_APPEND(results, OBJECT_CONSTRUCT('SUBJECT', 'SHOP.SALES.DAILY_REVENUE',
+      'CHECK_NAME', 'ownership', 'STATUS', 'UNKNOWN', 'NOTE', SQLERRM));
+  END;
+
   -- Anything else that writes SHOP.SALES.DAILY_REVENUE would fail after cutover. This needs Enterprise Edition and
   -- access to SNOWFLAKE.ACCOUNT_USAGE.
   BEGIN
@@ -180,7 +195,8 @@ BEGIN
       'CHECK_NAME', 'other_writers', 'STATUS', 'UNKNOWN', 'NOTE', SQLERRM));
   END;
 
-  -- A stream on SHOP.SALES.DAILY_REVENUE that cutover does not know would fall silent. Export it, and plan again.
+  -- A stream on SHOP.SALES.DAILY_REVENUE, or on a view over it, that cutover does not know would fall silent. Export
+  -- it, and plan again.
   BEGIN
     SHOW STREAMS IN ACCOUNT;
     SELECT 'other_streams' AS check_name,
@@ -188,8 +204,10 @@ BEGIN
       COUNT(*) AS found,
       'Not in the export: ' || IFF(COUNT(*) = 0, 'none', LISTAGG(object_name, ', ')) AS note
     FROM (
-      SELECT REPLACE("database_name" || '.' || "schema_name" || '.' || "name", '"') AS object_name
-      FROM TABLE(RESULT_SCAN(LAST_QUERY_ID())) WHERE ENDSWITH('.' || 'SHOP.SALES.DAILY_REVENUE', '.' || REPLACE("table_name", '"'))
+      SELECT "database_name" || '.' || "schema_name" || '.' || "name" AS object_name
+      FROM TABLE(RESULT_SCAN(LAST_QUERY_ID()))
+      WHERE (ENDSWITH(UPPER('.' || 'SHOP.SALES.DAILY_REVENUE'), UPPER('.' || REPLACE("table_name", '"')))
+        OR CONTAINS(UPPER(',' || REPLACE(REPLACE("base_tables", '"'), ', ', ',') || ','), UPPER(',' || 'SHOP.SALES.DAILY_REVENUE' || ',')))
     );
     SELECT ARRAY_CAT(:results, ARRAY_AGG(OBJECT_INSERT(OBJECT_CONSTRUCT(*), 'SUBJECT', 'SHOP.SALES.DAILY_REVENUE')))
       INTO :results FROM TABLE(RESULT_SCAN(LAST_QUERY_ID()));
@@ -260,6 +278,7 @@ BEGIN
   RETURN TABLE(report);
 END;
 $$;
+-- To see those rows again in this session: SELECT * FROM TABLE(RESULT_SCAN($task2dt_checks))
 SET task2dt_checks = (SELECT LAST_QUERY_ID());
 
 EXECUTE IMMEDIATE $$

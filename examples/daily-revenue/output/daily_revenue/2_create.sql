@@ -15,6 +15,13 @@ BEGIN
     DECLARE halt EXCEPTION (-20101, 'SHOP.SALES.DAILY_REVENUE is a dynamic table already: cutover has run, and there is nothing to create.');
     BEGIN RAISE halt; END;
   END IF;
+  SHOW DYNAMIC TABLES LIKE 'DAILY_REVENUE_DT' IN SCHEMA shop.sales;
+  SELECT COUNT(*) > 0 INTO :found FROM TABLE(RESULT_SCAN(LAST_QUERY_ID())) WHERE UPPER("name") = 'DAILY_REVENUE_DT'
+    AND "refresh_mode" <> 'INCREMENTAL';
+  IF (found) THEN
+    DECLARE halt EXCEPTION (-20101, 'SHOP.SALES.DAILY_REVENUE_DT exists already, but is not INCREMENTAL as planned now. Drop it, and run this again.');
+    BEGIN RAISE halt; END;
+  END IF;
   DESCRIBE TASK shop.sales.roll_up_revenue;
   SELECT "owner_role_type" = 'ROLE' AND "owner" <> CURRENT_ROLE() INTO :found FROM TABLE(RESULT_SCAN(LAST_QUERY_ID()));
   IF (found) THEN

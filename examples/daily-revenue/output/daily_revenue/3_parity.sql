@@ -139,6 +139,7 @@ BEGIN
   RETURN TABLE(report);
 END;
 $$;
+-- To see those rows again in this session: SELECT * FROM TABLE(RESULT_SCAN($task2dt_checks))
 SET task2dt_checks = (SELECT LAST_QUERY_ID());
 
 -- Some rows that differ in SHOP.SALES.DAILY_REVENUE, old and new side by side.
@@ -193,7 +194,7 @@ BEGIN
   END IF;
   LET inconclusive_count INTEGER := (SELECT COUNT(*) FROM TABLE(RESULT_SCAN($task2dt_checks)) WHERE status = 'INCONCLUSIVE');
   IF (inconclusive_count > 0) THEN
-    DECLARE halt EXCEPTION (-20101, 'INCONCLUSIVE: no difference is certain, but see the rows above. Run this again later.');
+    DECLARE halt EXCEPTION (-20101, 'INCONCLUSIVE: no difference is certain. Run it again. If the source is never quiet, pause its loads and let the tasks empty their streams first.');
     BEGIN RAISE halt; END;
   END IF;
   LET open_points INTEGER := (SELECT COUNT(*) FROM TABLE(RESULT_SCAN($task2dt_checks)) WHERE status <> 'PASS');

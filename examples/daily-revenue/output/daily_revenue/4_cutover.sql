@@ -38,7 +38,8 @@ BEGIN
     END IF;
     SHOW STREAMS IN DATABASE shop;
     IF (EXISTS (SELECT 1 FROM TABLE(RESULT_SCAN(LAST_QUERY_ID())) WHERE
-      ENDSWITH('.' || UPPER(REPLACE("table_name", '"')), '.' || UPPER('SHOP.SALES.DAILY_REVENUE')))) THEN
+      (ENDSWITH(UPPER('.' || 'SHOP.SALES.DAILY_REVENUE'), UPPER('.' || REPLACE("table_name", '"')))
+      OR CONTAINS(UPPER(',' || REPLACE(REPLACE("base_tables", '"'), ', ', ',') || ','), UPPER(',' || 'SHOP.SALES.DAILY_REVENUE' || ','))))) THEN
       DECLARE halt EXCEPTION (-20101, 'A stream that the input lacks reads SHOP.SALES.DAILY_REVENUE, and would fall silent. Export it too, and run task2dt again.');
       BEGIN RAISE halt; END;
     END IF;
@@ -193,7 +194,7 @@ BEGIN
       END IF;
       LET inconclusive_count INTEGER := (SELECT COUNT(*) FROM TABLE(FLATTEN(INPUT => :results)) WHERE value:STATUS::VARCHAR = 'INCONCLUSIVE');
       IF (inconclusive_count > 0) THEN
-        DECLARE halt EXCEPTION (-20101, 'INCONCLUSIVE: SHOP.SALES.DAILY_REVENUE and SHOP.SALES.DAILY_REVENUE_DT cannot be compared yet. 3_parity.sql shows why.');
+        DECLARE halt EXCEPTION (-20101, 'INCONCLUSIVE: SHOP.SALES.DAILY_REVENUE and SHOP.SALES.DAILY_REVENUE_DT cannot be compared yet. 3_parity.sql shows why. Run it again. If the source is never quiet, pause its loads and let the tasks empty their streams first.');
         BEGIN RAISE halt; END;
       END IF;
     END;
@@ -205,6 +206,8 @@ BEGIN
         SELECT 'GRANT SELECT ON DYNAMIC TABLE shop.sales.daily_revenue_dt TO ' ||
           REPLACE("granted_to", '_', ' ') || ' ' || CASE
             WHEN "granted_to" = 'SHARE' THEN SPLIT_PART("grantee_name", '.', -1)
+            WHEN "granted_to" = 'DATABASE_ROLE' AND NOT CONTAINS("grantee_name", '.')
+              THEN SPLIT_PART("name", '.', 1) || '.' || "grantee_name"
             WHEN "granted_to" IN ('ROLE', 'USER') AND NOT STARTSWITH("grantee_name", '"')
               THEN '"' || REPLACE("grantee_name", '"', '""') || '"'
             ELSE "grantee_name" END || IFF("grant_option"::BOOLEAN, ' WITH GRANT OPTION', '') AS command

@@ -11,6 +11,8 @@ ALTER SESSION SET AUTOCOMMIT = TRUE;
 
 EXECUTE IMMEDIATE $$
 DECLARE
+  -- TRUE goes on although a probe cannot tell, as is usual once a stream is older than its source's retention.
+  accept_unknown BOOLEAN DEFAULT FALSE;
   me VARCHAR DEFAULT 'SHOP.SALES.DAILY_REVENUE';
   step VARCHAR;
 BEGIN
@@ -44,7 +46,7 @@ BEGIN
           INTO :since FROM TABLE(RESULT_SCAN(LAST_QUERY_ID()));
         SELECT 'source-insert-only' AS check_name,
           CASE WHEN found > 0 THEN 'FAIL' WHEN :since <= :stream_created THEN 'PASS' ELSE 'UNKNOWN' END AS status,
-          found, 'ORDERS: rows updated or deleted. UNKNOWN means none within retention; older history is gone.' AS note
+          found, 'SHOP.SALES.ORDERS: rows updated or deleted. UNKNOWN means none within retention; older history is gone.' AS note
         FROM (
           WITH row_versions_new AS (
             SELECT * EXCLUDE (METADATA$ACTION, METADATA$ISUPDATE)
@@ -75,7 +77,7 @@ BEGIN
       BEGIN
         SELECT 'key-not-null' AS check_name,
           IFF(found > 0, 'FAIL', 'PASS') AS status,
-          found, 'ORDERS: rows with a NULL key' AS note
+          found, 'SHOP.SALES.ORDERS: rows with a NULL key' AS note
         FROM (
           SELECT COUNT(*) AS found
           FROM shop.sales.orders
@@ -93,7 +95,7 @@ BEGIN
       BEGIN
         SELECT 'values-not-null' AS check_name,
           IFF(found > 0, 'FAIL', 'PASS') AS status,
-          found, 'ORDERS: rows with a NULL' AS note
+          found, 'SHOP.SALES.ORDERS: rows with a NULL' AS note
         FROM (
           SELECT COUNT(*) AS found
           FROM shop.sales.orders
@@ -111,7 +113,7 @@ BEGIN
       BEGIN
         SELECT 'no-rounding' AS check_name,
           IFF(found > 0, 'FAIL', 'PASS') AS status,
-          found, 'ORDERS: rows whose value would be rounded' AS note
+          found, 'SHOP.SALES.ORDERS: rows whose value would be rounded' AS note
         FROM (
           SELECT COUNT(*) AS found
           FROM shop.sales.orders
@@ -130,8 +132,8 @@ BEGIN
         BEGIN RAISE halt; END;
       END IF;
       LET unknown_count INTEGER := (SELECT COUNT(*) FROM TABLE(FLATTEN(INPUT => :results)) WHERE value:STATUS::VARCHAR = 'UNKNOWN');
-      IF (unknown_count > 0 AND NOT COALESCE(TRY_TO_BOOLEAN(GETVARIABLE('TASK2DT_ACCEPT_UNKNOWN')), FALSE)) THEN
-        DECLARE halt EXCEPTION (-20101, 'UNKNOWN: an assumption of SHOP.SALES.DAILY_REVENUE cannot be checked. monitor.sql shows which. If you know that it holds, put SET task2dt_accept_unknown = TRUE at the top of this script.');
+      IF (unknown_count > 0 AND NOT accept_unknown) THEN
+        DECLARE halt EXCEPTION (-20101, 'UNKNOWN: an assumption of SHOP.SALES.DAILY_REVENUE cannot be checked. monitor.sql shows which. If you know that it holds, set accept_unknown to TRUE at the top of this script.');
         BEGIN RAISE halt; END;
       END IF;
     END;

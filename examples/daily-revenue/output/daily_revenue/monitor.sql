@@ -68,7 +68,7 @@ BEGIN
       INTO :since FROM TABLE(RESULT_SCAN(LAST_QUERY_ID()));
     SELECT 'source-insert-only' AS check_name,
       CASE WHEN found > 0 THEN 'FAIL' WHEN :since <= :stream_created THEN 'PASS' ELSE 'UNKNOWN' END AS status,
-      found, 'ORDERS: rows updated or deleted. UNKNOWN means none within retention; older history is gone.' AS note
+      found, 'SHOP.SALES.ORDERS: rows updated or deleted. UNKNOWN means none within retention; older history is gone.' AS note
     FROM (
       WITH row_versions_new AS (
         SELECT * EXCLUDE (METADATA$ACTION, METADATA$ISUPDATE)
@@ -99,7 +99,7 @@ BEGIN
   BEGIN
     SELECT 'key-not-null' AS check_name,
       IFF(found > 0, 'FAIL', 'PASS') AS status,
-      found, 'ORDERS: rows with a NULL key' AS note
+      found, 'SHOP.SALES.ORDERS: rows with a NULL key' AS note
     FROM (
       SELECT COUNT(*) AS found
       FROM shop.sales.orders
@@ -117,7 +117,7 @@ BEGIN
   BEGIN
     SELECT 'values-not-null' AS check_name,
       IFF(found > 0, 'FAIL', 'PASS') AS status,
-      found, 'ORDERS: rows with a NULL' AS note
+      found, 'SHOP.SALES.ORDERS: rows with a NULL' AS note
     FROM (
       SELECT COUNT(*) AS found
       FROM shop.sales.orders
@@ -135,7 +135,7 @@ BEGIN
   BEGIN
     SELECT 'no-rounding' AS check_name,
       IFF(found > 0, 'FAIL', 'PASS') AS status,
-      found, 'ORDERS: rows whose value would be rounded' AS note
+      found, 'SHOP.SALES.ORDERS: rows whose value would be rounded' AS note
     FROM (
       SELECT COUNT(*) AS found
       FROM shop.sales.orders
@@ -156,6 +156,7 @@ BEGIN
   RETURN TABLE(report);
 END;
 $$;
+-- To see those rows again in this session: SELECT * FROM TABLE(RESULT_SCAN($task2dt_checks))
 SET task2dt_checks = (SELECT LAST_QUERY_ID());
 
 -- To be told of failed refreshes, uncomment this and name a notification integration for a queue.

@@ -58,6 +58,8 @@ BEGIN
         SELECT 'GRANT SELECT ON TABLE shop.sales.daily_revenue_pre_cutover TO ' ||
           REPLACE("granted_to", '_', ' ') || ' ' || CASE
             WHEN "granted_to" = 'SHARE' THEN SPLIT_PART("grantee_name", '.', -1)
+            WHEN "granted_to" = 'DATABASE_ROLE' AND NOT CONTAINS("grantee_name", '.')
+              THEN SPLIT_PART("name", '.', 1) || '.' || "grantee_name"
             WHEN "granted_to" IN ('ROLE', 'USER') AND NOT STARTSWITH("grantee_name", '"')
               THEN '"' || REPLACE("grantee_name", '"', '""') || '"'
             ELSE "grantee_name" END || IFF("grant_option"::BOOLEAN, ' WITH GRANT OPTION', '') AS command
