@@ -5,12 +5,13 @@
 import { perBatch, unrecognised } from "../src/analysis/query/refusals";
 import type { Refusal } from "../src/analysis/query/types";
 import type { ColumnRole, Keyed } from "../src/analysis/write/keyed";
+import { isInexactDivision } from "../src/analysis/write/linear";
 import type { Need, Shape } from "../src/analysis/write/shape";
 import { type Clause } from "../src/analysis/write/types";
 import { isAggregate } from "../src/snowflake/expressions";
 import { and, NULL } from "../src/sql/expr/build";
 import { same } from "../src/sql/expr/canonical";
-import { collect, conjuncts, constantOf, isCall } from "../src/sql/expr/inspect";
+import { collect, conjuncts, constantOf, contains, isCall } from "../src/sql/expr/inspect";
 import { sqlText } from "../src/sql/expr/rewrite";
 import { idOf } from "../src/sql/names";
 import { parseExpression } from "../src/sql/parse";
@@ -33,6 +34,11 @@ function unfolded({ column, role, inserted, updated }: ColumnRole, clause: Claus
   const odd = collect([inserted], isAggregate).find(
     (node) => (node.kind === "call" && node.distinct) || !isCall(node, "SUM", "COUNT", "COUNT_IF", "MIN", "MAX"),
   );
+  if (!contains(updated ?? NULL, isAggregate))
+    return perBatch(
+      `${name} is set to ${sqlText(updated ?? NULL)} once for each batch, whatever is in that batch.`,
+      clause,
+    );
   if (odd)
     return perBatch(
       `${name} combines ${sqlText(odd)} of each batch, and those do not add up to that of all rows.`,
@@ -80,6 +86,13 @@ export function additiveAggregate(keyed: Keyed): Shape | Refusal {
       wiped.inserted,
     );
   }
+
+  const divided = folds.find(({ fits }) => fits && contains(fits.value, isInexactDivision));
+  if (divided)
+    return perBatch(
+      `${sqlText(divided.inserted)} has more decimals than ${idOf([divided.column.name])}, and is rounded after each batch.`,
+      divided.inserted,
+    );
 
   const counters = folds.filter(({ kind, inserted }) => kind === "sum" && signsOf(inserted, branch).countsRows);
   const fired = [undefined, ...counters]

@@ -12,6 +12,8 @@ import { firstPerKey } from "./first-per-key";
 import { keepsHistory } from "./keeps-history";
 import { latestPerKey } from "./latest-per-key";
 import { mirror } from "./mirror";
+import { nullKeyFault } from "./parts/needs";
+import { withPlausibleOrder } from "./parts/plausible-order";
 import { rowOrder, type RowOrder } from "./parts/row-order";
 import { rowByRowFault } from "./parts/rows";
 
@@ -48,6 +50,13 @@ export function transform(write: Write, choices: Choices): Shape | Refusal {
     return unrecognised("It merges a UNION ALL, and only a MERGE of one read of a stream is rewritten.");
   if (!insert) return unrecognised(`No clause inserts a new source row into ${write.target}.`);
   const keyed = new Keyed(write, write.key, insert);
-  if (!keyed.keyValues.length) return unrecognised("ON equates no column of the target with a value from the stream.");
-  return keyed.keyFault() ?? (keyed.branch.groupBy ? additiveAggregate(keyed) : perKey(keyed, choices));
+  if (!keyed.keyValues.length)
+    return unrecognised(
+      `ON compares no plain column of ${write.target} with a value from the stream, so its rows have no key that a SELECT could keep.`,
+    );
+  const shape =
+    keyed.keyFault() ??
+    nullKeyFault(keyed) ??
+    (keyed.branch.groupBy ? additiveAggregate(keyed) : perKey(keyed, choices));
+  return "id" in shape ? shape : withPlausibleOrder(shape, keyed, choices);
 }

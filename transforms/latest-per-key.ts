@@ -31,10 +31,20 @@ interface Proof {
   readonly ignores: boolean;
 }
 
+/** The values of the incoming row that decide which clause fires. */
+function branchedOn(keyed: Keyed): Expr[] {
+  return varyingParts(
+    keyed,
+    keyed.write.clauses.map(({ condition }) => keyed.condition(condition, "insert", true)),
+  );
+}
+
 /** `depth` is how many of the sorts the task's guard compares. */
 function attempt(keyed: Keyed, sorts: readonly Expr[], depth: number, inOrder: boolean): Proof {
   const [updates, guard] = [new Updates(keyed), new Guard(keyed, sorts)];
   const seen = { removes: false, ignores: false };
+  // A row that the filter keeps out never reaches the clauses.
+  const filters = keyed.branch.where.map(keyed.view).filter((filter) => overlap([filter], branchedOn(keyed)));
   const decidesAlone = (world: World): boolean => {
     const lead = depth ? guard.overall(world, depth) : 1;
     const late = lead < 0;
@@ -43,6 +53,7 @@ function attempt(keyed: Keyed, sorts: readonly Expr[], depth: number, inOrder: b
       const guarded = readsTarget(condition) ? guard.decide(condition, world) : undefined;
       return guarded === undefined ? updates.decide(condition, world) : guarded;
     });
+    if (filters.some((filter) => row.truth(filter) !== true)) return true;
     const [ifAbsent, ifPresent] = [keyed.effect(row, "insert", false), keyed.effect(row, "insert", true)];
     if (ifAbsent) {
       if (!updates.writesRow(ifAbsent.clause, "insert")) return false;
@@ -73,8 +84,7 @@ const UNDECIDED = perBatch(
 
 /** A column that the UPDATE leaves alone, although it is the very thing that differs from row to row. */
 function staleColumn(keyed: Keyed, sorts: readonly Expr[], updates: Updates): Refusal | null {
-  const conditions = keyed.write.clauses.map(({ condition }) => keyed.condition(condition, "insert", true));
-  const stale = updates.keptValues().find((value) => overlap([value], [...sorts, ...varyingParts(keyed, conditions)]));
+  const stale = updates.keptValues().find((value) => overlap([value], [...sorts, ...branchedOn(keyed)]));
   return stale ? perBatch(`The UPDATE leaves ${sqlText(stale)} as the key's first batch wrote it.`, stale) : null;
 }
 

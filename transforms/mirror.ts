@@ -131,8 +131,7 @@ const mishandles = (target: string): string =>
 function grounds(keyed: Keyed, choices: Choices): "shown" | "vouched" | null {
   const { branch } = keyed;
   const keys = declaredKeys(keyed);
-  const flattens = branch.inputs.some(({ source }) => source.kind === "flatten");
-  if (!flattens && keys.some((key) => key.every((part) => keyed.isFixed(part)))) return "shown";
+  if (branch.inputs.length === 1 && keys.some((key) => key.every((part) => keyed.isFixed(part)))) return "shown";
   // DISTINCT, or another declared key, says that its author expects several.
   if (branch.stream.mode === "standard" && deletesRows(keyed) && !branch.distinct && !keys.length) return "shown";
   return choices.assume?.includes("unique-key") ? "vouched" : null;
@@ -151,6 +150,7 @@ export function mirror(keyed: Keyed, choices: Choices): Shape | Refusal | null {
   const changes =
     branch.stream.mode === "standard" &&
     !joinsByKind(branch) &&
+    !keyed.key.some(({ value }) => readsMetadata(branch.trace(value))) &&
     !branch.inputs.some(({ source }) => source.kind === "flatten");
   const followsAll = changes && replay.follows(UPDATES);
   const followsUpdates = followsAll || (changes && !isFilteredByJoin(branch) && replay.follows(UPDATES, true));

@@ -72,6 +72,12 @@ export function rebuild(
   if (asWritten) return { blocks, query: text, values };
   if (bound) return { blocks, query: printQuery(bound), values };
 
+  if (united && !haveOneType(source, binder.inputs)) {
+    return {
+      id: "procedural-logic",
+      message: "Its INSERTs give values of different types, which one UNION ALL would change.",
+    };
+  }
   const renamed = (expr: Expr): Expr =>
     substitute(expr, (node) =>
       node.kind === "column" ? column(names[refs.findIndex((ref) => same(ref, node))] ?? node.name) : undefined,

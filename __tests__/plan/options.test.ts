@@ -122,3 +122,14 @@ describe("AI functions", () => {
     ]);
   });
 });
+
+test.each([
+  ["SELECT id, n FROM a_s WHERE n > {{ low }}", "SELECT id, n\nFROM a\nWHERE n > {{ low }}"],
+  [
+    "SELECT id, REDUCE([1], 0, (sum, n) -> n + x) FROM (SELECT id, n AS x FROM a_s)",
+    "SELECT id, REDUCE([1], 0, (sum, n) -> n + a.n)::INT AS n\nFROM a",
+  ],
+])("%s keeps the meaning of its names", (select, query) => {
+  const { job } = planned(streamed("a") + table("b") + task("job", EVERY_5, `INSERT INTO b ${select}`));
+  expect(job.tables[0].definition.query).toBe(query);
+});

@@ -114,9 +114,11 @@ describe("lags in a chain", () => {
   });
 
   test("no lag is shorter than that of an existing table upstream", () => {
-    const existing = "CREATE DYNAMIC TABLE slow TARGET_LAG = '1 hour' WAREHOUSE = wh AS SELECT id, n FROM a;";
+    const existing =
+      "CREATE DYNAMIC TABLE slow TARGET_LAG = '1 hour' WAREHOUSE = wh AS SELECT id, n FROM a;" +
+      "CREATE DYNAMIC TABLE middle TARGET_LAG = DOWNSTREAM WAREHOUSE = wh AS SELECT id, n FROM slow;";
     const { job } = planned(
-      table("a") + table("b") + existing + task("job", EVERY_5, "INSERT OVERWRITE INTO b SELECT id, n FROM slow"),
+      table("a") + table("b") + existing + task("job", EVERY_5, "INSERT OVERWRITE INTO b SELECT id, n FROM middle"),
     );
     expect(lagOf(job)).toBe("1 hour");
     expect(job.warnings).toContainEqual(expect.stringContaining("cannot be shorter than that of SLOW"));

@@ -1,5 +1,5 @@
 /** What lies beneath views. */
-import type { Catalog, Relation } from "../catalog/types";
+import type { Catalog, Relation, Table } from "../catalog/types";
 import { tablesRead } from "../sql/walk";
 import { viewQuery } from "./objects";
 
@@ -15,4 +15,21 @@ export function beneath(relation: Relation, catalog: Catalog, seen = new Set<Rel
 
 export function readsStream(relation: Relation, catalog: Catalog): boolean {
   return beneath(relation, catalog).some(({ kind }) => kind === "stream");
+}
+
+export const isDynamic = (relation: Relation): relation is Table =>
+  relation.kind === "table" && relation.variety === "dynamic";
+
+/** The relation and all that feeds it, through the views and dynamic tables that `follows` accepts. */
+export function feeding(
+  relation: Relation,
+  catalog: Catalog,
+  follows: (through: Relation) => boolean = () => true,
+): Relation[] {
+  const found = new Set([relation]);
+  for (const next of found) {
+    if ((next.kind !== "view" && !isDynamic(next)) || !next.query?.tree || !follows(next)) continue;
+    for (const { name } of tablesRead(next.query.tree)) found.add(catalog.resolve(name, next.scope));
+  }
+  return [...found];
 }

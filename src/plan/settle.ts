@@ -1,5 +1,6 @@
 /** The blockers that show only among other tasks. Blocking one task can block another, so it repeats until none is new. */
 import { locate } from "../analysis/body/sql";
+import { feeding } from "../analysis/lineage";
 import type { Catalog, Relation, Stream, Task } from "../catalog/types";
 import { blocker } from "../findings";
 import type { Blocker } from "../findings/types";
@@ -144,13 +145,15 @@ export function settle(
   const drafts = [...converted.values()].flat();
   const byTarget = new Map(drafts.map((draft) => [draft.load.target, draft]));
   const { sorted, cyclic } = topological(drafts, (draft) =>
-    sourcesOf(draft).flatMap((source) => byTarget.get(source) ?? []),
+    sourcesOf(draft)
+      .flatMap((source) => feeding(source, catalog))
+      .flatMap((source) => byTarget.get(source) ?? []),
   );
   for (const { task, load } of cyclic) {
     block(task, [
       blocker(
         "unsupported-query",
-        `${idOf(load.target.name)} is part of, or fed by, a cycle of tables that read each other.`,
+        `${idOf(load.target.name)} would read itself, or a table that does, through other tables or views.`,
         locate(load.sql),
       ),
     ]);

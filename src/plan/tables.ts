@@ -1,20 +1,19 @@
 /** The new tables among each other: who reads whom, and the refresh mode and lag that follow from it. */
-import { beneath } from "../analysis/lineage";
+import { beneath, feeding, isDynamic } from "../analysis/lineage";
 import type { Catalog, Relation, Table } from "../catalog/types";
 import type { RefreshMode } from "../emit/types";
 import { parseLag } from "../snowflake/lag";
 import { judgeQuery, type Judgement } from "../snowflake/refresh";
+import { unhideEdits } from "../sql/ctes";
+import { applyEdits } from "../sql/edits";
 import { idOf, sqlOf, type Name } from "../sql/names";
-import { parseQuery } from "../sql/parse";
+import { parseQuery, parseStatement } from "../sql/parse";
 import { renameTables } from "../sql/rename";
 import type { Context, Draft } from "./convert/types";
 
 export type Drafted = Draft & Context;
 
 export const isPort = ({ transform }: Draft): boolean => transform === "custom-incremental";
-export const isDynamic = (relation: Relation): relation is Table =>
-  relation.kind === "table" && relation.variety === "dynamic";
-
 /** The tables and views that the new query names. */
 export function sourcesOf({ load }: Drafted): Relation[] {
   return [...new Set([...load.streams.map(({ source }) => source), ...load.others])].filter(
@@ -121,13 +120,16 @@ export class Tables {
       const change = changes.get(idOf(name)) ?? null;
       return boundary && typeof change === "string" ? null : change;
     };
-    return changes.size ? renameTables(query, rename) : query;
+    if (!changes.size) return query;
+    const shadows = this.upstream(draft).map(({ name }) => name);
+    return renameTables(applyEdits(query, unhideEdits(parseStatement(query), shadows)), rename);
   }
 }
 
 /** The longest lag among the existing dynamic tables that it reads, which its own may not undercut. */
 export function lagFloor(draft: Drafted): { seconds: number; of: Relation } | null {
   const lags = sourcesOf(draft)
+    .flatMap((source) => feeding(source, draft.objects.catalog, isDynamic))
     .filter(isDynamic)
     .flatMap((table) => {
       const seconds = parseLag(table.properties.TARGET_LAG ?? "");

@@ -1,4 +1,5 @@
 /** What the user should know about a converted task, given its place among the others. */
+import { isDynamic } from "../analysis/lineage";
 import { isAi } from "../analysis/select/ai-filter";
 import type { Catalog, Task } from "../catalog/types";
 import { formatLag, parseLag } from "../snowflake/lag";
@@ -8,7 +9,7 @@ import { exprsOf } from "../sql/walk";
 import { backfills, inheritanceOf, WAREHOUSE_VARIABLE } from "./define";
 import type { TaskGraph } from "./graph";
 import type { Lag } from "./lags";
-import { isDynamic, isPort, type Drafted, type Tables } from "./tables";
+import { isPort, type Drafted, type Tables } from "./tables";
 import { isTriggered, periodOf } from "./timing";
 import type { TaskPlan } from "./types";
 

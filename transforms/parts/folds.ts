@@ -138,6 +138,8 @@ const NAMED_FOLDS: Readonly<Record<string, string>> = {
   BOOLAND_AGG: "BOOLAND",
 };
 
+const ROUNDINGS = ["number number", "timestamp date"];
+
 function asExtreme(column: Column, inserted: Expr, updated: Expr, inputs: Inputs): Fold | null {
   const padded = isCoalesce(unbracket(inserted));
   const aggregate = padded ? operand(unbracket(inserted)) : unbracket(inserted);
@@ -145,7 +147,8 @@ function asExtreme(column: Column, inserted: Expr, updated: Expr, inputs: Inputs
   const type = typeOf(aggregate, inputs);
   // Rounding keeps the order; a cast between other types need not.
   const ordered =
-    storesFaithfully(aggregate, column.type, inputs) || (type?.family === "number" && column.type?.family === "number");
+    storesFaithfully(aggregate, column.type, inputs) ||
+    (type?.zone !== "TZ" && ROUNDINGS.includes(`${type?.family} ${column.type?.family}`));
   if (!ordered || column.collation) return null;
   const strict = { kind: "extreme", notNull: causes([aggregate], inputs), nullIfEmptied: [], fits: null } as const;
   const sides = [columnRef(column.name, TARGET), inserted].map(meaningOf).sort().join();

@@ -1,11 +1,14 @@
 /** The assumptions that several transforms make in the same way. */
-import { mayBeNull } from "../../src/analysis/query/nulls";
+import { mayBeNull, nullCauses } from "../../src/analysis/query/nulls";
+import { perBatch } from "../../src/analysis/query/refusals";
+import type { Refusal } from "../../src/analysis/query/types";
 import type { Keyed } from "../../src/analysis/write/keyed";
 import type { Need } from "../../src/analysis/write/shape";
 import type { Write } from "../../src/analysis/write/types";
 import type { AssumptionId } from "../../src/findings/types";
 import { distinctExprs, same } from "../../src/sql/expr/canonical";
 import { conjuncts, constantOf, isOperator, operand } from "../../src/sql/expr/inspect";
+import { sqlText } from "../../src/sql/expr/rewrite";
 import type { Expr } from "../../src/sql/tree";
 
 /** Nothing if there is nothing for it to be about. */
@@ -41,17 +44,33 @@ export function notNullNeeds(keyed: Keyed, values: readonly Expr[]): Need[] {
   return about("values-not-null", nullable(keyed, values, keyed.branch.where));
 }
 
-/** NULL keys never match, and keys that storing changes are not found again. */
-export function keyNeeds(keyed: Keyed, nullMatters = true): Need[] {
+/** The key parts that can be NULL in a row that is inserted, and would then never match. */
+function nullableKey(keyed: Keyed): Expr[] {
   const inserts = keyed.write.clauses.filter(({ action }) => action === "insert");
   const filters = [
     ...keyed.branch.where,
     ...keyed.branch.after,
     ...(inserts.length === 1 ? [keyed.insert.condition] : []),
   ];
-  const plain = keyed.key.filter(({ nullSafe }) => nullMatters && !nullSafe).map(({ value }) => keyed.view(value));
+  const plain = keyed.key.filter(({ nullSafe }) => !nullSafe).map(({ value }) => keyed.view(value));
+  return nullable(keyed, plain, filters);
+}
+
+/** A key that is written to be NULL for some rows cannot be assumed never to be. */
+export function nullKeyFault(keyed: Keyed): Refusal | null {
+  const part = nullableKey(keyed).find((value) => !nullCauses(value, keyed.write.inputs));
+  return part
+    ? perBatch(
+        `The key ${sqlText(part)} is NULL for some rows, which never match and are inserted anew in each batch.`,
+        part,
+      )
+    : null;
+}
+
+/** NULL keys never match, and keys that storing changes are not found again. */
+export function keyNeeds(keyed: Keyed, nullMatters = true): Need[] {
   return [
-    ...about("key-not-null", nullable(keyed, plain, filters)),
+    ...about("key-not-null", nullMatters ? nullableKey(keyed) : []),
     ...keyed.lossyKey().map(({ column, value }): Need => ({
       id: "no-rounding",
       exprs: [keyed.view(value)],

@@ -117,6 +117,14 @@ export function metadataEdits(
 ): Edit[] | Refusal {
   const rowId = exprsOf(tree).find((expr) => expr.kind === "column" && expr.name.value === ROW_ID);
   if (rowId) return unavailable(`It reads ${ROW_ID}, which CHANGES does not give a dynamic table.`, rowId);
+  const pastSource = (expr: Expr): boolean =>
+    expr.kind === "column" && Number(/^\$(\d+)$/.exec(expr.name.text)?.[1]) > (stream.columns?.length ?? Infinity);
+  const positional = exprsOf(tree).find(pastSource);
+  if (positional)
+    return unavailable(
+      `${sqlText(positional)} may be one of the stream's metadata columns. Name the column instead.`,
+      positional,
+    );
   const stars = new Stars(tree, stream);
   const place = stars.matter();
   if (place)

@@ -34,7 +34,7 @@ export function streamInput({ branch }: Keyed): Input {
 export function noRowOrder({ write, branch }: Keyed): Refusal {
   const source = idOf(branch.stream.source.name);
   const message = `Which row of a key ends up in ${write.target} depends on when it arrived, and no column of ${source} is known to say so.`;
-  return { id: "no-row-order", message };
+  return { id: "no-row-order", message, unless: "unique-key" };
 }
 
 /** `WHEN MATCHED AND s.ts > t.ts` names the order by itself. */

@@ -81,7 +81,10 @@ export class Updates {
     // Where nothing has changed it may still be true, so each test has an answer of its own.
     if (this.tests.get(meaning)) return changed(world) || world.ask(meaning);
     if (isOperator(condition, "AND", "OR", "NOT")) return undefined;
-    this.fault = unrecognised(`What ${sqlText(condition)} asks of the stored row is not understood.`, condition);
+    this.fault = unrecognised(
+      `${sqlText(condition)} reads the stored row, and is neither a test for changes nor a guard on the ranking, stored without loss.`,
+      condition,
+    );
     return world.ask(`unknown ${meaning}`);
   }
 

@@ -2,7 +2,8 @@
 import type { Catalog, Problem, Relation, Step, Task } from "../../catalog/types";
 import { blocker } from "../../findings";
 import type { Blocker } from "../../findings/types";
-import { idOf, lastPart } from "../../sql/names";
+import { unhideEdits } from "../../sql/ctes";
+import { idOf, lastPart, plainIdentifier } from "../../sql/names";
 import type { Dml } from "../../sql/tree";
 import { tablesRead, targetsOf } from "../../sql/walk";
 import { matchesGlob } from "../globs";
@@ -12,7 +13,7 @@ import { inlined, rowsOfTemporary, type Inlinable } from "./inline";
 import { loadsOf, type Written } from "./loads";
 import { insertsOneRow, readsElsewhere } from "./logging";
 import { splitMultiInsert } from "./multi-insert";
-import { qualified, textOf, type Sql } from "./sql";
+import { edited, qualified, textOf, type Sql } from "./sql";
 import { blockerOfStep, leftOut, loggingBlocker, loggingProcedure } from "./steps";
 import type { Body } from "./types";
 
@@ -91,10 +92,13 @@ class BodyReader {
     }
     this.derives ||= derives && !isTemporary(sql.tree);
     this.originals.push(textOf(sql));
-    for (const relation of read.flatMap((entry) => beneath(entry, objects.catalog))) {
-      if (!this.temporaries.has(relation)) this.reads.add(relation);
-    }
-    this.write(step, inlined(sql, this.temporaries, objects), target);
+    const reached = read.flatMap((entry) => beneath(entry, objects.catalog));
+    for (const relation of reached) if (!this.temporaries.has(relation)) this.reads.add(relation);
+    const toBeNamed = [...this.reads].map((relation) =>
+      objects.nameOf(relation.kind === "stream" ? relation.source : relation),
+    );
+    const unhidden = edited(sql, unhideEdits(sql.tree, [...toBeNamed, [plainIdentifier("SELF")]]));
+    this.write(step, inlined(unhidden, this.temporaries, objects), target);
   }
 
   private write(step: DmlStep, sql: Sql<Dml>, target: Relation): void {

@@ -7,7 +7,7 @@ import { and, column, infix } from "../../sql/expr/build";
 import { columnsIn, conjuncts, constantOf, contains, isCall, isOperator, isWindowCall } from "../../sql/expr/inspect";
 import { sqlText, substitute } from "../../sql/expr/rewrite";
 import { idOf, lastPart, plainIdentifier, type Identifier, type Name } from "../../sql/names";
-import type { Range } from "../../sql/tokens";
+import { splitTemplates, type Range } from "../../sql/tokens";
 import type { Cte, Expr, ExprOf, FromItem, Query, QueryBody, Select, Source } from "../../sql/tree";
 import { blockOver, itemOf } from "./blocks";
 import { commentsAround } from "./comments";
@@ -165,7 +165,11 @@ export class Binder {
     return substitute(expr, (node) => {
       if (node.kind === "column") return isSequence(node) ? node : this.column(node, scope, aliases);
       if (node.kind === "subquery")
-        this.refuse("unrecognised-shape", "A subquery outside FROM is not rewritten.", node);
+        this.refuse(
+          "unrecognised-shape",
+          "A subquery outside FROM looks rows up as they were when each batch ran.",
+          node,
+        );
       if (isOperator(node, "OUTER")) this.opaque("An outer join by (+)", node);
       const star = node.args.find((arg) => arg.kind === "star");
       if (star && (!isCall(node, "COUNT") || sqlText(star) !== "*")) this.opaque(`${sqlText(node)}, with its *,`, node);
@@ -184,6 +188,9 @@ export class Binder {
       this.refuse("batch-dependent", "FLATTEN's SEQ numbers the rows of one batch.", ref);
     }
     if (known) return known;
+    // A template may be any value. Over a subquery it might name a column that flattening takes away.
+    const isTemplate = !ref.qualifier.length && splitTemplates(ref.name.text)[1] === ref.name.text;
+    if (isTemplate && inputs.every(({ source }) => source.kind !== "query")) return ref;
     const aliased = ref.qualifier.length ? undefined : aliases?.get(ref.name.value);
     const open = inputs.find(isOpen);
     // With a table of unknown columns the name could be either, unless the alias's own expression shows which.

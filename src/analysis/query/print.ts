@@ -2,7 +2,7 @@
 import { and, column } from "../../sql/expr/build";
 import { meaningOf } from "../../sql/expr/canonical";
 import { constantOf, isOperator, unbracket } from "../../sql/expr/inspect";
-import { sqlText, substitute } from "../../sql/expr/rewrite";
+import { sqlText, substitute, withArgs } from "../../sql/expr/rewrite";
 import { dedent, indent } from "../../sql/layout";
 import { lastPart, plainIdentifier, sqlOf, type Identifier } from "../../sql/names";
 import type { Expr, ExprOf } from "../../sql/tree";
@@ -48,11 +48,18 @@ export class FromClause {
 
   /** `shadowed` are output names that a bare column could be mistaken for. */
   expr(expr: Expr, shadowed?: ReadonlySet<string>): string {
-    return dedent(
-      sqlText(
-        substitute(unbracket(expr), (node) => (node.kind === "column" ? this.column(node, shadowed) : undefined)),
-      ),
-    );
+    return dedent(sqlText(this.named(unbracket(expr), shadowed)));
+  }
+
+  private named(expr: Expr, shadowed?: ReadonlySet<string>): Expr {
+    return substitute(expr, (node) => {
+      if (node.kind !== "lambda") return node.kind === "column" ? this.column(node, shadowed) : undefined;
+      const hidden = new Set([...(shadowed ?? []), ...node.parameters]);
+      return withArgs(
+        node,
+        node.args.map((body) => this.named(body, hidden)),
+      );
+    });
   }
 
   private column(ref: ExprOf<"column">, shadowed?: ReadonlySet<string>): Expr {

@@ -1,6 +1,6 @@
 /** A query with every name resolved and every `*` expanded. A column's `binding` is the id of its input. */
 import type { Column, Relation, Stream } from "../../catalog/types";
-import type { BlockerId } from "../../findings/types";
+import type { AssumptionId, BlockerId } from "../../findings/types";
 import type { Identifier, Name } from "../../sql/names";
 import type { Range } from "../../sql/tokens";
 import type { Expr, FromItem } from "../../sql/tree";
@@ -52,6 +52,8 @@ export interface Refusal {
   readonly message: string;
   /** The place in the statement, if one is to blame. An expression from elsewhere points at the statement. */
   readonly at?: Range | Expr;
+  /** The assumption that would answer it, if the user vouched for it. */
+  readonly unless?: AssumptionId;
 }
 
 /** The binding of the target's columns in a MERGE. */

@@ -1,6 +1,7 @@
 /** "Insert it unless the target has its key": NOT EXISTS, NOT IN, or a LEFT JOIN that found nothing. */
 import type { Column } from "../../catalog/types";
-import { and } from "../../sql/expr/build";
+import { and, isNotNull } from "../../sql/expr/build";
+import { same } from "../../sql/expr/canonical";
 import { columnsIn, conjuncts, isOperator, operand } from "../../sql/expr/inspect";
 import { idOf, lastPart, type Name } from "../../sql/names";
 import type { Expr, FromItem, Query, Select } from "../../sql/tree";
@@ -64,10 +65,13 @@ function lookupKey(condition: Expr, target: Name, columns: readonly Column[]): K
   const alias = select?.from.length === 1 && !select.qualify ? nameOfTable(select.from[0], target) : null;
   if (!select || alias === null || select.items.some(({ expr }) => expr.kind === "call")) return null;
   if (!notIn) return keyOf(conjuncts(select.where), alias, columns);
-  const [item, other] = select.items;
-  const column =
-    item?.expr.kind === "column" && !other && !select.where ? findColumn(columns, item.expr.name.value) : undefined;
-  return column ? [{ column, value: operand(condition), nullSafe: false }] : null;
+  const values = operand(condition).kind === "tuple" ? operand(condition).args : [operand(condition)];
+  const key = select.items.flatMap(({ expr }, index) => {
+    const [column, value] = [expr.kind === "column" ? findColumn(columns, expr.name.value) : undefined, values[index]];
+    return column && value ? [{ column, value, nullSafe: false }] : [];
+  });
+  const skipsNullKeys = (filter: Expr): boolean => select.items.some(({ expr }) => same(filter, isNotNull(expr)));
+  return key.length === values.length && conjuncts(select.where).every(skipsNullKeys) ? key : null;
 }
 
 function unmatchedJoin(select: Select, condition: Expr, target: Name, columns: readonly Column[]): KeyPart[] | null {

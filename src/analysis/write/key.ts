@@ -1,5 +1,6 @@
 /** Splits an ON condition into the key and the rest. */
 import type { Column } from "../../catalog/types";
+import { infix } from "../../sql/expr/build";
 import { same } from "../../sql/expr/canonical";
 import {
   conjuncts,
@@ -58,10 +59,17 @@ function keyPart(condition: Expr, columns: readonly Column[]): KeyPart | null {
     : null;
 }
 
+/** `(a, b) = (x, y)` as `a = x` and `b = y`. */
+function perColumn(condition: Expr): Expr[] {
+  const [a, b] = isOperator(condition, "=") ? sidesOf(condition) : [];
+  const paired = a?.kind === "tuple" && b?.kind === "tuple" && a.args.length === b.args.length;
+  return paired ? a.args.map((arg, index) => infix("=", arg, operand(b, index))) : [condition];
+}
+
 export function splitKey(on: Expr, columns: readonly Column[]): { key: KeyPart[]; match: Expr[] } {
   const key: KeyPart[] = [];
   const match: Expr[] = [];
-  for (const condition of conjuncts(on)) {
+  for (const condition of conjuncts(on).flatMap(perColumn)) {
     const part = keyPart(condition, columns);
     if (part && !key.some(({ column }) => column === part.column)) key.push(part);
     else match.push(condition);

@@ -84,8 +84,16 @@ export class Keyed {
 
   /** A condition for a row of this kind and rank. What it asks of the key alone, `anyKey` takes as given. */
   condition(expr: Expr, kind: Kind, first: boolean, anyKey = false): Expr {
-    const seen = viewOf(this.branch, kind)(this.ranking ? forRank(this.branch.trace(expr), first) : expr);
-    return anyKey ? and(conjuncts(seen).filter((part) => constantOf(part) !== undefined || !this.isFixed(part))) : seen;
+    const view = viewOf(this.branch, kind);
+    const traced = this.ranking ? forRank(this.branch.trace(expr), first) : this.branch.trace(expr);
+    const onKeyAlone = (part: Expr): boolean => constantOf(part) === undefined && this.isFixed(part);
+    return anyKey
+      ? and(
+          conjuncts(traced)
+            .filter((part) => !onKeyAlone(part))
+            .map(view),
+        )
+      : view(traced);
   }
 
   /** The decision table. A key that a filter keeps out is never in the target, and so needs no case of its own. */

@@ -37,6 +37,10 @@ export const factor = (expr: Expr): Linear => [{ coefficient: 1, factors: [expr]
 /** Snowflake gives a quotient six more decimals, so only these divisors lose nothing. */
 const EXACT_DIVISORS = [1, 10, 100, 1000, 1e4, 1e5, 1e6];
 
+export function isInexactDivision(expr: Expr): boolean {
+  return isOperator(expr, "/") && !EXACT_DIVISORS.includes(Number(constantOf(operand(expr, 1))));
+}
+
 /** `special` may give the form of a node itself. */
 export function linear(given: Expr, special: (node: Expr) => Linear | undefined): Linear {
   const expr = unbracket(given);
@@ -51,6 +55,6 @@ export function linear(given: Expr, special: (node: Expr) => Linear | undefined)
     const [a, b] = [side(0), side(1)];
     if (a.length <= 1 || b.length <= 1) return product(a, b);
   }
-  const divisor = isOperator(expr, "/") ? constantOf(operand(expr, 1)) : undefined;
-  return typeof divisor === "number" && EXACT_DIVISORS.includes(divisor) ? scaled(side(0), 1 / divisor) : factor(expr);
+  const exact = isOperator(expr, "/") && !isInexactDivision(expr);
+  return exact ? scaled(side(0), 1 / Number(constantOf(operand(expr, 1)))) : factor(expr);
 }

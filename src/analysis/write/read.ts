@@ -1,7 +1,10 @@
 /** From a load's statement to the one form. */
 import type { Column } from "../../catalog/types";
 import { column, TRUE } from "../../sql/expr/build";
+import { same } from "../../sql/expr/canonical";
+import { constantOf } from "../../sql/expr/inspect";
 import { idOf, lastPart, type Identifier } from "../../sql/names";
+import { parseExpression } from "../../sql/parse";
 import type { Expr, Insert, Merge, MergeClause } from "../../sql/tree";
 import { unwrapQuery } from "../../sql/walk";
 import type { Sql } from "../body/sql";
@@ -75,6 +78,9 @@ class WriteReader {
     if (!source) return null;
     const both = [{ input: target, name: tree.target.alias ?? lastPart(tree.target.name) }, source];
     const clauses = tree.clauses.map((clause) => this.clause(clause, clause.matched ? both : [source], source));
+    const inserts = clauses.filter(({ action }) => action === "insert");
+    const neverMatches = constantOf(tree.on) === false || same(tree.on, parseExpression("1 = 0"));
+    if (neverMatches && inserts.length === 1) return { source: source.input, key: null, match: [], clauses: inserts };
     const { key, match } = splitKey(this.binder.expr(tree.on, both), this.columns);
     return {
       source: source.input,

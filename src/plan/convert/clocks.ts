@@ -1,5 +1,7 @@
 /** Columns that take the clock, a UUID or anything else that belongs to the run and not to the row. */
 import { locate } from "../../analysis/body/sql";
+import { beneath } from "../../analysis/lineage";
+import { viewQuery } from "../../analysis/objects";
 import { exprsOfBlock, inputExprs } from "../../analysis/query/blocks";
 import { perBatch } from "../../analysis/query/refusals";
 import type { Refusal } from "../../analysis/query/types";
@@ -16,6 +18,7 @@ import { sqlText, substitute } from "../../sql/expr/rewrite";
 import { idOf, plainIdentifier } from "../../sql/names";
 import { parseDataType } from "../../sql/parse";
 import type { Expr } from "../../sql/tree";
+import { exprsOf } from "../../sql/walk";
 import type { Context } from "./types";
 
 /** Each such column, with the call that makes it one. */
@@ -38,6 +41,27 @@ export function clockBlocker(column: Column | null, source: Expr, { load }: Cont
   const byDefault = column?.default && source.text === column.default ? " by default" : "";
   const message = `${subject} ${sqlText(source)}${byDefault}, which a SELECT would work out anew for old rows.`;
   return { ...blocker("clock-column", message, locate(load.sql, source)), remedy: { option: "clock", value: "drop" } };
+}
+
+/** A view that is read as it stands, and whose rows depend on when it is read. */
+export function clocksInViews({ load, objects }: Context): Blocker[] {
+  const read = [...load.streams.map(({ source }) => source), ...load.others];
+  return read
+    .flatMap((relation) => beneath(relation, objects.catalog))
+    .flatMap((view) => {
+      const query = viewQuery(view);
+      const found = query?.tree && exprsOf(query.tree).find((expr) => isVolatile(expr, objects));
+      if (!query || !found) return [];
+      const message = `The view ${idOf(view.name)} uses ${sqlText(found)}, which a SELECT would work out anew for old rows.`;
+      return [
+        blocker(
+          "clock-column",
+          message,
+          query.snippet.locate(found.start),
+          "Take it out of the view, or keep the DML (custom incremental).",
+        ),
+      ];
+    });
 }
 
 /** The clock decides which rows are written, or how they are matched. */

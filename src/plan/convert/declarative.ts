@@ -19,7 +19,7 @@ import { parseExpression } from "../../sql/parse";
 import { scanAll } from "../../sql/tokens";
 import type { Expr } from "../../sql/tree";
 import { exprsOf, walk } from "../../sql/walk";
-import { atCommitTime, clockBlocker, clockInConditions, type Clocks } from "./clocks";
+import { atCommitTime, clockBlocker, clockInConditions, clocksInViews, type Clocks } from "./clocks";
 import { comparedColumns, keyOfDraft, refused, sessionPremises, valuesIn, withHelper } from "./drafting";
 import { contraryEvidence } from "./evidence";
 import { whereRead } from "./obstacles";
@@ -107,7 +107,7 @@ function untracedClock({ columns }: Layout, context: Context): Blocker[] {
 export function declarative(whole: Write | Refusal, clocks: Clocks, layout: Layout, context: Context): Attempt {
   const { choices, objects, load } = context;
   const joined = load.streams.length ? dimensions(context) : [];
-  const blockers = ofSources(joined, context);
+  const blockers = [...ofSources(joined, context), ...(load.streams.length ? clocksInViews(context) : [])];
   const refusal = (why: Refusal): Attempt => {
     // "No row above says why": a join that cannot be traced is explained well enough by the join.
     const explained =

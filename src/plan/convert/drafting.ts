@@ -17,13 +17,13 @@ import type { Clocks } from "./clocks";
 import type { Layout } from "./outputs";
 import type { Context, Draft } from "./types";
 
-export function refused({ id, message, at }: Refusal, { load }: Context): Blocker {
+export function refused({ id, message, at, unless }: Refusal, { load }: Context): Blocker {
   const found = blocker(
     id,
     message,
     locate(load.equivalent?.sql ?? load.sql, id === "port-unavailable" && load.equivalent ? undefined : at),
   );
-  return id === "no-row-order" ? { ...found, remedy: { option: "assume", value: "unique-key" } } : found;
+  return unless ? { ...found, remedy: { option: "assume", value: unless } } : found;
 }
 
 export function sessionPremises({ parameters }: Context): Premise[] {

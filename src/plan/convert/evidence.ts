@@ -1,11 +1,13 @@
 /** Statements in the input that break what a SELECT assumes of its source. */
-import { beneath } from "../../analysis/lineage";
+import { beneath, isDynamic } from "../../analysis/lineage";
 import type { Write } from "../../catalog/types";
 import { blocker } from "../../findings";
 import type { Blocker, Premise } from "../../findings/types";
-import { columnsIn } from "../../sql/expr/inspect";
+import { isAggregate } from "../../snowflake/expressions";
+import { columnsIn, isWindowCall } from "../../sql/expr/inspect";
 import { idOf } from "../../sql/names";
 import { parseExpression } from "../../sql/parse";
+import { exprsOf } from "../../sql/walk";
 import { unlessAssumed, type Context } from "./types";
 
 function breaks(
@@ -39,7 +41,21 @@ function breaks(
 const VERBS = { "source-purged": "removes rows from", "source-updated": "updates" } as const;
 const HARM = { "source-purged": "would lose them too", "source-updated": "would restate the rows" } as const;
 
-export function contraryEvidence(premises: readonly Premise[], { load, task, objects, choices }: Context): Blocker[] {
+/** An existing dynamic table that groups or ranks rewrites its rows as its own source grows. */
+function restatedSources(premises: readonly Premise[], { load, objects, choices }: Context): Blocker[] {
+  if (!premises.some(({ id }) => id === "source-insert-only")) return [];
+  return load.streams
+    .flatMap(({ source }) => beneath(source, objects.catalog))
+    .filter(isDynamic)
+    .filter(({ query }) => query?.tree && exprsOf(query.tree).some((expr) => isAggregate(expr) || isWindowCall(expr)))
+    .map(({ name, location }) => {
+      const message = `${idOf(name)} groups or ranks, so its refreshes update its rows, and a SELECT ${HARM["source-updated"]}.`;
+      return unlessAssumed(blocker("source-updated", message, location), "source-insert-only", choices);
+    });
+}
+
+export function contraryEvidence(premises: readonly Premise[], context: Context): Blocker[] {
+  const { load, task, objects, choices } = context;
   const found = new Map<string, Blocker>();
   for (const { source } of load.streams) {
     for (const table of beneath(source, objects.catalog)) {
@@ -55,5 +71,5 @@ export function contraryEvidence(premises: readonly Premise[], { load, task, obj
       }
     }
   }
-  return [...found.values()];
+  return [...found.values(), ...restatedSources(premises, context)];
 }

@@ -59,8 +59,8 @@ export function ported(write: Write | null, clocks: Clocks, layout: Layout, cont
   const unavailable = (reasons: readonly string[]): Attempt =>
     none(...reasons.map((reason) => blocker("port-unavailable", reason, locate(load.sql))));
   const reasons = whyNot(layout, context);
-  if (load.united && write && !haveOneType(write.source, write.inputs)) {
-    reasons.push("REFRESH USING takes one statement, and a UNION ALL of its INSERTs would change their values' types.");
+  if (load.united && !(write && haveOneType(write.source, write.inputs))) {
+    reasons.push("REFRESH USING takes one statement, and a UNION ALL of its INSERTs could change their values' types.");
   }
   const [stream] = load.streams;
   if (reasons.length || !stream) return unavailable(reasons);

@@ -4,13 +4,16 @@ import { readBody } from "../../analysis/body/read";
 import { qualified } from "../../analysis/body/sql";
 import type { Body, Load, Sweep } from "../../analysis/body/types";
 import type { Choices } from "../../analysis/choices";
+import { columnsOf } from "../../analysis/columns";
 import { matchesGlob } from "../../analysis/globs";
+import { findColumn } from "../../analysis/query/scope";
 import { isVolatile } from "../../analysis/volatile";
 import type { Catalog, Task } from "../../catalog/types";
 import { blocker } from "../../findings";
 import type { Blocker } from "../../findings/types";
 import { listOf } from "../../snowflake/wording";
 import { idOf, withSuffix, type Name } from "../../sql/names";
+import type { Expr } from "../../sql/tree";
 import { exprsOf } from "../../sql/walk";
 import type { Options } from "../types";
 import { cautions } from "./cautions";
@@ -43,13 +46,20 @@ function childSweeps(load: Load, task: Task, { objects }: Body): Sweep[] {
 }
 
 function withSweeps(load: Load, task: Task, body: Body): { load: Load; blockers: Blocker[] } {
-  // A DELETE by age removes rows long after they were written, which no filter on the incoming row can do.
-  const timeless = ({ sql }: Sweep): boolean =>
-    !exprsOf(sql.tree).some((expr) => expr.kind === "variable" || isVolatile(expr, body.objects));
-  const stuck = load.sweeps.filter((sweep) => load.rebuild || !timeless(sweep));
+  // A DELETE by age, or by a value that the table works out itself, is no filter on the incoming row.
+  const columns = columnsOf(load.target, body.objects.catalog);
+  const isOwn = (expr: Expr): boolean => {
+    const column = expr.kind === "column" ? findColumn(columns, expr.name.value) : undefined;
+    return (
+      column !== undefined && (column.identity || column.computed !== null || /NEXTVAL/i.test(column.default ?? ""))
+    );
+  };
+  const foldable = ({ sql }: Sweep): boolean =>
+    !exprsOf(sql.tree).some((expr) => expr.kind === "variable" || isOwn(expr) || isVolatile(expr, body.objects));
+  const stuck = load.sweeps.filter((sweep) => load.rebuild || !foldable(sweep));
   const message = `It also deletes from ${idOf(load.target.name)}, in a way that cannot be folded into the query.`;
   return {
-    load: { ...load, sweeps: [...load.sweeps, ...childSweeps(load, task, body)].filter(timeless) },
+    load: { ...load, sweeps: [...load.sweeps, ...childSweeps(load, task, body)].filter(foldable) },
     blockers: stuck.map(({ sql }) => blocker("procedural-logic", message, sql.snippet.locate(sql.tree.start))),
   };
 }
