@@ -27,9 +27,8 @@ export class Parser extends Cursor {
    * The node that starts at `start` and ends with the last token read. It has `glue`, as a column has `binding`, from
    * the start: V8 gives each copy that adds a field a hidden class of its own, which slows a whole plan by a quarter.
    */
-  node<const Shape extends ExprShape>(start: number, shape: Shape, args = NO_ARGS): Shape & Expr {
-    const place: Omit<Expr, "kind"> = { start, end: this.end, args, text: this.text, glue: undefined };
-    return Object.assign(place, shape);
+  node<const Shape extends ExprShape>(start: number, shape: Shape, args = NO_ARGS): Shape & Omit<Expr, "kind"> {
+    return { start, end: this.end, args, text: this.text, glue: undefined, ...shape };
   }
 
   atQuery(ahead = 0): boolean {
