@@ -2,6 +2,7 @@
  * Batch aggregates that the MERGE adds to the target. Each column must follow from the key, be a fold that does not
  * care where batches are cut, or be computed from such folds. The source may change as far as the deltas are signed.
  */
+import { typeOf } from "../src/analysis/query/infer-types";
 import { perBatch, unrecognised } from "../src/analysis/query/refusals";
 import type { Refusal } from "../src/analysis/query/types";
 import type { ColumnRole, Keyed } from "../src/analysis/write/keyed";
@@ -11,7 +12,7 @@ import { type Clause } from "../src/analysis/write/types";
 import { isAggregate } from "../src/snowflake/expressions";
 import { and, NULL } from "../src/sql/expr/build";
 import { same } from "../src/sql/expr/canonical";
-import { collect, conjuncts, constantOf, contains, isCall } from "../src/sql/expr/inspect";
+import { collect, conjuncts, constantOf, contains, isCall, operand, unbracket } from "../src/sql/expr/inspect";
 import { sqlText } from "../src/sql/expr/rewrite";
 import { idOf } from "../src/sql/names";
 import { parseExpression } from "../src/sql/parse";
@@ -20,11 +21,18 @@ import { latestByExtreme } from "./parts/by-extreme";
 import { derivation, type Folded } from "./parts/derived";
 import { foldOf } from "./parts/folds";
 import { changeNeeds, clauseFor } from "./parts/groups";
-import { historyNeeds, keyNeeds, notNullNeeds } from "./parts/needs";
+import { about, historyNeeds, keyNeeds, notNullNeeds } from "./parts/needs";
 import { signsOf } from "./parts/signs";
 
 const hasRows = (condition: Expr): boolean =>
   ["COUNT(*) > 0", "COUNT(*) >= 1"].some((sql) => same(condition, parseExpression(sql)));
+
+/** `MAX(store_name)`, which the UPDATE leaves out: a text that is only carried along with its key. */
+function isLabel({ role, inserted }: ColumnRole, { write }: Keyed): boolean {
+  return (
+    role === "kept" && isCall(unbracket(inserted), "MIN", "MAX") && typeOf(inserted, write.inputs)?.family === "text"
+  );
+}
 
 function unfolded({ column, role, inserted, updated }: ColumnRole, clause: Clause | undefined): Refusal {
   const [name, value] = [idOf([column.name]), sqlText(inserted)];
@@ -62,8 +70,10 @@ export function additiveAggregate(keyed: Keyed): Shape | Refusal {
   const update = write.clauses.find(
     ({ action, condition }) => action === "update" && constantOf(keyed.view(condition)) !== false,
   );
-  const roles = keyed.roles(update).filter(({ role }) => role !== "fixed");
-  const latest = latestByExtreme(keyed, roles);
+  const varying = keyed.roles(update).filter(({ role }) => role !== "fixed");
+  const labels = varying.filter((entry) => update && isLabel(entry, keyed));
+  const roles = varying.filter((entry) => !labels.includes(entry));
+  const latest = latestByExtreme(keyed, varying);
   if (latest) return latest;
   const folds = roles.flatMap((entry): Folded[] => {
     const found =
@@ -116,7 +126,17 @@ export function additiveAggregate(keyed: Keyed): Shape | Refusal {
   );
   return {
     transform: "additive-aggregate",
-    needs: [...changes, ...keyNeeds(keyed), ...notNullNeeds(keyed, notNull), ...fits, ...historyNeeds(write)],
+    needs: [
+      ...changes,
+      ...keyNeeds(keyed),
+      ...notNullNeeds(keyed, notNull),
+      ...fits,
+      ...about(
+        "column-stable",
+        labels.map(({ inserted }) => operand(unbracket(inserted))),
+      ),
+      ...historyNeeds(write),
+    ],
     // Every group of the whole table has rows, so only what the condition asks of the key remains.
     inserted: and(conjuncts(keyed.insert.condition).filter((condition) => keyed.isFixed(keyed.view(condition)))),
   };

@@ -179,9 +179,10 @@ describe("inherit", () => {
   });
 
   test("a dropped column takes the clustering key with it, but never a policy", () => {
-    const { parts, warnings } = inherited(GOVERNED, { drop: "ID" });
+    const { parts, warnings, faults } = inherited(GOVERNED, { drop: "ID" });
     expect(parts).toMatchObject({ clusterBy: null, governance: matching(/ROW ACCESS/, /TAG/) });
-    expect(warnings).toEqual(matching(/CLUSTER BY \(id\) reads the dropped column ID/, /row access policy of T reads/));
+    expect(warnings).toEqual(matching(/CLUSTER BY \(id\) reads the dropped column ID/));
+    expect(faults).toEqual(matching(/row access policy of T reads/));
     expect(inherited(GOVERNED, { drop: "SHOP" }).warnings).toEqual([]);
   });
 

@@ -1,12 +1,14 @@
 /** Values that come from the run of a statement, not from its rows. */
 import type { Relation, UserFunction } from "../catalog/types";
 import { dependence } from "../snowflake/functions";
-import { SqlSyntaxError } from "../sql/cursor";
+import { SqlLimitError, SqlSyntaxError } from "../sql/cursor";
 import { findNode } from "../sql/expr/inspect";
 import { parseQuery } from "../sql/parse";
 import type { Expr, Statement } from "../sql/tree";
 import { exprsOf, tablesRead } from "../sql/walk";
 import type { Objects } from "./objects";
+
+const MAX_FUNCTIONS = 200;
 
 export const isClock = (expr: Expr): boolean => expr.kind === "call" && dependence(expr) === "clock";
 const isOfTheRun = (expr: Expr): boolean => expr.kind === "call" && (dependence(expr) ?? "arguments") !== "arguments";
@@ -33,7 +35,8 @@ export function factsOf(udf: UserFunction, objects: Objects, seen = new Set<User
   const tree = seen.has(udf) ? null : bodyOf(udf);
   const external = udf.external || udf.reachesOut;
   if (!tree) return { volatile: udf.language === "SQL" && !external && !seen.has(udf), external, reads: [] };
-  seen.add(udf);
+  if (seen.add(udf).size > MAX_FUNCTIONS)
+    throw new SqlLimitError(`A function calls more than ${MAX_FUNCTIONS} others`, 0);
   const exprs = exprsOf(tree);
   const inner = exprs
     .flatMap((expr) => (expr.kind === "call" ? (objects.catalog.resolveFunction(expr.path, udf.scope) ?? []) : []))

@@ -204,6 +204,8 @@ export type StepShape =
   | { readonly kind: "procedural" }
   /** ALTER SESSION SET. */
   | { readonly kind: "session"; readonly parameters: Properties }
+  /** CREATE TEMPORARY TABLE with nothing but names and types. `sql` is the statement. */
+  | { readonly kind: "declare"; readonly target: Relation; readonly sql: string }
   /** DROP TABLE. */
   | { readonly kind: "drop"; readonly target: Relation }
   /** Any other statement that changes the account: DDL, ALTER WAREHOUSE, GRANT, REMOVE. */

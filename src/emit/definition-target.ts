@@ -67,8 +67,8 @@ function carryGovernance(
           "Export the table again with a role that can see it.",
       );
     } else if (missing.length) {
-      notes.warnings.push(
-        `The ${what} reads the dropped column ${listOf(missing)}, so the CREATE will fail. Keep the column, or change the policy.`,
+      notes.faults.push(
+        `The ${what} reads the dropped column ${listOf(missing)}. Keep the column, or change the policy.`,
       );
     }
     return true;

@@ -45,14 +45,15 @@ export class Stars {
       .filter((source) => wanted === undefined || nameOfSource(source)?.value === wanted);
   }
 
-  private sourceCarries(source: Source, seen: readonly Source[]): boolean {
-    if (seen.includes(source)) return false;
+  private sourceCarries(source: Source, seen: Set<Source>): boolean {
+    if (seen.has(source)) return false;
+    seen.add(source);
     const cte = source.kind === "table" && source.cte ? this.ctes.get(lastPart(source.name).value) : undefined;
     const query = source.kind === "subquery" ? source.query : cte?.query;
-    return query ? this.carries(query, [...seen, source]) : source.kind === "joins" || this.isStream(source);
+    return query ? this.carries(query, seen) : source.kind === "joins" || this.isStream(source);
   }
 
-  private starCarries(star: ExprOf<"star">, select: Select, seen: readonly Source[] = []): boolean {
+  private starCarries(star: ExprOf<"star">, select: Select, seen = new Set<Source>()): boolean {
     const lost = this.stream.appendOnly ? METADATA_COLUMNS : [ROW_ID];
     return (
       !lost.every((name) => excludes(star, name)) &&
@@ -61,7 +62,7 @@ export class Stars {
   }
 
   /** Its result has a metadata column that CHANGES would not give. */
-  private carries(body: QueryBody, seen: readonly Source[] = []): boolean {
+  private carries(body: QueryBody, seen = new Set<Source>()): boolean {
     if (body.kind === "select")
       return body.items.some(({ expr }) => isStar(expr) && this.starCarries(expr, body, seen));
     return body.kind === "query"

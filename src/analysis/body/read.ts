@@ -13,13 +13,10 @@ import { inlined, rowsOfTemporary, type Inlinable } from "./inline";
 import { loadsOf, type Written } from "./loads";
 import { insertsOneRow, readsElsewhere } from "./logging";
 import { splitMultiInsert } from "./multi-insert";
+import { Scratch, type DmlStep } from "./scratch";
 import { edited, qualified, textOf, type Sql } from "./sql";
 import { blockerOfStep, leftOut, loggingBlocker, loggingProcedure } from "./steps";
 import type { Body } from "./types";
-
-type DmlStep = Extract<Step, { kind: "dml" }>;
-
-const isTemporary = (tree: Dml): boolean => tree.kind === "create-table-as" && tree.temporary;
 
 class BodyReader {
   readonly objects: Objects;
@@ -37,6 +34,7 @@ class BodyReader {
   private readonly copied = new Set<Relation>();
   /** The body writes more than one lasting table. */
   private readonly writesSeveral: boolean;
+  private readonly scratch: Scratch;
   derives = false;
 
   constructor(
@@ -46,8 +44,9 @@ class BodyReader {
   ) {
     this.objects = new Objects(catalog);
     this.parameters = { ...task.properties };
+    this.scratch = new Scratch(task, catalog);
     const lasting = task.steps.flatMap((step) =>
-      step.kind === "dml" && !isTemporary(step.statement) ? targetsOf(step.statement) : [],
+      step.kind === "dml" && !this.scratch.isFilledBy(step) ? targetsOf(step.statement) : [],
     );
     this.writesSeveral = new Set(lasting.map(({ name }) => lastPart(name).value)).size > 1;
   }
@@ -61,7 +60,7 @@ class BodyReader {
     if (step.kind === "dml") return this.dml(step);
     if (step.kind === "session") Object.assign(this.parameters, step.parameters);
     if (step.kind === "incidental") this.leftOut.push(leftOut(step, "it changes no table."));
-    if (step.kind === "drop" && this.temporaries.has(step.target)) return;
+    if ((step.kind === "drop" || step.kind === "declare") && this.scratch.holds(step.target)) return;
     if (step.kind === "load") this.writes.add(step.target);
     if (step.kind === "side-effect") step.reads.forEach((read) => this.reads.add(read));
     this.derives ||= step.kind === "unreadable" || step.kind === "call";
@@ -77,7 +76,8 @@ class BodyReader {
 
   private dml(step: DmlStep): void {
     const { objects } = this;
-    const sql = qualified({ snippet: step.snippet, tree: step.statement }, step.scope, objects);
+    const sql = qualified(this.scratch.statementOf(step), step.scope, objects);
+    const fills = this.scratch.isFilledBy(step);
     const targets = targetsOf(sql.tree).map(({ name }) => objects.named(name));
     const read = tablesRead(sql.tree).map(({ name }) => objects.named(name));
     const counts = this.writesSeveral && insertsOneRow(sql.tree);
@@ -90,7 +90,7 @@ class BodyReader {
       this.writes.add(target);
       return this.log(step, `It writes rows of its own to ${idOf(target.name)}.`, target.name, named);
     }
-    this.derives ||= derives && !isTemporary(sql.tree);
+    this.derives ||= derives && !fills;
     this.originals.push(textOf(sql));
     const reached = read.flatMap((entry) => beneath(entry, objects.catalog));
     for (const relation of reached) if (!this.temporaries.has(relation)) this.reads.add(relation);
@@ -103,7 +103,7 @@ class BodyReader {
 
   private write(step: DmlStep, sql: Sql<Dml>, target: Relation): void {
     const { tree } = sql;
-    if (tree.kind === "create-table-as" && tree.temporary) {
+    if (tree.kind === "create-table-as" && this.scratch.isFilledBy(step)) {
       this.temporaries.set(target, rowsOfTemporary({ ...sql, tree }));
       for (const { name } of tablesRead(tree)) this.copied.add(this.objects.named(name));
     } else if (this.temporaries.has(target)) {

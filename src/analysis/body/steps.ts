@@ -30,11 +30,12 @@ export function blockerOfStep(step: Step): Blocker | null {
       return blocker("side-effect", `${summary} would no longer happen.`, location);
     case "call": {
       const why = step.defined
-        ? "which is written in a language that is not read"
+        ? "whose body is not read: it is in another language, on a stage, or one of several overloads"
         : "whose definition is not in the input";
       return loggingBlocker(`It calls ${idOf(step.procedure)}, ${why}.`, step, step.procedure, false);
     }
     case "load":
+    case "declare":
     case "drop":
     case "housekeeping":
       return blocker("procedural-logic", `It also runs ${summary}, which a dynamic table cannot.`, location, OWN_TASK);

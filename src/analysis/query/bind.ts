@@ -10,6 +10,7 @@ import { idOf, lastPart, plainIdentifier, type Identifier, type Name } from "../
 import { splitTemplates, type Range } from "../../sql/tokens";
 import type { Cte, Expr, ExprOf, FromItem, Query, QueryBody, Select, Source } from "../../sql/tree";
 import { blockOver, itemOf } from "./blocks";
+import { isTooLarge } from "./branches";
 import { commentsAround } from "./comments";
 import { bindKnown, bindOpen, candidates, hasColumn, isOpen, passesThrough, type Visible } from "./scope";
 import { expandStar } from "./stars";
@@ -23,6 +24,7 @@ export interface Lookup {
 
 /** CTEs are bound anew for each use, so a chain in which each reads the last twice would never end. */
 const MAX_INPUTS = 5000;
+const MAX_DEPTH = 200;
 
 /** The items under names that differ, which are `names` as far as those go. */
 function named(items: readonly Item[], names: readonly Identifier[] = []): Item[] {
@@ -42,6 +44,7 @@ export class Binder {
   /** Set once a `*` could not be expanded, after which positions mean nothing. */
   incomplete = false;
   private ctes: readonly Cte[] = [];
+  private depth = 0;
 
   constructor(
     private readonly text: string,
@@ -63,7 +66,9 @@ export class Binder {
     this.ctes = [...outer, ...query.ctes];
     if (query.limit)
       this.refuse("batch-dependent", "LIMIT applies to each batch, not to the whole table.", query.limit);
+    this.depth++;
     const blocks = this.body(query.body);
+    this.depth--;
     this.ctes = outer;
     return blocks;
   }
@@ -105,7 +110,8 @@ export class Binder {
   private source(source: Source, scope: readonly Visible[]): InputSource {
     const [modifier] = source.modifiers;
     if (modifier) return this.opaque(modifier.keyword, modifier);
-    if (this.inputs.length > MAX_INPUTS) return this.opaque("A query with this many parts", source);
+    if (this.inputs.length > MAX_INPUTS || this.depth > MAX_DEPTH)
+      return this.opaque("A query with this many parts", source);
     if (source.kind === "subquery" && !source.lateral) return this.subquery(source.query, source.columnAliases, null);
     if (source.kind === "function" && isCall(source.call, "FLATTEN") && !source.columnAliases.length) {
       return { kind: "flatten", call: this.expr(source.call, scope) };
@@ -228,7 +234,8 @@ export class Binder {
           return expandStar(expr, inputs, bind);
         }
         const bound = bind(expr);
-        if (alias) aliases.set(alias.value, bound);
+        if (aliases.size && isTooLarge(bound)) this.opaque("A value that grows this large through aliases", expr);
+        else if (alias) aliases.set(alias.value, bound);
         const name = alias ?? (expr.kind === "column" ? expr.name : plainIdentifier(`column_${index + 1}`));
         return [
           {

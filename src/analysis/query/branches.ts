@@ -27,15 +27,14 @@ export const isFilteredByJoin = ({ inputs }: Branch): boolean => inputs.slice(1)
 
 /** Past this, inlining an alias that each later one uses twice would never end. */
 const MAX_NODES = 200_000;
-const sizes = new WeakMap<Expr, number>();
+/** A little above the deepest expression that the parser reads. */
+const MAX_DEPTH = 1500;
 
 export function isTooLarge(expr: Expr): boolean {
-  const size = (node: Expr): number => {
-    let total = sizes.get(node);
-    if (total === undefined) sizes.set(node, (total = node.args.reduce((sum, arg) => sum + size(arg), 1)));
-    return total;
-  };
-  return size(expr) > MAX_NODES;
+  let nodes = 0;
+  const exceeds = (node: Expr, depth: number): boolean =>
+    ++nodes > MAX_NODES || depth > MAX_DEPTH || node.args.some((arg) => exceeds(arg, depth + 1));
+  return exceeds(expr, 0);
 }
 
 function extend(block: Block, carrier: Input, below: Branch): Branch | Refusal {

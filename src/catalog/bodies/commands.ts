@@ -25,6 +25,8 @@ const VERBS = {
 };
 const COMPUTED_NAME = /\b(identifier|table)\s*\(\s*[:$?]/i;
 
+const FILLS_ITSELF = /\b(default|identity|autoincrement|collate|policy|primary|unique|constraint|exists)\b/i;
+
 function addDml(run: Run, frame: Frame, sql: Snippet): void {
   const { scope } = frame.session;
   const { value: statement, problem } = attempt(sql, () => parseStatement(sql.text));
@@ -115,8 +117,14 @@ function addDdl(run: Run, frame: Frame, sql: Snippet, cursor: Cursor, verb: stri
   }
   if (isTable && verb === "CREATE") {
     const name = qualify(cursor.name(), scope);
-    if (["TEMP", "TEMPORARY", "VOLATILE"].some((word) => modifiers.has(word))) run.temporary.add(keyOf(name));
+    const isTemporary = ["TEMP", "TEMPORARY", "VOLATILE"].some((word) => modifiers.has(word));
+    if (isTemporary) run.temporary.add(keyOf(name));
+    const listsColumns = cursor.at("(");
     if (holdsQuery(cursor)) return addDml(run, frame, sql);
+    if (isTemporary && listsColumns && !FILLS_ITSELF.test(sql.text)) {
+      const target = run.world.resolve({ name, scope });
+      return void run.addStatement(frame, { kind: "declare", target, sql: withoutComments(sql.text) }, sql);
+    }
   }
   if (isTable) run.addOpaque(frame, { kind: "housekeeping" }, sql);
   else run.addStatement(frame, { kind: "housekeeping" }, sql);

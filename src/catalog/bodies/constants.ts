@@ -21,6 +21,7 @@ export interface Constant {
 export type Lookup = (name: string) => Constant | null;
 
 const BEFORE_VALUE = words("LIMIT OFFSET TOP ESCAPE INTERVAL");
+const CLOCKS = words("CURRENT_TIMESTAMP CURRENT_DATE SYSDATE");
 const MAX_TEXT = 1_000_000;
 const MAX_JOINS = 3000;
 const MAX_BRACKETS = 50;
@@ -39,6 +40,9 @@ function readTerm(cursor: Cursor, snippet: Snippet, lookup: Lookup, depth: numbe
     return { sql: token.text.startsWith("$$") ? quoteString(text.text) : token.text, text };
   }
   if (token.kind === "number" || /^(TRUE|FALSE|NULL)$/.test(token.key)) return { sql: token.text, text: null };
+  // A load stamp that a variable holds is the clock all the same.
+  if (CLOCKS.has(token.key) && (cursor.accept("(", ")") || token.key !== "SYSDATE"))
+    return { sql: `${token.key}()`, text: null };
   if (token.kind === "variable") return lookup(token.text.toUpperCase());
   return token.kind === "word" || token.kind === "quoted" ? lookup(identifierOf(token).value) : null;
 }

@@ -28,7 +28,7 @@ export function cautions({ load, objects, task }: Context): string[] {
     byHand[0] &&
       `${target} is also written outside any task (${listOf(byHand.slice(0, 3).map(({ location }) => where(location)))}). A dynamic table takes no such writes, and a SELECT does not hold the rows that they made.`,
     unknown.size > 0 &&
-      `The input does not define ${listOf([...unknown])}, taken here to be scalar, and to give the same result for the same arguments.`,
+      `The input does not define ${listOf([...unknown])}, taken here to be scalar, and to give the same result for the same arguments. Write its name in full if it is not in the schema of ${target}.`,
     undefinedSources.length > 0 &&
       `The input does not define ${listOf(undefinedSources.map(({ name }) => idOf(name)))}, taken here to be a table that a dynamic table can read, whose keys and times have the types that ${target} gives them.`,
   ];
