@@ -97,10 +97,10 @@ export class Stars {
         (select) => ((select.distinct || select.groupBy) && this.carries(select)) || wholeRow(select),
       ) ??
       this.bodies.find((body) => body.kind === "set" && this.carries(body) && !this.linesUp(body)) ??
-      this.sources.find((source) => source.columnAliases.length && this.sourceCarries(source, [])) ??
+      this.sources.find((source) => source.columnAliases.length && this.sourceCarries(source, new Set())) ??
       (tree.kind === "insert"
         ? [tree.query].find((query) => this.carries(query))
-        : tree.using.find(({ source }) => byName && this.sourceCarries(source, [])))
+        : tree.using.find(({ source }) => byName && this.sourceCarries(source, new Set())))
     );
   }
 }

@@ -13,6 +13,7 @@ import { columnsOf } from "../columns";
 import type { Objects } from "../objects";
 import { deleteAsMerge } from "./delete-insert";
 import { withExtremesAsWindows } from "./extreme-rows";
+import { withMetadataSelected } from "./hidden-metadata";
 import { bracketed, columnList, restated, textOf, type Sql } from "./sql";
 import { OWN_TASK } from "./steps";
 import type { Load } from "./types";
@@ -75,7 +76,7 @@ function reduce(written: readonly Written[], objects: Objects): Reduced | null {
   const exact = (sql: Sql<Merge | Insert> | null, rebuild: boolean): Reduced | null =>
     sql && { sql, rebuild, united: all.filter((part) => !empties(part)).length > 1 };
   if (!first) return null;
-  if (is(first, "merge") && !rest.length) return exact(first, false);
+  if (is(first, "merge") && !rest.length) return exact(withMetadataSelected(first, objects), false);
   if (is(first, "create-table-as")) {
     const { target, columns, query, replace } = first.tree;
     const insert = `INSERT INTO ${sqlOf(target.name)}${columnList(columns)}\n${dedent(textOf(first, query))}`;
