@@ -1,11 +1,8 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import type { Catalog, Relation, Stream, Table, Task } from "../../src/catalog/types";
 import { idOf, parseName } from "../../src/sql/names";
+import { fixturesIn } from "../support/fixtures";
 
-export function fixture(name: string): string {
-  return readFileSync(join(__dirname, "../fixtures/catalog", name), "utf8");
-}
+export const fixture = fixturesIn("catalog");
 
 export function relationIn(catalog: Catalog, name: string, file = "input.sql"): Relation {
   return catalog.resolve(parseName(name)!, { database: null, schema: null, file });

@@ -1,21 +1,20 @@
 /** These start real child processes, which run the built files. */
 import { spawn } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { once } from "node:events";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { rehearseTables } from "../../src/rehearse";
 import { rehearseInChildren } from "../../src/rehearse/processes/pool";
 import { rehearseTable } from "../../src/rehearse/table";
+import { folderWith } from "../support/folders";
 import { fixture, tableIn, withQuery, withStatements } from "./support";
 
 const good = (id = "good") => ({ ...tableIn(fixture("append")), id });
 const running = (sql, id = "runaway") =>
   withStatements(good(id), `INSERT INTO spikes (meter) ${sql} FROM new_readings`);
 const slow = () => running("SELECT EDITDISTANCE(REPEAT('ab', 400000 + meter), REPEAT('ba', 400000))");
-const folder = mkdtempSync(join(tmpdir(), "rehearsal-"));
-afterAll(() => rmSync(folder, { recursive: true }));
+const folder = folderWith();
 
 test("children give what this process gives, in the tables' order, and report progress", async () => {
   const tables = [{ ...tableIn(fixture("mirror")), id: "first" }, good("second"), good("third")];

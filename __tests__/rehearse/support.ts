@@ -1,8 +1,7 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { fixturesIn } from "../support/fixtures";
 import { planOf } from "../support/plan";
 
-export const fixture = (name: string) => readFileSync(join(__dirname, "../fixtures/rehearsal", `${name}.sql`), "utf8");
+export const fixture = fixturesIn("rehearsal", ".sql");
 
 export function tableIn(sql: string, options = {}) {
   const tables = planOf(sql, options).tasks.flatMap((task) => task.tables);

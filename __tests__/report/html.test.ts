@@ -1,10 +1,10 @@
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 import manifest from "../../package.json";
 import { htmlReport } from "../../src/report/html";
+import { folderWith } from "../support/folders";
 import { awkwardPlan, largePlan, matched, rehearsedPlan } from "./plans";
 
 const executablePath = (process.env.PATH ?? "")
@@ -28,12 +28,11 @@ if (!executablePath) process.stderr.write("The browser tests were skipped: chrom
   let browser, folder, page, complaints;
 
   beforeAll(async () => {
-    folder = mkdtempSync(join(tmpdir(), "task2dt-html-"));
+    folder = folderWith();
     browser = await chromium.launch({ executablePath });
   });
   afterAll(async () => {
     await browser?.close();
-    rmSync(folder, { recursive: true });
   });
   afterEach(async () => {
     await page.close();

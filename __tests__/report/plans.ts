@@ -1,9 +1,7 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-
+import { fixturesIn } from "../support/fixtures";
 import { planOf } from "../support/plan";
 
-export const fixture = (name) => readFileSync(join(__dirname, "../fixtures/reports", name), "utf8");
+export const fixture = fixturesIn("reports");
 
 /** Every verdict, and a statement that cannot be read. */
 export const mixedPlan = () => planOf(fixture("mixed.sql"));
@@ -14,7 +12,7 @@ export function largePlan(copies) {
   return planOf(Array.from({ length: copies }, (_, at) => sql.replace("shop.raw", `shop.raw${at}`)).join("\n"));
 }
 
-export const AWKWARD = `'"$$x$$ ../ \`\`\` a|b </script><img src=x> </details> @team [a](b) \x1b[31m\x07\x9b\u202e\r\n# %%{}`;
+const AWKWARD = `'"$$x$$ ../ \`\`\` a|b </script><img src=x> </details> @team [a](b) \x1b[31m\x07\x9b\u202e\r\n# %%{}`;
 
 /** A task that converts and one that cannot be read, with `AWKWARD` in every name, a comment and the path. */
 export function awkwardPlan() {
@@ -41,7 +39,7 @@ export const matched = (value = null) => ({
   counterexamples: [counterexample("key-not-null", value)],
 });
 export const differs = () => ({ ...outcome, status: "differs", counterexamples: [counterexample(null, "a")] });
-export const untested = () => ({ ...outcome, status: "not-rehearsed", histories: 0, reason: "It ran out of time." });
+const untested = () => ({ ...outcome, status: "not-rehearsed", histories: 0, reason: "It ran out of time." });
 
 function rehearsed(input, rehearse) {
   const tables = planOf(input).tasks.flatMap((task) => task.tables);

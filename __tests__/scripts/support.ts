@@ -1,11 +1,10 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { pipelineFiles } from "../../src/scripts";
 import { stringValue } from "../../src/sql/strings";
 import { parseScript, type Step } from "../support/account/scripting";
+import { fixturesIn } from "../support/fixtures";
 import { planOf } from "../support/plan";
 
-export const sqlOfFixture = (path: string) => readFileSync(join(__dirname, "../fixtures", `${path}.sql`), "utf8");
+export const sqlOfFixture = fixturesIn(".", ".sql");
 
 /** The folder of the first pipeline. */
 export function filesOf(sql: string, options?): Record<string, string> {

@@ -1,8 +1,7 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { catalogOf } from "../support/catalog";
+import { fixturesIn } from "../support/fixtures";
 
-export const fixture = (name) => readFileSync(join(__dirname, "../fixtures/rules", name), "utf8");
+export const fixture = fixturesIn("rules");
 
 /** The objects of fixtures/rules/objects.sql, and any more. */
 export function environment(more = "") {

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { encode } from "../catalog/input/encoding";
-import { contentsOf } from "../patch/diff";
+import { contentsOf } from "../patch/contents";
 import type { Change, Patch } from "../patch/types";
 import { UsageError } from "../sql/errors";
 import { statsOf, writeAll } from "./write-files";

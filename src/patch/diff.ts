@@ -102,10 +102,3 @@ function fileDiff(change: Change, root: string): Buffer {
 export function unifiedDiff({ changes, root }: Patch): Buffer {
   return Buffer.concat(changes.map((change) => fileDiff(change, root)));
 }
-
-/** Each file's absolute path and new bytes, or null for one that goes. */
-export function contentsOf(change: Change): { readonly path: string; readonly contents: Buffer | null } {
-  if (change.kind === "add") return { path: change.path, contents: Buffer.from(change.text) };
-  const { real: path, text, encoding } = change.file;
-  return { path, contents: change.kind === "edit" ? encode(applyEdits(text, change.edits), encoding) : null };
-}

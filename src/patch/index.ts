@@ -1,122 +1,15 @@
 /** From a plan to the changes that a repository needs. */
-import { join, resolve } from "node:path";
-import type { SourceFile } from "../catalog/input/files";
-import { migrationOf } from "../catalog/migrations";
-import type { Catalog, Task } from "../catalog/types";
-import type { Options, Pipeline, Plan } from "../plan/types";
-import { pipelineFiles } from "../scripts";
+import { resolve } from "node:path";
+import type { Pipeline } from "../plan/types";
 import { UsageError } from "../sql/errors";
-import { idOf } from "../sql/names";
-import { admit, originsOf, refuseFilledTemplates, requireWarehouse } from "./admission";
-import type { Context } from "./context";
-import { membersOf } from "./repository/members";
+import { Draft, type PatchInput, type Repository } from "./draft";
 import { DeployOrder } from "./repository/order";
 import { References } from "./repository/references";
-import { isInside, pathFrom, rootOf } from "./repository/root";
-import { creates, statementsOf, type Statement } from "./repository/statements";
-import { Revision } from "./revision";
-import { freeFolder, ROLLOUT_FOLDER, rolloutChanges } from "./rollout";
-import { stateDefinitions } from "./steady";
+import { isInside, rootOf } from "./repository/root";
+import { statementsOf } from "./repository/statements";
 import { changesOf } from "./text/changes";
 import { Programs } from "./text/programs";
-import { LeftOut, type Change, type Patch, type Stage } from "./types";
-import { companions, cutoverVersion, progressOf, shadowVersion } from "./versions";
-import type { Marks } from "./versions/marks";
-import { Numbers } from "./versions/numbers";
-
-export interface PatchInput {
-  readonly plan: Plan;
-  readonly catalog: Catalog;
-  readonly options: Options;
-  readonly files: readonly SourceFile[];
-  readonly marks: Marks;
-  /** The folders that were given as input, as absolute paths. A deploy may run all that they hold. */
-  readonly folders: readonly string[];
-  readonly stage?: Stage;
-  readonly rolloutDir?: string;
-}
-
-/** What is read once, however often the patch is drafted. */
-interface Repository extends PatchInput, Pick<Context, "references" | "order" | "programs"> {
-  readonly root: string;
-}
-
-/** One attempt at a set of pipelines. */
-class Draft {
-  readonly revision: Revision;
-  readonly added: Change[] = [];
-  readonly patched: string[] = [];
-  private readonly converted: ReadonlySet<Task>;
-  private readonly defined: Context["defined"] = new Map();
-  private readonly taken = new Set<string>();
-  private readonly numbers: Numbers;
-
-  constructor(
-    private readonly repository: Repository,
-    pipelines: readonly Pipeline[],
-  ) {
-    const { catalog, files, marks, root } = repository;
-    this.revision = new Revision((statement) => admit(statement, root));
-    this.converted = new Set(pipelines.flatMap(({ tasks }) => tasks.map(({ index }) => catalog.tasks[index] as Task)));
-    this.numbers = new Numbers(files, marks);
-  }
-
-  add(pipeline: Pipeline): void {
-    const { references, order, programs, root, rolloutDir, folders } = this.repository;
-    const { revision, converted, defined } = this;
-    const members = membersOf(pipeline, references);
-    const folder = freeFolder(rolloutDir ? resolve(rolloutDir) : join(root, ROLLOUT_FOLDER), pipeline.name, this.taken);
-    const context = {
-      ...members,
-      references,
-      order,
-      programs,
-      revision,
-      converted,
-      defined,
-      advice: `Follow ${pathFrom(root, folder)}/README.md, then deploy again.`,
-    };
-    const origins = originsOf(members, references);
-    const own = [...members.targets.flatMap(({ task, relation }) => [task, relation])];
-    const creations = own.flatMap((thing) => references.about(thing).filter(creates).slice(-1));
-    if (creations.length === 0) throw new LeftOut("The statement that creates its task could not be found.");
-    for (const statement of creations) admit(statement, root);
-    const home = creations.find(({ file }) => migrationOf(file.path));
-    const scripts = home ? this.addVersion(context, home, origins) : this.addDefinitions(context, origins);
-    if (!scripts) return;
-    // Migration tools search whole trees, and may refuse a script that is not named as theirs are.
-    const isDeployed = home !== undefined || folders.some((input) => isInside(input, folder));
-    if (scripts.length) this.added.push(...rolloutChanges(folder, scripts, isDeployed));
-    this.patched.push(pipeline.name);
-  }
-
-  private check(context: Context, origins: readonly Statement[]): void {
-    const done = context.targets.find(({ relation }) => relation.kind === "table" && relation.variety === "dynamic");
-    if (done) throw new LeftOut(`${idOf(done.name)} is a dynamic table already.`);
-    refuseFilledTemplates(origins, this.repository.options);
-    requireWarehouse(context);
-  }
-
-  private addDefinitions(context: Context, origins: readonly Statement[]) {
-    this.check(context, origins);
-    stateDefinitions(origins, context);
-    return pipelineFiles(context.pipeline);
-  }
-
-  /** Null if the project has the stage already. */
-  private addVersion(context: Context, home: Statement, origins: readonly Statement[]) {
-    const { marks, stage = "shadow" } = this.repository;
-    const staging = { stage, marks, home, origins, numbers: this.numbers, scripts: pipelineFiles(context.pipeline) };
-    const progress = progressOf(context, staging);
-    if (progress === "switched" || progress === stage) return null;
-    if (stage === "cutover" && progress === "none") {
-      throw new LeftOut("No version creates its new tables yet. Deploy the patch of --stage shadow first.");
-    }
-    this.check(context, origins);
-    this.added.push(stage === "shadow" ? shadowVersion(context, staging) : cutoverVersion(context, staging));
-    return stage === "shadow" ? companions(context, staging) : [];
-  }
-}
+import { LeftOut, type Patch } from "./types";
 
 function repositoryOf(input: PatchInput): Repository {
   const { catalog, files, plan, rolloutDir } = input;

@@ -49,7 +49,7 @@ async function gridsOf({ sandbox, comparison, readOld }: Stage): Promise<Pick<Ou
 }
 
 /** Gives the message with which the work fails as it would on Snowflake, or null. */
-export async function failureOf(work: () => Promise<unknown>): Promise<string | null> {
+async function failureOf(work: () => Promise<unknown>): Promise<string | null> {
   try {
     await work();
     return null;

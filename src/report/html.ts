@@ -3,11 +3,11 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { BLOCKERS } from "../findings";
+import { finalName } from "../plan/names";
 import type { Plan, TaskPlan } from "../plan/types";
 import { idOf } from "../sql/names";
 import { code, list, prose, section, titledList, toned } from "./content/blocks";
 import { cautions, flagRanking, headline, outcomeOf } from "./content/summary";
-import { finalName } from "./content/table";
 import { heldBackBy, inReadingOrder, pipelineNames, rankedBlockers, verdictCounts } from "./content/tally";
 import { problemItem, taskBlocks } from "./content/task";
 import { counted, figure, VERDICT_MEANINGS } from "./content/words";
@@ -62,7 +62,7 @@ function notes(plan: Plan): string {
 
 function taskRow(task: TaskPlan, pipeline: string | undefined): string {
   const blockers = heldBackBy(task);
-  const targets = task.tables.filter((table) => table.target).map(finalName);
+  const targets = task.tables.filter((table) => table.target).map((table) => idOf(finalName(table)));
   const gist = targets.length ? `→ ${targets.join(", ")}` : (task.reason ?? blockers.join(", "));
   const warnings = task.warnings.length ? counted(task.warnings.length, "warning") : "";
   const origin = prose(

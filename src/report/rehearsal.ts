@@ -1,9 +1,10 @@
 /** What `rehearse` prints: each table's status and counterexamples, and last the totals. */
+import { finalName } from "../plan/names";
 import type { Plan, TablePlan } from "../plan/types";
 import { idOf } from "../sql/names";
 import { code, command, prose, toned, type Block, type Tone } from "./content/blocks";
 import { rehearsalNotes } from "./content/summary";
-import { evidence, finalName, withheldBlocks } from "./content/table";
+import { evidence, withheldBlocks } from "./content/table";
 import { converts, newTables } from "./content/tally";
 import { counted } from "./content/words";
 import { Terminal, type TerminalOptions } from "./render/terminal";
@@ -12,7 +13,7 @@ export function rehearsalReport(plan: Plan, options: TerminalOptions): string {
   const terminal = new Terminal(options);
   const entry = (table: TablePlan, status: string, tone: Tone, blocks: readonly Block[]): string => {
     const origin = prose("Written by ", code(idOf(table.task)), " (", code(table.transform), ").");
-    return `${terminal.rule(finalName(table), toned(tone, status))}\n\n${terminal.blocks([origin, ...blocks], "  ")}`;
+    return `${terminal.rule(idOf(finalName(table)), toned(tone, status))}\n\n${terminal.blocks([origin, ...blocks], "  ")}`;
   };
   const kept = newTables(plan)
     .filter((table) => table.target)

@@ -1,4 +1,5 @@
 /** Statements, for use inside a block, that raise unless their checks pass. Each is null where nothing is to check. */
+import { finalName } from "../plan/names";
 import type { TablePlan } from "../plan/types";
 import { idOf } from "../sql/names";
 import { gate } from "./checks/checklist";
@@ -30,7 +31,7 @@ export const ACCEPT_UNKNOWN = [
 /** It reads only the sources, so it runs after cutover. Retention is short and UNKNOWN common, so that can be waived. */
 export function probeGate(table: TablePlan): string | null {
   const checks = lastingProbeChecks(table);
-  const name = idOf(table.target ?? table.definition.name);
+  const name = idOf(finalName(table));
   if (!checks.length) return null;
   return gate(checks, [
     { status: "FAIL", message: `FAIL: an assumption of ${name} is broken. monitor.sql shows which.` },

@@ -1,4 +1,5 @@
 import { informationSchema, storedName, storedParts } from "../findings/probes/lookups";
+import { finalName } from "../plan/names";
 import type { Pipeline, TablePlan } from "../plan/types";
 import { comment } from "../sql/layout";
 import { idOf, lastPart, parseName, sqlOf, withSuffix } from "../sql/names";
@@ -20,7 +21,7 @@ function integrationName(sql: string): string {
 
 /** It watches each table under both its names, so it works before cutover and after. */
 function alert(first: TablePlan, { name: pipeline, tables }: Pipeline, integration: string): string {
-  const name = withSuffix(first.target ?? first.definition.name, "_ALERT");
+  const name = withSuffix(finalName(first), "_ALERT");
   const watched = tables
     .flatMap(({ target, definition }) => (target ? [target, definition.name] : [definition.name]))
     .map((table) => `(${storedParts(table).join(", ")})`);

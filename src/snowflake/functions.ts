@@ -1,3 +1,4 @@
+import { words } from "../catalog/keywords";
 import type { Expr, ExprOf } from "../sql/tree";
 import * as names from "./function-names";
 
@@ -10,7 +11,6 @@ export interface Builtin {
 }
 
 const plain = (kind: Builtin["kind"], depends: Builtin["depends"]): Builtin => ({ kind, depends, ai: false });
-const wordsOf = (list: string): string[] => list.trim().split(/\s+/);
 
 /** A later list wins over an earlier one. */
 const LISTS: readonly (readonly [string, Builtin])[] = [
@@ -28,8 +28,8 @@ const LISTS: readonly (readonly [string, Builtin])[] = [
   ["GETNEXTVAL", plain("table", "random")],
 ];
 
-const BY_NAME = new Map(LISTS.flatMap(([list, entry]) => wordsOf(list).map((name) => [name, entry] as const)));
-const GEOSPATIAL = new Set(wordsOf(names.GEOSPATIAL));
+const BY_NAME = new Map(LISTS.flatMap(([list, entry]) => [...words(list)].map((name) => [name, entry] as const)));
+const GEOSPATIAL = words(names.GEOSPATIAL);
 
 /** The families that Snowflake keeps adding to. The first that fits counts, so an unknown SYSTEM$ function acts. */
 const FAMILIES: readonly (readonly [RegExp, Builtin])[] = [

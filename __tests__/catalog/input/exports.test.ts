@@ -1,12 +1,11 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import fc from "fast-check";
 import { buildCatalog } from "../../../src/catalog";
 import { scriptsOf } from "../../../src/catalog/input/scripts";
 import { exportScript } from "../../../src/scripts/export-script";
 import { idOf } from "../../../src/sql/names";
+import { fixturesIn } from "../../support/fixtures";
 
-const fixture = (name) => readFileSync(join(__dirname, "../../fixtures/input", name), "utf8");
+const fixture = fixturesIn("input");
 const [[{ DDL }], TASKS, STREAMS] = JSON.parse(fixture("shop.json"));
 
 const read = (text, path = "export.csv") => scriptsOf({ path, text });

@@ -1,10 +1,9 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import fc from "fast-check";
 import { scriptsOf, sqlScript } from "../../../src/catalog/input/scripts";
 import { readJavaScript } from "../../../src/catalog/javascript";
+import { fixturesIn } from "../../support/fixtures";
 
-const fixture = (name) => readFileSync(join(__dirname, "../../fixtures/input", name), "utf8");
+const fixture = fixturesIn("input");
 
 const PROGRAM = `const names = ["a", "b"], { db = "x" } = settings;
 function run(sql, ...binds) { return snowflake.createStatement({ sqlText: sql, binds }).execute(); }

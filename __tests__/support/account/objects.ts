@@ -37,7 +37,7 @@ export interface Table extends Named {
   dynamic: Dynamic | null;
 }
 
-export interface Dynamic {
+interface Dynamic {
   query: string;
   mode: string;
   scheduled: boolean;

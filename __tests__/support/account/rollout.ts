@@ -1,8 +1,7 @@
 /** An account made from a fixture, the scripts that task2dt writes for that fixture, and what tests ask of both. */
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import type { Options } from "../../../src/plan/types";
 import { pipelineFiles } from "../../../src/scripts";
+import { fixturesIn } from "../fixtures";
 import { planOf } from "../plan";
 import { Account, idOfPath, SnowflakeError, type AccountObject } from "./objects";
 import { runScript, type Outcome } from "./session";
@@ -10,8 +9,7 @@ import { load, settle } from "./traffic";
 
 type Scripts = Record<"create" | "cutover" | "rollback" | "cleanup" | "recover", string>;
 
-export const fixture = (...names: string[]) =>
-  names.map((name) => readFileSync(join(__dirname, "../../fixtures/cutover", `${name}.sql`), "utf8")).join("\n");
+export const fixture = (...names: string[]) => names.map(fixturesIn("cutover", ".sql")).join("\n");
 
 /** For each pipeline of the input. */
 export function scriptsOf(sql: string, options?: Options): Scripts[] {

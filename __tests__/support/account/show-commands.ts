@@ -56,7 +56,7 @@ function describe(s: Statement, object: AccountObject): Row {
   }
 }
 
-export function like(text: string, pattern: string): boolean {
+function like(text: string, pattern: string): boolean {
   const source = pattern.replace(/\\(.)|[^]/g, (character, escaped) =>
     character === "%" ? "[^]*" : character === "_" ? "[^]" : (escaped ?? character).replace(/[^\w\s]/g, "\\$&"),
   );

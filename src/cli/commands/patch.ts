@@ -5,6 +5,7 @@ import { describeProblem } from "../../catalog/input/files";
 import { unifiedDiff } from "../../patch/diff";
 import type { Patch } from "../../patch/types";
 import type { Plan } from "../../plan/types";
+import { counted } from "../../report/content/words";
 import { visibleLines } from "../../report/render/visible";
 import type { Flags } from "../flags";
 import { exitCodeFor, readRequest, rehearsedPlan } from "../request";
@@ -14,8 +15,6 @@ import { writePatch } from "../write-patch";
 interface PatchFlags extends Flags, PatchSettings {
   readonly write?: boolean;
 }
-
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 function outcomeOf({ patched, changes, root }: Patch, { write }: PatchFlags): string {
   if (changes.length === 0) return "Nothing to patch.";

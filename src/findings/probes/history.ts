@@ -7,7 +7,7 @@ import type { Probe, Subject } from "./probe";
 
 export const AT_SINCE = "AT(TIMESTAMP => :since::TIMESTAMP_LTZ)";
 export const SAW_EVERYTHING = ":since <= :stream_created";
-export const WITHIN_RETENTION = "UNKNOWN means none within retention; older history is gone.";
+const WITHIN_RETENTION = "UNKNOWN means none within retention; older history is gone.";
 
 /** Once cleanup has dropped the stream, its history counts as out of reach. */
 function findCreation(stream: Name): string[] {

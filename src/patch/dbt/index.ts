@@ -1,7 +1,7 @@
 /** The declarative tables of a plan as the models of a dbt project, with the sources that they read. */
 import { ensure } from "../../catalog/collections";
+import { finalName } from "../../plan/names";
 import type { Plan } from "../../plan/types";
-import { finalName } from "../../scripts/cutover/switch";
 import { finalDefinition } from "../../scripts/cutover/tables";
 import { idOf, lastPart, type Identifier, type Name } from "../../sql/names";
 import { jinjaText, quoted } from "./jinja";

@@ -1,5 +1,6 @@
 /** Puts a target's new definition after all that it reads, as near to its old place as that allows. */
 import type { Stream } from "../../catalog/types";
+import { finalName } from "../../plan/names";
 import { idOf, sqlOf } from "../../sql/names";
 import type { Context } from "../context";
 import type { Target } from "../repository/members";
@@ -64,8 +65,7 @@ function asOwner(target: Target, task: Statement, anchor: Statement, sql: string
   const statements = [
     ...sql,
     ...handOver.map(
-      ({ target: name, definition }) =>
-        `GRANT OWNERSHIP ON DYNAMIC TABLE ${sqlOf(name ?? definition.name)} TO ROLE ${owner} COPY CURRENT GRANTS;`,
+      (table) => `GRANT OWNERSHIP ON DYNAMIC TABLE ${sqlOf(finalName(table))} TO ROLE ${owner} COPY CURRENT GRANTS;`,
     ),
   ];
   if (!task.role || sameRole(task.role, anchor.role)) return statements;

@@ -1,4 +1,5 @@
 /** Evaluates the assumptions' own expressions in the sandbox, so that a history is known to keep or break them. */
+import { ensure } from "../../catalog/collections";
 import type { Premise, SourceRows } from "../../findings/types";
 import { StatementFailed, type Prepared, type Sandbox } from "../duckdb";
 import type { Row, Version } from "../history";
@@ -61,8 +62,8 @@ export async function prepareFacts(
   const groups = new Map<string, { rows: SourceRows; members: Premise[] }>();
   for (const premise of premises) {
     if (!premise.rows || ABOUT_CHANGES.test(premise.id)) continue;
-    const id = JSON.stringify(premise.rows);
-    groups.set(id, { rows: premise.rows, members: [...(groups.get(id)?.members ?? []), premise] });
+    const { rows } = premise;
+    ensure(groups, JSON.stringify(rows), () => ({ rows, members: [] })).members.push(premise);
   }
   const evaluators: Awaited<ReturnType<typeof prepareGroup>>[] = [];
   for (const { rows, members } of groups.values()) evaluators.push(await prepareGroup(sandbox, lineage, rows, members));

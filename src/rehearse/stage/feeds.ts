@@ -1,4 +1,5 @@
 /** A stream, or a CHANGES clause, as an object of the sandbox that is filled batch by batch. */
+import { append } from "../../catalog/collections";
 import { idOf, plainIdentifier, storedIdentifier, type Name } from "../../sql/names";
 import { parseDataType } from "../../sql/parse";
 import { plainColumn } from "../columns";
@@ -60,9 +61,7 @@ async function viewFeed(sandbox: Sandbox, spec: FeedSpec, lineage: Lineage): Pro
   async function entries(all: readonly Version[]): Promise<FeedEntry[]> {
     await lineage.load(all);
     const groups = new Map<string | null | undefined, string[]>();
-    for (const row of (await query.run()).rows) {
-      groups.set(row.at(-1), [...(groups.get(row.at(-1)) ?? []), JSON.stringify(row.slice(0, -1))]);
-    }
+    for (const row of (await query.run()).rows) append(groups, row.at(-1), JSON.stringify(row.slice(0, -1)));
     return [...groups].map(([names, rows]) => {
       const versions = versionsIn(names);
       return { versions, content: rows.sort().join(), values: [lineageOf(versions)] };

@@ -1,8 +1,7 @@
 /** What Snowflake's functions ask of their arguments, and which of them they hand on. */
+import { words } from "../../catalog/keywords";
 import type { Expr } from "../../sql/tree";
 import { descend, give, mix, NOTHING, want, type Encoding, type Flow, type Want } from "./slots";
-
-const words = (list: string): string[] => list.split(/\s+/);
 
 /** A family, the positions of the arguments that must have it, and the functions. */
 const ARGUMENT_TYPES: readonly (readonly [Want["family"], readonly number[], string])[] = [
@@ -31,15 +30,14 @@ const ARGUMENT_TYPES: readonly (readonly [Want["family"], readonly number[], str
   ["array", [1], "ARRAY_CONTAINS"],
   ["object", [0], "OBJECT_KEYS OBJECT_INSERT OBJECT_DELETE OBJECT_PICK AS_OBJECT TO_OBJECT"],
 ];
-const TYPED = ARGUMENT_TYPES.map(([family, positions, names]) => ({ family, positions, names: new Set(words(names)) }));
+const TYPED = ARGUMENT_TYPES.map(([family, positions, names]) => ({ family, positions, names: words(names) }));
 
-const HANDS_ON_ANY = new Set(words("COALESCE NVL IFNULL GREATEST LEAST GREATEST_IGNORE_NULLS LEAST_IGNORE_NULLS"));
-const HANDS_ON_FIRST = new Set(
+const HANDS_ON_ANY = words("COALESCE NVL IFNULL GREATEST LEAST GREATEST_IGNORE_NULLS LEAST_IGNORE_NULLS");
+const HANDS_ON_FIRST =
   words(`TRIM LTRIM RTRIM UPPER LOWER INITCAP REPLACE REGEXP_REPLACE NULLIF MIN MAX MIN_BY MAX_BY ANY_VALUE FIRST_VALUE
   LAST_VALUE LAG LEAD SUM ABS ROUND ZEROIFNULL NULLIFZERO TO_VARCHAR TO_CHAR TO_VARIANT TO_ARRAY TO_OBJECT AS_VARCHAR
   AS_ARRAY AS_OBJECT STRIP_NULL_VALUE TO_NUMBER TO_DECIMAL TO_NUMERIC TO_DOUBLE TO_BOOLEAN TO_DATE DATE TO_TIMESTAMP
-  TO_TIMESTAMP_NTZ TO_TIMESTAMP_LTZ TO_TIMESTAMP_TZ PARSE_JSON LEFT SUBSTR SUBSTRING COLLATE`),
-);
+  TO_TIMESTAMP_NTZ TO_TIMESTAMP_LTZ TO_TIMESTAMP_TZ PARSE_JSON LEFT SUBSTR SUBSTRING COLLATE`);
 const ENCODINGS: readonly (readonly [RegExp, Encoding])[] = [
   [/^(PARSE_JSON|CHECK_JSON|JSON_EXTRACT_PATH_TEXT)$/, "json"],
   [/^BASE64_DECODE_/, "base64"],

@@ -1,15 +1,11 @@
 /** What a report says of one dynamic table. */
 import type { Assumption } from "../../findings/types";
+import { finalName } from "../../plan/names";
 import type { Rehearsal, TablePlan } from "../../plan/types";
 import { idOf } from "../../sql/names";
 import { code, commaSeparated, prose, section, sql, titledList, toned, worded, type Block, type Span } from "./blocks";
 import { counterexampleBlocks } from "./counterexample";
 import { counted } from "./words";
-
-/** The name that its readers know it by, and that it has after cutover. */
-export function finalName(table: TablePlan): string {
-  return idOf(table.target ?? table.definition.name);
-}
 
 export function tableIntro(table: TablePlan): Block {
   const { name, refreshMode, targetLag } = table.definition;
@@ -68,7 +64,7 @@ export function evidence({ assumptions, rehearsal }: TablePlan, counterexamples:
 
 /** A table that was taken back after a rehearsal, with the rows that contradict it. */
 export function withheldBlocks(table: TablePlan): Block[] {
-  const name = code(finalName(table));
+  const name = code(idOf(finalName(table)));
   const { rehearsal } = table;
   if (rehearsal?.status !== "differs") {
     return [prose("The conversion of ", name, " is withheld too, since it cannot move without the one that differs.")];

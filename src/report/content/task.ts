@@ -1,8 +1,10 @@
 /** What a report says of one task. */
 import type { Problem } from "../../catalog/types";
 import type { Blocker } from "../../findings/types";
+import { finalName } from "../../plan/names";
 import type { Alternative, TaskPlan } from "../../plan/types";
 import { dedent } from "../../sql/layout";
+import { idOf } from "../../sql/names";
 import {
   code,
   command,
@@ -16,7 +18,7 @@ import {
   worded,
   type Block,
 } from "./blocks";
-import { assumptionItem, evidence, finalName, tableIntro, withheldBlocks } from "./table";
+import { assumptionItem, evidence, tableIntro, withheldBlocks } from "./table";
 
 export interface Detail {
   readonly oldSql: boolean;
@@ -90,7 +92,7 @@ function conversionBlocks(task: TaskPlan, detail: Detail): Block[] {
 
       ...titledList("What changes", sentences(table.changes)),
     ];
-    return tables.length > 1 && blocks.length ? [section(["For ", code(finalName(table))], blocks)] : blocks;
+    return tables.length > 1 && blocks.length ? [section(["For ", code(idOf(finalName(table)))], blocks)] : blocks;
   });
   return [...tables.map(tableIntro), ...statements, ...notes];
 }

@@ -1,4 +1,5 @@
 /** How rows travel through tasks, streams and tables, today and after cutover. */
+import { finalName } from "../../plan/names";
 import type { Plan, TaskPlan } from "../../plan/types";
 import { idOf, type Name } from "../../sql/names";
 import { newTables } from "../content/tally";
@@ -8,7 +9,7 @@ export type FlowNode =
   | { readonly kind: "table" | "stream" | "dynamic table"; readonly name: Name };
 
 /** Its ends are positions in `Flow.nodes`. A `control` edge carries no rows: one task starts another, or a refresh. */
-export interface FlowEdge {
+interface FlowEdge {
   readonly from: number;
   readonly to: number;
   readonly kind: "rows" | "control";
@@ -79,9 +80,9 @@ export function flowBefore(tasks: readonly TaskPlan[]): Flow {
 /** By then each dynamic table has its target's name. */
 export function flowAfter(plan: Pick<Plan, "tasks" | "pipelines">): Flow {
   const flow = new FlowBuilder();
-  for (const { target, definition, sources } of newTables(plan)) {
-    const from = sources.map(({ name }) => flow.relation(name));
-    const to = flow.relation(target ?? definition.name, "dynamic table");
+  for (const table of newTables(plan)) {
+    const from = table.sources.map(({ name }) => flow.relation(name));
+    const to = flow.relation(finalName(table), "dynamic table");
     for (const source of from) flow.link(source, to);
   }
 

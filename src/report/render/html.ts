@@ -1,3 +1,4 @@
+import { words } from "../../catalog/keywords";
 import { RESERVED } from "../../sql/names";
 import { scan, type Token } from "../../sql/tokens";
 import { isCode, textOf, type Block, type GridBlock, type Line, type Span } from "../content/blocks";
@@ -9,8 +10,8 @@ const ENTITIES: Readonly<Record<string, string>> = { "&": "&amp;", "<": "&lt;", 
 
 const KEYWORDS: ReadonlySet<string> = new Set([
   ...RESERVED,
-  ...`ASC BEGIN CALL COMMIT COPY CROSS DESC DYNAMIC END ICEBERG INNER JOIN LATERAL LEFT MATCHED MERGE NULLS OUTER OVER
-  OVERWRITE PARTITION REFRESH TRANSIENT TRUNCATE USING`.split(/\s+/),
+  ...words(`ASC BEGIN CALL COMMIT COPY CROSS DESC DYNAMIC END ICEBERG INNER JOIN LATERAL LEFT MATCHED MERGE NULLS OUTER OVER
+  OVERWRITE PARTITION REFRESH TRANSIENT TRUNCATE USING`),
 ]);
 
 /** For text and for attributes in double quotes. */

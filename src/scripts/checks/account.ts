@@ -1,4 +1,5 @@
 /** Checks of what the export could not show: the state of the account, and objects that were not in it. */
+import { append } from "../../catalog/collections";
 import { renderDefinition } from "../../emit/definition";
 import { dotted, LAST_RESULT, lookUp, storedName, unquoted } from "../../findings/probes/lookups";
 import type { Pipeline, StreamPlan, TablePlan } from "../../plan/types";
@@ -105,7 +106,7 @@ WHERE ${nameIn("referenced")} = ${dotted(target)}
 function byTable<Item extends { readonly name: Name }>(items: readonly Item[], ties: (item: Item) => readonly Name[]) {
   const groups = new Map<string, Name[]>();
   for (const item of items) {
-    for (const id of ties(item).map(idOf)) groups.set(id, [...(groups.get(id) ?? []), item.name]);
+    for (const id of ties(item).map(idOf)) append(groups, id, item.name);
   }
   return (table: Name): Name[] => groups.get(idOf(table)) ?? [];
 }

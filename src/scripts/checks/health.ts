@@ -1,5 +1,6 @@
 /** Checks of a dynamic table at work. They find it under its name before cutover, or under the one after. */
 import { informationSchema, lookUp } from "../../findings/probes/lookups";
+import { finalName } from "../../plan/names";
 import type { TablePlan } from "../../plan/types";
 import { idOf, sqlOf } from "../../sql/names";
 import { quoteString } from "../../sql/strings";
@@ -59,7 +60,7 @@ function selectsOf({ definition, comparison }: TablePlan): string[] {
 }
 
 export function healthCheck(table: TablePlan): Check {
-  const subject = table.target ?? table.definition.name;
+  const subject = finalName(table);
   return {
     name: "refreshes",
     subject,

@@ -3,6 +3,7 @@ import { reasonFor } from "../../emit/parity-checks";
 import { probeOf } from "../../findings";
 import { PROBE_VARIABLES } from "../../findings/probes/probe";
 import type { AssumptionId } from "../../findings/types";
+import { finalName } from "../../plan/names";
 import type { TablePlan } from "../../plan/types";
 import type { Check } from "./checklist";
 
@@ -11,7 +12,7 @@ const ABOUT_THE_PAST: readonly AssumptionId[] = ["history-complete", "one-change
 
 export function probeChecks(table: TablePlan): Check[] {
   const { task, comparison, replay, transform, assumptions } = table;
-  const target = table.target ?? table.definition.name;
+  const target = finalName(table);
   const parties = { task, target, streams: comparison?.streams ?? [] };
   const surroundings = { transform, assumed: assumptions.map(({ id }) => id), streamSources: replay?.streams };
   return assumptions.flatMap((assumption) =>

@@ -1,4 +1,5 @@
 /** Conditions on the rows of SHOW STREAMS. They ignore case, since a catalog-linked database may store lower case. */
+import { append } from "../../catalog/collections";
 import { dotted, unquoted } from "../../findings/probes/lookups";
 import type { Pipeline } from "../../plan/types";
 import { idOf, type Name } from "../../sql/names";
@@ -28,7 +29,7 @@ export function unknownStreamTest({ tables, streams }: Pipeline): (target: Name)
   );
   const onViews = streams.filter(({ source }) => views.has(idOf(source))).map(({ name }) => name);
   const bySource = new Map<string, Name[]>();
-  for (const { name, source } of streams) bySource.set(idOf(source), [...(bySource.get(idOf(source)) ?? []), name]);
+  for (const { name, source } of streams) append(bySource, idOf(source), name);
   return (target) => {
     const known = [...(bySource.get(idOf(target)) ?? []), ...onViews];
     const reads = `(${isOn(target)}\n  OR ${isOnViewOver(target)})`;

@@ -1,3 +1,4 @@
+import { finalName } from "../../plan/names";
 import type { Pipeline } from "../../plan/types";
 import { listOf } from "../../snowflake/wording";
 import { idOf, sqlOf, withSuffix, type Name } from "../../sql/names";
@@ -6,7 +7,7 @@ import { remark, scriptFile } from "../file";
 import { ACCEPT_UNKNOWN, probeGate } from "../gates";
 import { Ledger, stepIs, stepIsNot } from "./ledger";
 import { finish, ifTableExists, requireFree, runEach, section, sessionSetup } from "./phrases";
-import { finalName, switchOf, type Pair, type Switch } from "./switch";
+import { switchOf, type Pair, type Switch } from "./switch";
 import { cloneTable, driftsApart, refresh, spareName } from "./tables";
 
 const historyName = ({ target }: Pair): Name => withSuffix(target, "_HISTORY");

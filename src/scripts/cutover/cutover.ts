@@ -1,4 +1,5 @@
 import { LAST_RESULT } from "../../findings/probes/lookups";
+import { finalName } from "../../plan/names";
 import type { Pipeline } from "../../plan/types";
 import { listOf } from "../../snowflake/wording";
 import { idOf, sqlOf } from "../../sql/names";
@@ -12,7 +13,7 @@ import { handBack } from "./hand-back";
 import { Ledger, stepIs } from "./ledger";
 import { findTable, finish, requireFree, section, sessionSetup } from "./phrases";
 import { moveForward, requireAtRest, requireNoOtherStreams } from "./streams";
-import { finalName, switchOf, type Pair, type Switch } from "./switch";
+import { switchOf, type Pair, type Switch } from "./switch";
 import {
   backfillAfresh,
   driftsApart,

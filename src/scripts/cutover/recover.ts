@@ -1,6 +1,7 @@
 /** A port's rows cannot be computed again, so one that can no longer refresh is rebuilt from a clone of itself. */
 import { renderDefinition } from "../../emit/definition";
 import { lookUp } from "../../findings/probes/lookups";
+import { finalName } from "../../plan/names";
 import type { Pipeline } from "../../plan/types";
 import { listOf } from "../../snowflake/wording";
 import { idOf, sqlOf, withSuffix, type Name } from "../../sql/names";
@@ -11,7 +12,7 @@ import { copyReaders, regrant, replaceStream } from "./grants";
 import { Ledger, stepIsNot } from "./ledger";
 import { requireFree, section, sessionSetup } from "./phrases";
 import { holdsRows, rowsDiffer } from "./streams";
-import { finalName, switchOf, type Pair, type Switch } from "./switch";
+import { switchOf, type Pair, type Switch } from "./switch";
 import { cloneTable, finalDefinition, refresh, restate, setScheduling } from "./tables";
 
 function namesOf({ target }: Pair) {

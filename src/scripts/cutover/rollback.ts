@@ -1,3 +1,4 @@
+import { finalName } from "../../plan/names";
 import type { Pipeline } from "../../plan/types";
 import { listOf } from "../../snowflake/wording";
 import { idOf, sqlOf } from "../../sql/names";
@@ -9,7 +10,7 @@ import { handBack } from "./hand-back";
 import { Ledger, stepIs } from "./ledger";
 import { finish, section, sessionSetup } from "./phrases";
 import { holdsRows, inFlight, ON_DYNAMIC_TABLE, requireFresh, rowsDiffer } from "./streams";
-import { finalName, switchOf, type Move, type Switch } from "./switch";
+import { switchOf, type Move, type Switch } from "./switch";
 import { firstName, readsShadow, refresh, restate, setScheduling, swapBack } from "./tables";
 import { undoFate } from "./tasks";
 

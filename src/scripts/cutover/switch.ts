@@ -43,8 +43,6 @@ export function distinctBy<Item>(items: readonly Item[], key: (item: Item) => st
   return [...new Map(items.map((item) => [key(item), item])).values()];
 }
 
-export const finalName = ({ target, definition }: TablePlan): Name => target ?? definition.name;
-
 function downstreamOf({ tables, dependants }: Pipeline): TablePlan[] {
   const rebound = new Set(
     [...tables.flatMap(({ target }) => (target ? [target] : [])), ...dependants.map(({ name }) => name)].map(idOf),

@@ -1,6 +1,7 @@
 /** Renaming, restating, freezing and refreshing the tables. */
 import { renderDefinition } from "../../emit/definition";
 import type { Definition } from "../../emit/types";
+import { finalName } from "../../plan/names";
 import type { TablePlan } from "../../plan/types";
 import { idOf, sqlOf, withSuffix, type Name } from "../../sql/names";
 import { renameTables } from "../../sql/rename";
@@ -9,7 +10,7 @@ import { ifThen } from "../blocks";
 import { remark } from "../file";
 import type { Ledger } from "./ledger";
 import { findTable, ifTableExists } from "./phrases";
-import { finalName, type Pair } from "./switch";
+import type { Pair } from "./switch";
 
 /** Which name each table has at some point of a script. */
 type Naming = (table: TablePlan) => Name;

@@ -1,5 +1,6 @@
 /** Giving each task its fate, and taking it back. The graph is paused, and each statement can be run again. */
 import { LAST_RESULT } from "../../findings/probes/lookups";
+import { finalName } from "../../plan/names";
 import type { TaskPlan } from "../../plan/types";
 import { sqlOf } from "../../sql/names";
 import { quoteString } from "../../sql/strings";
@@ -8,7 +9,6 @@ import { remark } from "../file";
 import { recordState, restoreState } from "./graphs";
 import type { Ledger } from "./ledger";
 import { runEach, shows } from "./phrases";
-import { finalName } from "./switch";
 
 const isRoot = ({ after, finalizes }: TaskPlan): boolean => !after.length && !finalizes;
 

@@ -75,7 +75,7 @@ function declaredIn(scope: ts.Node, name: string): ts.Node | undefined {
 }
 
 /** Undefined for a global. */
-export function declarationOf(name: string, at: ts.Node): ts.Node | undefined {
+function declarationOf(name: string, at: ts.Node): ts.Node | undefined {
   for (let scope: ts.Node | undefined = at.parent; scope; scope = scope.parent) {
     const found = declaredIn(scope, name);
     if (found) return found;

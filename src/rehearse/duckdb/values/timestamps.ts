@@ -27,7 +27,7 @@ export function wallClockOf(value: Value): string {
   );
 }
 
-export function zoned(instant: string, wallClock: string): string {
+function zoned(instant: string, wallClock: string): string {
   return strict(
     [wallClock],
     `{utc: ${instant}, shift: date_diff('second', ${asTimestamp(instant)}, ${asTimestamp(wallClock)})}`,
