@@ -4,6 +4,7 @@ import { checkExpression, checkIdentifier, checkLag, checkOrder, checkSuffix, ch
 import { CLOCKS, HISTORIES, REFRESH_MODES, SEEDS, STRATEGIES, type Check } from "../config/values";
 import { ASSUMPTION_IDS } from "../findings/types";
 import { VERDICTS, type Options } from "../plan/types";
+import { DEFAULT_HISTORIES, DEFAULT_SEED } from "../rehearse/options";
 import { nearest } from "../report/spelling";
 
 /** As commander hands them over. */
@@ -100,6 +101,10 @@ export function withChoices(command: Command): Command {
 export function withRehearsal(command: Command): Command {
   return command
     .optionsGroup("Rehearsal:")
-    .option("--seed <n>", "the seed of the generated histories (default: 1)", whole(SEEDS))
-    .option("--histories <n>", "how many must match for each table (default: up to 40)", whole(HISTORIES));
+    .option("--seed <n>", `the seed of the generated histories (default: ${DEFAULT_SEED})`, whole(SEEDS))
+    .option(
+      "--histories <n>",
+      `how many must match for each table (default: up to ${DEFAULT_HISTORIES})`,
+      whole(HISTORIES),
+    );
 }

@@ -5,7 +5,7 @@ import { compareOnHistories, type Tally } from "./compare";
 import { counterexampleFor } from "./counterexamples";
 import { display } from "./counterexamples/display";
 import { openSandbox, StatementFailed, Unsupported } from "./duckdb";
-import { DEFAULT_SEED, notRehearsed, type RehearsalOptions } from "./options";
+import { DEFAULT_HISTORIES, DEFAULT_SEED, notRehearsed, type RehearsalOptions } from "./options";
 import { parityFault } from "./parity";
 import { play } from "./play";
 import { canBreak } from "./rules";
@@ -18,7 +18,6 @@ interface TableOptions extends RehearsalOptions {
 
 type Findings = Pick<Rehearsal, "status" | "reason" | "histories" | "counterexamples">;
 
-const HISTORIES = 60;
 const FEWEST_HISTORIES = 6;
 /** Longer SQL than this takes longer to run, and gets fewer histories. */
 const ORDINARY_LENGTH = 10_000;
@@ -27,7 +26,10 @@ const WIDEST_PARITY = 500;
 
 function defaultHistories({ replay, definition }: TablePlan): number {
   const length = (replay?.statements.join().length ?? 0) + definition.query.length;
-  return Math.max(FEWEST_HISTORIES, Math.min(HISTORIES, Math.floor((HISTORIES * ORDINARY_LENGTH) / length)));
+  return Math.max(
+    FEWEST_HISTORIES,
+    Math.min(DEFAULT_HISTORIES, Math.floor((DEFAULT_HISTORIES * ORDINARY_LENGTH) / length)),
+  );
 }
 
 function whyTooFew({ matched, attempts, failures }: Tally): string {
