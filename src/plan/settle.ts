@@ -18,11 +18,10 @@ type Placed = Pick<Drafted, "load" | "task" | "objects">;
 type Converted = ReadonlyMap<Task, readonly Drafted[]>;
 
 /** The streams on a table, and on the views over it. */
-export function streamsOver(relation: Relation, catalog: Catalog, seen = new Set<Relation>()): Stream[] {
-  if (seen.has(relation)) return [];
-  seen.add(relation);
-  const views = catalog.dependantsOf(relation).filter(({ kind }) => kind === "view");
-  return [...catalog.streamsOn(relation), ...views.flatMap((view) => streamsOver(view, catalog, seen))];
+export function streamsOver(relation: Relation, catalog: Catalog): Stream[] {
+  const above = new Set([relation]);
+  for (const each of above) for (const view of catalog.dependantsOf(each)) if (view.kind === "view") above.add(view);
+  return [...above].flatMap((each) => catalog.streamsOn(each));
 }
 
 export function consumingTasks(stream: Stream, catalog: Catalog, asking: Task): Task[] {

@@ -1,5 +1,6 @@
 /** The new tables among each other: who reads whom, and the refresh mode and lag that follow from it. */
 import { beneath, feeding, isDynamic } from "../analysis/lineage";
+import { ensure } from "../catalog/collections";
 import type { Catalog, Relation, Table } from "../catalog/types";
 import type { RefreshMode } from "../emit/types";
 import { parseLag } from "../snowflake/lag";
@@ -55,6 +56,7 @@ function modeOfExisting(table: Table, catalog: Catalog): Mode {
 /** The tables that convert, as they stand at one point of the planning. */
 export class Tables {
   private readonly byTarget: Map<Relation, Drafted>;
+  private readonly upstreams = new Map<Drafted, Drafted[]>();
   private readonly modes = new Map<Drafted, Mode>();
 
   /** Upstream first. */
@@ -72,7 +74,7 @@ export class Tables {
 
   /** The new tables that it reads by name. */
   upstream(draft: Drafted): Drafted[] {
-    return sourcesOf(draft).flatMap((source) => this.byTarget.get(source) ?? []);
+    return ensure(this.upstreams, draft, () => sourcesOf(draft).flatMap((source) => this.byTarget.get(source) ?? []));
   }
 
   /** The dynamic tables, existing or planned, beneath a view. */

@@ -1,4 +1,5 @@
 /** Puts the views and temporary tables that stand between a stream and its DML into the DML. */
+import { ensure } from "../../catalog/collections";
 import type { Relation, View } from "../../catalog/types";
 import { typedQuery } from "../../sql/ctas-header";
 import { replace } from "../../sql/edits";
@@ -38,8 +39,11 @@ export function inlined<Tree extends Statement>(
     if (!query) return undefined;
     return { query: textOf(inlined(query, new Map(), objects, [...within, relation])), columns: relation.columnNames };
   };
+  const standIns = new Map<Relation, Inlinable | undefined>();
   const edits = tablesRead(sql.tree).flatMap((table) => {
-    const found = table.modifiers.length || table.columnAliases.length ? undefined : standIn(objects.named(table.name));
+    if (table.modifiers.length || table.columnAliases.length) return [];
+    const relation = objects.named(table.name);
+    const found = ensure(standIns, relation, () => standIn(relation));
     if (!found) return [];
     const alias = (table.alias ?? lastPart(table.name)).text;
     return [replace(table, `${bracketed(found.query)} AS ${alias}${columnList(found.columns)}`)];

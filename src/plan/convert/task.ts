@@ -17,6 +17,7 @@ import type { Expr } from "../../sql/tree";
 import { exprsOf } from "../../sql/walk";
 import type { Options } from "../types";
 import { cautions } from "./cautions";
+import { withinLimits } from "./limits";
 import { convertLoad } from "./load";
 import { otherWriters, sharedStream } from "./neighbours";
 import { liftedIf, stands, type Context, type Conversion } from "./types";
@@ -70,6 +71,10 @@ function distinct(blockers: readonly Blocker[]): Blocker[] {
 }
 
 export function convertTask(task: Task, catalog: Catalog, options: Options): Conversion {
+  return withinLimits(task, catalog, () => judgeTask(task, catalog, options));
+}
+
+function judgeTask(task: Task, catalog: Catalog, options: Options): Conversion {
   const first = readBody(task, catalog, options.dropLogging ?? []);
   const { dropLogging } = choicesFor(
     first.loads.map(({ target }) => target.name),
@@ -89,7 +94,7 @@ export function convertTask(task: Task, catalog: Catalog, options: Options): Con
       name: withSuffix(target, options.suffix ?? "_DT"),
     };
     const attempt = convertLoad(context);
-    return { ...attempt, context, blockers: [...blockers, ...attempt.blockers] };
+    return { context, ...attempt, blockers: [...blockers, ...attempt.blockers] };
   });
   const folded = judged.flatMap(({ context }) => context.load.sweeps.map((sweep) => sweep.task));
   const blockers = distinct([
@@ -115,6 +120,6 @@ export function convertTask(task: Task, catalog: Catalog, options: Options): Con
     warnings: converts
       ? [...objects.notes, ...judged.flatMap(({ warnings, context }) => [...warnings, ...cautions(context)])]
       : [...objects.notes],
-    drafts: converts ? judged.flatMap(({ draft, context }) => (draft ? [{ ...draft, ...context }] : [])) : [],
+    drafts: converts ? judged.flatMap(({ draft, context }) => (draft ? [Object.assign({}, draft, context)] : [])) : [],
   };
 }

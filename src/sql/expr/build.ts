@@ -8,7 +8,7 @@ import { isOperator, operand, unbracket, type Constant } from "./inspect";
 import { withArgs } from "./rewrite";
 
 function node(shape: ExprShape, glue: readonly string[], args: readonly Expr[] = []): Expr {
-  return withArgs({ ...shape, args: [], text: "", start: 0, end: 0 }, args, glue);
+  return withArgs({ start: 0, end: 0, args, text: "", glue, ...shape }, args, glue);
 }
 
 const between = (count: number, open: string, separator: string, close: string): string[] =>
@@ -29,8 +29,8 @@ export function literal(value: Constant): Expr {
 
 export function column(name: Identifier, binding?: number, qualifier?: Identifier): ExprOf<"column"> {
   const text = qualifier ? `${qualifier.text}.${name.text}` : name.text;
-  const place = { args: [], text: "", start: 0, end: 0, glue: [text] };
-  return { kind: "column", name, qualifier: qualifier ? [qualifier] : [], binding, ...place };
+  const path = qualifier ? [qualifier] : [];
+  return { start: 0, end: 0, args: [], text: "", glue: [text], kind: "column", name, qualifier: path, binding };
 }
 
 export function call(name: string, ...args: Expr[]): Expr {

@@ -48,13 +48,15 @@ function glueOf(expr: Expr): readonly string[] {
 
 export function sqlText(expr: Expr): string {
   if (!expr.glue) return expr.text.slice(expr.start, expr.end);
-  let text = expr.glue[0] ?? "";
+  let before = expr.glue[0] ?? "";
+  let text = before;
   for (const [index, arg] of expr.args.entries()) {
     const next = sqlText(arg);
     // `AND(a)` and `NOT(a)` lose their only separator when the brackets go.
-    text += (/[\w$]/.test(text.slice(-1)) && /[\w$]/.test(next.charAt(0)) ? " " : "") + next;
+    text += (/[\w$]/.test(before.slice(-1)) && /[\w$]/.test(next.charAt(0)) ? " " : "") + next;
     const after = expr.glue[index + 1] ?? "";
     text += (/[\w$]/.test(next.slice(-1)) && /\w/.test(after.charAt(0)) ? " " : "") + after;
+    before = after || next;
   }
   return text;
 }

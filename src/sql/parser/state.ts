@@ -4,6 +4,7 @@ import type { Expr, ExprShape } from "../tree";
 /** Deeper than anything written or generated in practice, and shallow enough for every walk of the tree. */
 const MAX_NESTING = 200;
 
+const AFTER_QUERY = new Set([")", "UNION", "EXCEPT", "MINUS", "INTERSECT", "ORDER", "LIMIT"]);
 const NO_ARGS: readonly Expr[] = [];
 
 /** A cursor that also knows the names in scope and how deep it is. */
@@ -38,19 +39,16 @@ export class Parser extends Cursor {
 
   /** Whether the bracket here holds a query. `((SELECT 1) + 2)` and `((SELECT 1) a JOIN b)` do not. */
   atBracketedQuery(): boolean {
-    const from = this.index;
-    try {
-      for (let depth = 0; this.accept("(") && depth <= MAX_NESTING; depth++) {
-        if (this.atQuery() || this.at("VALUES")) return true;
-        if (!this.at("(")) return false;
-        const inner = this.index;
-        this.skip();
-        if (!this.acceptAny(")", "UNION", "EXCEPT", "MINUS", "INTERSECT", "ORDER", "LIMIT")) return false;
-        this.index = inner;
-      }
-      return false;
-    } finally {
-      this.index = from;
+    let leading = 0;
+    while (leading <= MAX_NESTING && this.peek(leading).key === "(") leading++;
+    if (!leading || !(this.atQuery(leading) || this.peek(leading).key === "VALUES")) return false;
+    // Each of the inner leading brackets must be followed by what can follow a query.
+    for (let ahead = leading, depth = leading; leading > 1 && this.peek(ahead).kind !== "end"; ahead++) {
+      const { key } = this.peek(ahead);
+      depth += Number(key === "(") - Number(key === ")");
+      if (depth < leading && !AFTER_QUERY.has(this.peek(ahead + 1).key)) return false;
+      leading = Math.min(leading, depth);
     }
+    return true;
   }
 }
