@@ -101,8 +101,8 @@ export function define(draft: Drafted, around: Surroundings): TablePlan[] {
   const { mode } = tables.modeOf(draft);
   const target = objects.nameOf(load.target);
   const definition: Definition = {
-    ...inherited.parts,
     name: draft.name,
+    ...inherited.parts,
     targetLag: lag,
     warehouse: task.warehouse ?? choices.warehouse ?? WAREHOUSE_VARIABLE,
     refreshMode: mode,

@@ -68,8 +68,8 @@ export function buildPlan(catalog: Catalog, options: Options, rehearsals: Rehear
       ),
     ];
     return {
-      ...factsOfTask(conversion, graph),
       index,
+      ...factsOfTask(conversion, graph),
       verdict,
       reason,
       blockers,

@@ -85,7 +85,7 @@ function streamPlans(
       return [
         stream,
         {
-          plan: { ...names, mode, showInitialRows, grants, fate, consumers: consumers.map(({ name }) => name) },
+          plan: { mode, showInitialRows, grants, fate, consumers: consumers.map(({ name }) => name), ...names },
           consumers,
         },
       ] as const;

@@ -93,15 +93,15 @@ class WriteReader {
   private clause({ action, condition, start, end }: MergeClause, scope: readonly Visible[], source: Visible): Clause {
     const bind = (expr: Expr): Expr => this.binder.expr(expr, scope);
     const base = { action: action.kind, condition: condition ? bind(condition) : TRUE, start, end };
-    if (action.kind === "delete") return { ...base, values: new Map() };
+    if (action.kind === "delete") return { values: new Map(), ...base };
     if (action.byName) {
       const values = receivers(null, this.columns).map((name) => this.binder.expr(column(name), [source]));
       return { ...base, values: this.inserted(null, values) };
     }
-    if (action.kind === "insert") return { ...base, values: this.inserted(action.columns, action.values.map(bind)) };
+    if (action.kind === "insert") return { values: this.inserted(action.columns, action.values.map(bind)), ...base };
     const reset = action.assignments.find(({ value }) => isDefaultKeyword(value));
     if (reset) this.binder.refuse("unrecognised-shape", "The UPDATE sets a column back to its default.", reset);
-    return { ...base, values: new Map(action.assignments.map(({ column, value }) => [column.value, bind(value)])) };
+    return { values: new Map(action.assignments.map(({ column, value }) => [column.value, bind(value)])), ...base };
   }
 }
 
@@ -136,5 +136,5 @@ export function readWrite(load: Load, columns: readonly Column[], objects: Objec
     (sofar, { sql }) => withSweep(sofar, sql.tree.where ?? TRUE, columns, binder.inputs),
     parts.clauses,
   );
-  return { ...parts, clauses, target: idOf(name), columns, branches: [first, ...rest], inputs: binder.inputs };
+  return { target: idOf(name), ...parts, clauses, columns, branches: [first, ...rest], inputs: binder.inputs };
 }
