@@ -16,13 +16,22 @@ const blocks = (page: string, language: string) =>
   [...read(page).matchAll(new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\``, "gm"))].map(([, text]) => text);
 const squeezed = (sql: string) => sql.replace(/--.*|\s/g, "");
 
-/** The task2dt commands of a page's shell blocks, without whatever they are piped or redirected to. */
-function commandsOf(page: string): string[] {
-  const lines = blocks(page, "sh").flatMap((block) => block.replace(/\\\n/g, "").split("\n"));
+/** The task2dt commands of a shell block, without whatever they are piped or redirected to. */
+function commandsOf(block: string): string[] {
+  const lines = block.replace(/\\\n/g, "").split("\n");
   return lines.flatMap(
     (line) => /(?:^|&& )(?:npx task2dt|task2dt|node bin\/task2dt\.js) ([^|>#]*)/.exec(line)?.[1].trim() ?? [],
   );
 }
+
+/** The anchors that GitHub gives a page's headings. */
+const anchorsOf = (page: string) =>
+  [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
 
 /** A git repository with the examples, and with something under each path that the pages make up. */
 function workplace(): string {
@@ -37,9 +46,14 @@ function workplace(): string {
   return folder;
 }
 
-test.each(PAGES.filter((page) => commandsOf(page).length))("the commands of %s run", (page) => {
+const SESSIONS = PAGES.flatMap((page) =>
+  blocks(page, "sh").map((block) => ({ page, commands: commandsOf(block) })),
+).filter(({ commands }) => commands.length);
+
+// Each block starts from the same files, since `patch --write` leaves no task for a later one.
+test.each(SESSIONS)("$page: $commands.0 runs, with the rest of its block", ({ commands }) => {
   const cwd = workplace();
-  for (const command of commandsOf(page)) {
+  for (const command of commands) {
     const quick = command.replace(/--histories \d+/, "--histories 10");
     const run = spawnSync(`node "$CLI" ${quick}`, {
       cwd,
@@ -56,8 +70,12 @@ test.each(PAGES.filter((page) => commandsOf(page).length))("the commands of %s r
 });
 
 test.each(PAGES)("the links of %s lead somewhere", (page) => {
-  const targets = [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) => target);
-  expect(targets.filter((target) => !existsSync(join(ROOT, dirname(page), target)))).toEqual([]);
+  const links = [...read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)];
+  const broken = links.filter(([, path, anchor]) => {
+    const target = path ? join(dirname(page), path) : page;
+    return !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor));
+  });
+  expect(broken.map(([link]) => link)).toEqual([]);
 });
 
 test("the README links to every page", () => {
