@@ -1,7 +1,8 @@
 import Ajv from "ajv";
 import schema from "../../schemas/plan.schema.json";
 import { VERDICTS } from "../../src/plan/types";
-import { planJson } from "../../src/report/json";
+import { planJson, planJsonText } from "../../src/report/json";
+import { planOf } from "../support/plan";
 import { awkwardPlan, differs, matched, mixedPlan, rehearsedPlan } from "./plans";
 
 /** The published schema leaves room for later fields. Our own output may have none that it does not declare. */
@@ -57,4 +58,10 @@ test("a withheld conversion has its rehearsal and nothing to deploy", () => {
   const [task] = planJson(rehearsedPlan(differs())).tasks;
   expect(task).toMatchObject({ verdict: "blocked", tables: [] });
   expect(task.withheld).toEqual([{ target: "SHOP.RAW.TOTALS", query: expect.any(String), rehearsal: differs() }]);
+});
+
+test.each([1, 100, 201])("the text of %d tasks, written in pieces, is that of the whole", (count) => {
+  const plan = planOf(`oops\n${Array.from({ length: count }, (_, i) => `CREATE TASK k${i} AS SELECT 1;`).join("\n")}`);
+  for (const each of [plan, { ...plan, tasks: [] }])
+    expect([...planJsonText(each)].join("")).toBe(`${JSON.stringify(planJson(each), null, 2)}\n`);
 });

@@ -22,15 +22,17 @@ export function sourcesOf({ load }: Drafted): Relation[] {
   );
 }
 
-const judgements = new WeakMap<Drafted, Judgement[]>();
+const judgements = new WeakMap<Drafted, Pick<Judgement, "causes">[]>();
 
-/** Of its helper's query, if it has one, and then of its own. */
-export function judgementsOf(draft: Drafted): Judgement[] {
+const judge = (query: string, { objects, task }: Drafted): Judgement =>
+  judgeQuery(parseQuery(query), { catalog: objects.catalog, scope: task.scope });
+
+/** Of its helper's query, if it has one, and then of its own. A whole judgement would keep its tree in memory. */
+export function judgementsOf(draft: Drafted): Pick<Judgement, "causes">[] {
   let known = judgements.get(draft);
   if (!known) {
     const queries = isPort(draft) ? [] : [...(draft.helper ? [draft.helper.query] : []), draft.query];
-    const env = { catalog: draft.objects.catalog, scope: draft.task.scope };
-    judgements.set(draft, (known = queries.map((query) => judgeQuery(parseQuery(query), env))));
+    judgements.set(draft, (known = queries.map((query) => ({ causes: judge(query, draft).causes }))));
   }
   return known;
 }
@@ -39,6 +41,7 @@ export interface Mode {
   readonly mode: RefreshMode;
   /** What forces FULL. */
   readonly cause: string | null;
+  /** It matters only for a FULL table. */
   readonly derivesKey: boolean;
 }
 
@@ -105,8 +108,8 @@ export class Tables {
     const cause =
       judged.flatMap(({ causes }) => causes)[0]?.construct ??
       (blocking ? `the full refresh of ${idOf(blocking.name)} upstream` : null);
-    const derivesKey = judged.at(-1)?.derivesKey ?? false;
-    return { mode: cause ? "FULL" : (draft.choices.refreshMode ?? "INCREMENTAL"), cause, derivesKey };
+    const mode = cause ? "FULL" : (draft.choices.refreshMode ?? "INCREMENTAL");
+    return { mode, cause, derivesKey: mode === "FULL" && judge(draft.query, draft).derivesKey };
   }
 
   /** The query over the new tables upstream, with each view over a dynamic table behind a refresh boundary. */

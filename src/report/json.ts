@@ -124,6 +124,20 @@ function taskJson(task: TaskPlan, pipeline: string | null): TaskJson {
   };
 }
 
+const TASKS_PER_PIECE = 100;
+
+/** The text of `planJson`, in pieces: as one string, that of 10,000 tasks would add 200 MB to the peak. */
+export function* planJsonText(plan: Plan): Generator<string> {
+  const { version, tasks, ...rest } = planJson(plan);
+  const [open, close] = ['{\n  "tasks": [', "\n  ]\n}"];
+  yield `{\n  "version": ${version},\n  "tasks": [`;
+  for (let from = 0; from < tasks.length; from += TASKS_PER_PIECE) {
+    const piece = JSON.stringify({ tasks: tasks.slice(from, from + TASKS_PER_PIECE) }, null, 2);
+    yield (from ? "," : "") + piece.slice(open.length, -close.length);
+  }
+  yield `${tasks.length ? "\n  " : ""}],${JSON.stringify(rest, null, 2).slice(1)}\n`;
+}
+
 export function planJson(plan: Plan): PlanJson {
   const pipelines = pipelineNames(plan);
   return {

@@ -65,6 +65,7 @@ function describe(expr: Expr): string {
 /** Equal for two expressions only if they mean the same: brackets, case, synonyms and operand order aside. */
 export function meaningOf(expr: Expr): string {
   const bare = unbracket(expr);
+  if (!bare.args.length) return describe(bare);
   let meaning = known.get(bare);
   if (meaning === undefined) known.set(bare, (meaning = describe(bare)));
   return meaning;

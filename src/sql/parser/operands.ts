@@ -6,7 +6,7 @@ import type { Expr } from "../tree";
 import { parseCall } from "./calls";
 import { parseExpr } from "./operators";
 import { parseQuery } from "./queries";
-import type { Parser } from "./state";
+import { NONE, type Parser } from "./state";
 
 const BRACKETLESS_CALLS = new Set(
   "CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER LOCALTIME LOCALTIMESTAMP".split(" "),
@@ -135,8 +135,10 @@ function castType(p: Parser): DataType {
   return p.accept("RENAME", "FIELDS") || p.accept("ADD", "FIELDS") ? { ...type, sql: p.since(start) } : type;
 }
 
-function column(p: Parser, start: number, name: Identifier, qualifier: Name): Expr {
-  return p.node(start, { kind: "column", name, qualifier, binding: undefined });
+/** Most nodes are columns. Written out in full, each takes half the memory that `p.node` would give it. */
+function column({ end, text }: Parser, start: number, name: Identifier, path: Name): Expr {
+  const qualifier = path.length ? path : NONE;
+  return { start, end, args: NONE, text, glue: undefined, kind: "column", name, qualifier, binding: undefined };
 }
 
 function named(p: Parser): Expr {

@@ -5,7 +5,7 @@ import type { Expr, ExprShape } from "../tree";
 const MAX_NESTING = 200;
 
 const AFTER_QUERY = new Set([")", "UNION", "EXCEPT", "MINUS", "INTERSECT", "ORDER", "LIMIT"]);
-const NO_ARGS: readonly Expr[] = [];
+export const NONE: readonly never[] = [];
 
 /** A cursor that also knows the names in scope and how deep it is. */
 export class Parser extends Cursor {
@@ -28,7 +28,11 @@ export class Parser extends Cursor {
    * The node that starts at `start` and ends with the last token read. It has `glue`, as a column has `binding`, from
    * the start: V8 gives each copy that adds a field a hidden class of its own, which slows a whole plan by a quarter.
    */
-  node<const Shape extends ExprShape>(start: number, shape: Shape, args = NO_ARGS): Shape & Omit<Expr, "kind"> {
+  node<const Shape extends ExprShape>(
+    start: number,
+    shape: Shape,
+    args: readonly Expr[] = NONE,
+  ): Shape & Omit<Expr, "kind"> {
     return { start, end: this.end, args, text: this.text, glue: undefined, ...shape };
   }
 
