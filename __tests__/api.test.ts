@@ -15,7 +15,7 @@ CREATE TASK shop.raw.load_huge WAREHOUSE = etl SCHEDULE = '5 MINUTE'
 AS INSERT INTO huge_orders SELECT id FROM new_big WHERE METADATA$ACTION = 'INSERT' AND qty > 100;`;
 
 test("exports few names", () => {
-  expect(Object.keys(library).sort()).toEqual(["UsageError", "check", "migrate", "plan", "rehearse"]);
+  expect(Object.keys(library).sort()).toEqual(["UsageError", "check", "migrate", "patch", "plan", "rehearse"]);
 });
 
 test("plans a path or a text, with a config file under the options", async () => {
@@ -62,4 +62,10 @@ test("withholds a table that differs, and rehearses again the one that read it",
     { verdict: "blocked", tables: [], withheld: [{ target: "SHOP.RAW.BIG_ORDERS" }] },
     { verdict: "declarative", tables: [{ rehearsal: { status: "matched", histories: 2 } }] },
   ]);
+});
+
+test("says when a variable fills no template", async () => {
+  const input = { path: "a.sql", text: "CREATE TASK {{ db }}.s.t WAREHOUSE = wh AS SELECT 1;" };
+  const { warnings } = await library.plan(input, { vars: { db: "PROD", dbb: "PROD" } });
+  expect(warnings).toEqual(["No template in the input uses the variable dbb."]);
 });

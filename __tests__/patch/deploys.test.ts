@@ -1,4 +1,6 @@
 /** Patched repositories, deployed to the model of an account. */
+import { join } from "node:path";
+import { plan } from "../../src/api";
 import { Account } from "../support/account/objects";
 import { accountOf, expectNoChangeLostOrRepeated, fixture, succeed, work } from "../support/account/rollout";
 import { runScript } from "../support/account/session";
@@ -82,6 +84,8 @@ describe("migrations", () => {
   test("roll back with a further version, after which the cutover is offered again", async () => {
     const first = new Repository(HISTORY, "db");
     for (const stage of ["shadow", "cutover"]) await first.apply({ stage });
+    const { tasks } = await plan(join(first.root, "db"));
+    expect(tasks.filter(({ tables }) => tables.length)).toEqual([]);
     const files = Object.fromEntries(versions(first).map((path) => [path, first.text(path)]));
     const repository = new Repository(
       { ...files, "db/V1.12__back.sql": first.text("task2dt-rollout/big/rollback.sql.txt") },

@@ -1,11 +1,28 @@
+import { variableOf } from "../catalog/templates";
+import { Marks } from "../patch/versions/marks";
 import { buildPlan } from "../plan";
-import type { Plan, Rehearsal, TablePlan } from "../plan/types";
+import type { Plan, Rehearsal, Rehearsals, TablePlan } from "../plan/types";
+import { splitTemplates } from "../sql/tokens";
 import { lacking, type Estate } from "./estate";
 import type { RehearsalSettings } from "./types";
 
-export function planOf(estate: Estate): Plan {
+/** A mistyped name leaves the template that was meant unfilled. */
+function unusedVariables({ files, options }: Estate): string[] {
+  const names = Object.keys(options.vars ?? {});
+  const templates = names.length
+    ? files.flatMap(({ text }) => splitTemplates(text).filter((_, index) => index % 2))
+    : [];
+  const used = new Set(templates.map(variableOf));
+  return names
+    .filter((name) => !used.has(name.toUpperCase()))
+    .map((name) => `No template in the input uses the variable ${name}.`);
+}
+
+export function planOf(estate: Estate, rehearsals?: Rehearsals): Plan {
   if (estate.catalog.tasks.length === 0) throw lacking("task", estate);
-  return buildPlan(estate.catalog, estate.options);
+  const marks = new Marks(estate.files);
+  const plan = buildPlan(estate.catalog, estate.options, rehearsals, (target, file) => marks.isSwitched(target, file));
+  return { ...plan, warnings: [...plan.warnings, ...unusedVariables(estate)] };
 }
 
 /** What a rehearsal's result depends on, of all that can change between two plans of one input. */
@@ -34,6 +51,6 @@ export async function rehearsedPlanOf(
     }
     for (const table of pending) forms.set(table.id, rehearsedForm(table));
     before += pending.length;
-    plan = buildPlan(estate.catalog, estate.options, results);
+    plan = planOf(estate, results);
   }
 }

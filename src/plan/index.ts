@@ -1,6 +1,6 @@
 /** From what the input defines to what becomes of each task. */
 import type { Catalog, Task } from "../catalog/types";
-import { idOf } from "../sql/names";
+import { idOf, type Name } from "../sql/names";
 import { alternativeFor } from "./convert/alternative";
 import { convertTask } from "./convert/task";
 import { type Conversion } from "./convert/types";
@@ -18,11 +18,21 @@ import { tableWarnings, taskWarnings } from "./warnings";
 
 const CYCLE = "It is part of, or runs after, a cycle of tasks, which Snowflake does not allow.";
 
-export function buildPlan(catalog: Catalog, options: Options, rehearsals: Rehearsals = new Map()): Plan {
+/** `isSwitched` says of a target, and the file of its task, that a later migration has cut it over already. */
+export function buildPlan(
+  catalog: Catalog,
+  options: Options,
+  rehearsals: Rehearsals = new Map(),
+  isSwitched: (target: Name, file: string) => boolean = () => false,
+): Plan {
   const selected = selectedTasks(catalog.tasks, options);
   const graph = taskGraph(catalog.tasks);
   const conversions = catalog.tasks.map((task) => convertTask(task, catalog, options));
-  const candidates = conversions.filter(({ task }) => selected.has(task) && !task.supersededAt);
+  const isDone = ({ task, body }: Conversion): boolean =>
+    body.targets.some((target) => isSwitched(body.objects.nameOf(target), task.location.file));
+  const candidates = conversions.filter(
+    (entry) => selected.has(entry.task) && !entry.task.supersededAt && !isDone(entry),
+  );
   const { tables, withheld, ...settled } = settle(candidates, graph, catalog, options, rehearsals);
 
   const converted = new Map<Task, Drafted[]>();
@@ -42,7 +52,9 @@ export function buildPlan(catalog: Catalog, options: Options, rehearsals: Rehear
 
   function planTask(conversion: Conversion, index: number): TaskPlan {
     const { task, body } = conversion;
-    const reason = reasonToSkip(conversion, folded.get(task));
+    const reason = isDone(conversion)
+      ? "A later migration has put a dynamic table in its place."
+      : reasonToSkip(conversion, folded.get(task));
     const blockers = reason ? [] : [...conversion.blockers, ...(settled.blockers.get(task) ?? [])];
     const drafts = converted.get(task) ?? [];
     const lagOf = (draft: Drafted) => lags.get(draft) ?? { text: null, warnings: [] };

@@ -1,5 +1,6 @@
 /** The README of a pipeline's folder. */
 import type { Pipeline, TablePlan } from "../plan/types";
+import { listOf } from "../snowflake/wording";
 import { idOf } from "../sql/names";
 import { acceptedChecks } from "./accepted";
 import { waysToConclude } from "./checks/parity";
@@ -42,6 +43,7 @@ export function runbook(pipeline: Pipeline, files: readonly string[]): string {
   const paragraphs = [
     `# ${plain(pipeline.name)}`,
     grid(["Task", "Old table", "New table, until cutover", "Transform", "Refresh", "Lag"], tables.map(overview)),
+    `Made from ${listOf([...new Set(tasks.map(({ location }) => plain(location.file)))])}.`,
     "## Steps",
     "Read each script, then run all of it in a worksheet, or with the snow CLI. Use a warehouse, and the role that " +
       "owns the tasks. Each is safe to run twice. task2dt has not run them on Snowflake, so first migrate a development " +

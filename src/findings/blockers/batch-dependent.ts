@@ -11,5 +11,5 @@ export const batchDependent: BlockerPage = {
   help:
     "The same rows give another result when they arrive in other batches, so no SELECT can match, and the old " +
     "table may be wrong. Keep values that add up, such as a sum and a count, and derive the rest from them.",
-  liftedBy: ["Custom incremental"],
+  liftedBy: ["Custom incremental", "--assume in-order, for a ranking that is not known to follow arrival"],
 };

@@ -1,7 +1,7 @@
 /** The line by which a version says what it does to which table, so that a later run knows how far each has come. */
 import { createHash } from "node:crypto";
-import { inReplayOrder, migrationOf, projectsOf } from "../../catalog/migrations";
 import { sqlScript } from "../../catalog/input/scripts";
+import { inReplayOrder, migrationOf, projectsOf } from "../../catalog/migrations";
 import type { InputFile } from "../../catalog/types";
 import type { TablePlan } from "../../plan/types";
 import { idOf, type Name } from "../../sql/names";
@@ -49,6 +49,10 @@ export class Marks {
   /** `file` is any migration of the table's project. */
   stageOf(target: Name, file: string): "none" | "shadow" | "switched" {
     return stageOf(this.progress.get(this.keyOf(file, digest(idOf(target)))));
+  }
+
+  isSwitched(target: Name, file: string): boolean {
+    return this.progress.size > 0 && this.stageOf(target, file) === "switched";
   }
 
   hasSameDefinition({ target, ddl }: TablePlan, file: string): boolean {

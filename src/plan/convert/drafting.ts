@@ -8,6 +8,7 @@ import type { Write } from "../../analysis/write/types";
 import type { Column } from "../../catalog/types";
 import type { ComparedColumn } from "../../emit/types";
 import { blocker } from "../../findings";
+import { flagOf } from "../../findings/remedies";
 import type { Blocker, Premise } from "../../findings/types";
 import { sessionEffect } from "../../snowflake/parameters";
 import { contains } from "../../sql/expr/inspect";
@@ -23,7 +24,13 @@ export function refused({ id, message, at, unless }: Refusal, { load }: Context)
     message,
     locate(load.equivalent?.sql ?? load.sql, id === "port-unavailable" && load.equivalent ? undefined : at),
   );
-  return unless ? { ...found, remedy: { option: "assume", value: unless } } : found;
+  if (!unless) return found;
+  const remedy = { option: "assume", value: unless } as const;
+  return {
+    ...found,
+    remedy,
+    help: id === "batch-dependent" ? `If they do, ${flagOf(remedy)} gives a SELECT.` : found.help,
+  };
 }
 
 export function sessionPremises({ parameters }: Context): Premise[] {
