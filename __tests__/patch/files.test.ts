@@ -196,6 +196,14 @@ describe("the definition", () => {
     expect(warnings).toMatch(/a.sql:1 replaces SHOP.RAW.ORDERS each time/);
   });
 
+  test("warns of it beneath a view too", async () => {
+    const view = "CREATE VIEW shop.raw.recent AS SELECT id, amount FROM shop.raw.orders;";
+    const stream = STREAM.replace("TABLE shop.raw.orders", "VIEW shop.raw.recent");
+    const source = SOURCE.replace("CREATE TABLE IF NOT EXISTS", "CREATE OR REPLACE TABLE");
+    const { warnings } = await patched(lines(source, view, TARGET, stream, TASK));
+    expect(warnings).toMatch(/a.sql:1 replaces SHOP.RAW.ORDERS each time/);
+  });
+
   test("keeps templates, and is not written with one filled in or out of reach", async () => {
     const sql = PIPELINE.replaceAll("shop.", "{{ db }}.");
     expect((await patched(sql)).outline.join()).toContain("DEFINE {{");
