@@ -131,7 +131,10 @@ export function define(draft: Drafted, around: Surroundings): TablePlan[] {
     owner: task.owner,
     grants: targetOf(draft)?.grants ?? [],
     comparison,
-    parityQuery: parityQuery(comparison),
+    // Long, and not kept: only the JSON and the rehearsal ask for it.
+    get parityQuery() {
+      return parityQuery(comparison);
+    },
     replay: replayOf(draft, around.body, tables),
     rehearsal: around.rehearsals.get(tableId(draft)) ?? null,
   };

@@ -101,7 +101,7 @@ function tableJson(table: TablePlan): TableJson {
   };
 }
 
-function taskJson(task: TaskPlan, pipeline: string | null): TaskJson {
+function taskJson(task: TaskPlan, pipelines: ReadonlyMap<number, string>): TaskJson {
   const { alternative } = task;
   return {
     task: idOf(task.name),
@@ -109,7 +109,7 @@ function taskJson(task: TaskPlan, pipeline: string | null): TaskJson {
     line: task.location.line,
     verdict: task.verdict,
     reason: task.reason,
-    pipeline,
+    pipeline: pipelines.get(task.index) ?? null,
     fate: task.fate,
     blockers: task.blockers.map(blockerJson),
     warnings: task.warnings,
@@ -124,26 +124,31 @@ function taskJson(task: TaskPlan, pipeline: string | null): TaskJson {
   };
 }
 
+function remarksJson({ problems, warnings }: Plan): Pick<PlanJson, "problems" | "warnings"> {
+  return { problems: problems.map(problemJson), warnings };
+}
+
 const TASKS_PER_PIECE = 100;
 
 /** The text of `planJson`, in pieces: as one string, that of 10,000 tasks would add 200 MB to the peak. */
 export function* planJsonText(plan: Plan): Generator<string> {
-  const { version, tasks, ...rest } = planJson(plan);
+  const { tasks } = plan;
+  const pipelines = pipelineNames(plan);
   const [open, close] = ['{\n  "tasks": [', "\n  ]\n}"];
-  yield `{\n  "version": ${version},\n  "tasks": [`;
+  yield `{\n  "version": 1,\n  "tasks": [`;
   for (let from = 0; from < tasks.length; from += TASKS_PER_PIECE) {
-    const piece = JSON.stringify({ tasks: tasks.slice(from, from + TASKS_PER_PIECE) }, null, 2);
+    const some = tasks.slice(from, from + TASKS_PER_PIECE).map((task) => taskJson(task, pipelines));
+    const piece = JSON.stringify({ tasks: some }, null, 2);
     yield (from ? "," : "") + piece.slice(open.length, -close.length);
   }
-  yield `${tasks.length ? "\n  " : ""}],${JSON.stringify(rest, null, 2).slice(1)}\n`;
+  yield `${tasks.length ? "\n  " : ""}],${JSON.stringify(remarksJson(plan), null, 2).slice(1)}\n`;
 }
 
 export function planJson(plan: Plan): PlanJson {
   const pipelines = pipelineNames(plan);
   return {
     version: 1,
-    tasks: plan.tasks.map((task) => taskJson(task, pipelines.get(task.index) ?? null)),
-    problems: plan.problems.map(problemJson),
-    warnings: plan.warnings,
+    tasks: plan.tasks.map((task) => taskJson(task, pipelines)),
+    ...remarksJson(plan),
   };
 }

@@ -1,4 +1,5 @@
 import type { Cursor } from "./cursor";
+import { sharing } from "./sharing";
 
 export type TypeFamily =
   | "number"
@@ -57,7 +58,14 @@ function zoneOf(cursor: Cursor, word: string): DataType["zone"] {
   return word.endsWith("LTZ") ? "LTZ" : word.endsWith("TZ") && !word.endsWith("NTZ") ? "TZ" : "NTZ";
 }
 
+const shared = sharing<DataType>();
+
 export function readDataType(cursor: Cursor): DataType {
+  const type = readType(cursor);
+  return shared(type.sql, type);
+}
+
+function readType(cursor: Cursor): DataType {
   if (cursor.peek().kind !== "word") cursor.fail("a data type");
   const { start, key: word } = cursor.next();
   const varying = cursor.acceptAny("PRECISION", "VARYING") !== undefined;

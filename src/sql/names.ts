@@ -1,3 +1,4 @@
+import { sharing } from "./sharing";
 import { foldCase, hasTemplate, splitTemplates, tokenize, type Token } from "./tokens";
 
 export interface Identifier {
@@ -18,18 +19,10 @@ export const RESERVED: ReadonlySet<string> = new Set(
   UNIQUE UPDATE VALUES WHEN WHENEVER WHERE WITH`.split(/\s+/),
 );
 
-/** An estate says the same few names over and over. Sharing them saves a fifth of a plan's memory. */
-const recent = new Map<string, Identifier>();
-const MAX_RECENT = 10_000;
+const shared = sharing<Identifier>();
 
 export function identifierOf({ kind, text, key }: Token): Identifier {
-  let identifier = recent.get(text);
-  if (!identifier) {
-    if (recent.size >= MAX_RECENT) recent.clear();
-    identifier = { text, value: kind === "quoted" ? text.slice(1, -1).replaceAll('""', '"') : key };
-    recent.set(text, identifier);
-  }
-  return identifier;
+  return shared(text, { text, value: kind === "quoted" ? text.slice(1, -1).replaceAll('""', '"') : key });
 }
 
 /** A stored name as SQL, quoted only where it has to be. */

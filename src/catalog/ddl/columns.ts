@@ -2,6 +2,7 @@
 import { readDataType } from "../../sql/data-types";
 import type { Identifier } from "../../sql/names";
 import { parseExpressionAt } from "../../sql/parse";
+import { NONE } from "../../sql/sharing";
 import type { Draft } from "../collections";
 import type { TableDraft } from "../estate";
 import { words } from "../keywords";
@@ -97,7 +98,7 @@ export function readColumn(reader: Reader, table: TableDraft): Column {
     computed: null,
     collation: null,
     comment: null,
-    governance: [],
+    governance: NONE,
   };
   while (!atEnd()) readProperty(reader, table, column);
   return column;

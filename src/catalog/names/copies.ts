@@ -1,10 +1,9 @@
+import { NONE } from "../../sql/sharing";
 import { append } from "../collections";
-
-const NONE: readonly never[] = [];
 
 /** The live definitions of one name, by the places that hold them: a file, the folders around it, a project. */
 export class Copies<Value> {
-  private readonly held: { readonly value: Value; readonly places: readonly string[] }[] = [];
+  private held: { readonly value: Value; readonly places: readonly string[] }[] = [];
   /** Most names have one definition, and need no index. */
   private byPlace: Map<string, Value[]> | null = null;
 
@@ -19,7 +18,9 @@ export class Copies<Value> {
   }
 
   add(value: Value, places: readonly string[]): void {
-    this.held.push({ value, places });
+    // A push would reserve room for sixteen more.
+    if (this.held.length) this.held.push({ value, places });
+    else this.held = [{ value, places }];
     this.index(value, places);
   }
 

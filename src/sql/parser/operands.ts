@@ -1,12 +1,13 @@
 /** The expressions that operators join: literals, columns, brackets, CASE and stars. */
 import { readDataType, type DataType } from "../data-types";
 import { lastPart, plainIdentifier, RESERVED, type Identifier, type Name } from "../names";
+import { NONE } from "../sharing";
 import { stringValue } from "../strings";
 import type { Expr } from "../tree";
 import { parseCall } from "./calls";
 import { parseExpr } from "./operators";
 import { parseQuery } from "./queries";
-import { NONE, type Parser } from "./state";
+import type { Parser } from "./state";
 
 const BRACKETLESS_CALLS = new Set(
   "CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER LOCALTIME LOCALTIMESTAMP".split(" "),

@@ -1,11 +1,11 @@
 import { Cursor, SqlLimitError } from "../cursor";
+import { NONE } from "../sharing";
 import type { Expr, ExprShape } from "../tree";
 
 /** Deeper than anything written or generated in practice, and shallow enough for every walk of the tree. */
 const MAX_NESTING = 200;
 
 const AFTER_QUERY = new Set([")", "UNION", "EXCEPT", "MINUS", "INTERSECT", "ORDER", "LIMIT"]);
-export const NONE: readonly never[] = [];
 
 /** A cursor that also knows the names in scope and how deep it is. */
 export class Parser extends Cursor {
