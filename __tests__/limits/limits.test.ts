@@ -102,3 +102,10 @@ test.each([
   const sql = INPUTS[input](count).replace(/CREATE TASK job.*\nINSERT OVERWRITE INTO t/, create);
   expect(check(catalogOf(sql)).tables.map(({ name }) => name)).toEqual(["D.P.DT"]);
 });
+
+test("a statement that no longer parses once its names are rewritten costs only its task", () => {
+  const sql = INPUTS["terms in a sum"](1).replace("SELECT id", "SELECT p.select.id");
+  const [job, next] = planOf(sql + NEXT).tasks;
+  expect([job.verdict, next.verdict]).toEqual(["unreadable", "declarative"]);
+  expect(job.blockers[0].message).toContain("once its names are rewritten");
+});
