@@ -4,7 +4,7 @@ import { applyEdits, slice, type Edit } from "../sql/edits";
 import type { Snippet } from "../sql/location";
 import { stringValue } from "../sql/strings";
 import type { Range, Token } from "../sql/tokens";
-import { floorIndex } from "./input/lines";
+import { floorIndex } from "./collections";
 import type { Problem, Script } from "./types";
 
 const ESCAPES = /''|\\(?:x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4}|[0-3][0-7]{2}|[^])/g;

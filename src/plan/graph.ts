@@ -1,4 +1,5 @@
 /** The task graphs of the input. A cycle, which Snowflake forbids, leaves its tasks without a root. */
+import { append, topological } from "../catalog/collections";
 import type { Task } from "../catalog/types";
 
 export interface TaskGraph {
@@ -12,37 +13,8 @@ export interface TaskGraph {
   inCycle(task: Task): boolean;
 }
 
-export function pushTo<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Value): void {
-  const list = lists.get(key);
-  if (list) list.push(value);
-  else lists.set(key, [value]);
-}
-
 export const parentsOf = (task: Task): Task[] =>
   [...task.after, ...(task.finalizes ? [task.finalizes] : [])].flatMap((link) => link.task ?? []);
-
-/** Each item after those that it depends on, and apart from them the items that a cycle holds up. */
-export function topological<Item>(
-  items: readonly Item[],
-  dependencies: (item: Item) => readonly Item[],
-): { sorted: Item[]; cyclic: Item[] } {
-  const members = new Set(items);
-  const dependants = new Map<Item, Item[]>();
-  const waiting = new Map<Item, number>();
-  for (const item of items) {
-    const needed = new Set(dependencies(item).filter((other) => members.has(other)));
-    waiting.set(item, needed.size);
-    for (const other of needed) pushTo(dependants, other, item);
-  }
-  const sorted = items.filter((item) => !waiting.get(item));
-  for (const item of sorted) {
-    for (const next of dependants.get(item) ?? []) {
-      waiting.set(next, (waiting.get(next) ?? 0) - 1);
-      if (!waiting.get(next)) sorted.push(next);
-    }
-  }
-  return { sorted, cyclic: items.filter((item) => waiting.get(item)) };
-}
 
 export function taskGraph(all: readonly Task[]): TaskGraph {
   const tasks = all.filter(({ supersededAt }) => !supersededAt);
@@ -59,10 +31,10 @@ export function taskGraph(all: readonly Task[]): TaskGraph {
           .map((parent) => roots.get(parent))
           .find(Boolean) ?? null);
     roots.set(task, root);
-    if (root) pushTo(members, root, task);
+    if (root) append(members, root, task);
     if (root && task.finalizes) finalizers.set(root, task);
   }
-  for (const task of tasks) for (const parent of parentsOf(task)) pushTo(children, parent, task);
+  for (const task of tasks) for (const parent of parentsOf(task)) append(children, parent, task);
   const stuck = new Set(cyclic);
   return {
     order: [...sorted.filter(({ finalizes }) => !finalizes), ...sorted.filter(({ finalizes }) => finalizes), ...cyclic],

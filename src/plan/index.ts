@@ -1,11 +1,12 @@
 /** From what the input defines to what becomes of each task. */
+import { append } from "../catalog/collections";
 import type { Catalog, Task } from "../catalog/types";
 import { idOf, type Name } from "../sql/names";
 import { alternativeFor } from "./convert/alternative";
 import { convertTask } from "./convert/task";
 import { type Conversion } from "./convert/types";
 import { define } from "./define";
-import { pushTo, taskGraph } from "./graph";
+import { taskGraph } from "./graph";
 import { lagsOf } from "./lags";
 import { pipelinesOf, retiredStreams } from "./pipelines";
 import { selectedTasks, unusedChoices } from "./selection";
@@ -36,7 +37,7 @@ export function buildPlan(
   const { tables, withheld, ...settled } = settle(candidates, graph, catalog, options, rehearsals);
 
   const converted = new Map<Task, Drafted[]>();
-  for (const draft of tables.drafts) pushTo(converted, draft.task, draft);
+  for (const draft of tables.drafts) append(converted, draft.task, draft);
   const folded = new Map(
     tables.drafts.flatMap(({ task, load }) =>
       load.sweeps.flatMap((sweep) => (sweep.task ? [[sweep.task, task] as const] : [])),

@@ -1,8 +1,9 @@
 /** Target lags: the graph's period, or DOWNSTREAM where a reader refreshes the table at least as often. */
+import { append } from "../catalog/collections";
 import type { Task } from "../catalog/types";
 import { formatLag, MIN_LAG_SECONDS } from "../snowflake/lag";
 import { idOf } from "../sql/names";
-import { pushTo, type TaskGraph } from "./graph";
+import type { TaskGraph } from "./graph";
 import { lagFloor, type Drafted, type Tables } from "./tables";
 import { chosenLag, periodOf } from "./timing";
 import type { TaskPlan } from "./types";
@@ -23,7 +24,7 @@ export function lagsOf(
   const floors = new Map<Drafted, ReturnType<typeof lagFloor>>();
   for (const draft of tables.drafts.filter(({ task }) => fates.get(task) === "retires")) {
     const above = tables.upstream(draft);
-    for (const upstream of above) pushTo(readers, upstream, draft);
+    for (const upstream of above) append(readers, upstream, draft);
     const [floor = null] = [lagFloor(draft), ...above.map((upstream) => floors.get(upstream))]
       .filter((entry) => !!entry)
       .sort((a, b) => b.seconds - a.seconds);

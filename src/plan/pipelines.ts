@@ -1,7 +1,8 @@
 /** Groups the tasks that must move together. */
+import { append } from "../catalog/collections";
 import type { Catalog, Relation, Stream, Task } from "../catalog/types";
 import { lastPart } from "../sql/names";
-import { parentsOf, pushTo, type TaskGraph } from "./graph";
+import { parentsOf, type TaskGraph } from "./graph";
 import { consumingTasks, streamsOver } from "./settle";
 import { sourcesOf, type Drafted, type Tables } from "./tables";
 import type { Pipeline, StreamPlan, TablePlan, TaskPlan } from "./types";
@@ -116,10 +117,10 @@ export function pipelinesOf(estate: Estate): Pipeline[] {
   const groups = groupsOf(estate);
   const drafts = new Map<Task, Drafted[]>();
   const members = new Map<Task, Task[]>();
-  for (const draft of tables.drafts) pushTo(drafts, groups.find(draft.task), draft);
-  for (const task of graph.order) if (plans.get(task)?.fate !== "stays") pushTo(members, groups.find(task), task);
+  for (const draft of tables.drafts) append(drafts, groups.find(draft.task), draft);
+  for (const task of graph.order) if (plans.get(task)?.fate !== "stays") append(members, groups.find(task), task);
   const waiting = new Map<Relation, Task[]>();
-  for (const task of graph.order) for (const stream of task.whenStreams) pushTo(waiting, stream, task);
+  for (const task of graph.order) for (const stream of task.whenStreams) append(waiting, stream, task);
   const planOf = (task: Task): TaskPlan[] => [plans.get(task) ?? []].flat();
   const taken = new Map<string, number>();
   return [...members]

@@ -1,6 +1,7 @@
 /** The blockers that show only among other tasks. Blocking one task can block another, so it repeats until none is new. */
 import { locate } from "../analysis/body/sql";
 import { feeding } from "../analysis/lineage";
+import { topological } from "../catalog/collections";
 import type { Catalog, Relation, Stream, Task } from "../catalog/types";
 import { blocker } from "../findings";
 import type { Blocker } from "../findings/types";
@@ -9,7 +10,7 @@ import { idOf } from "../sql/names";
 import { whereRead } from "./convert/obstacles";
 import { liftedIf, stands, type Conversion } from "./convert/types";
 import { inheritanceOf, tableId } from "./define";
-import { topological, type TaskGraph } from "./graph";
+import type { TaskGraph } from "./graph";
 import { isPort, judgementsOf, sourcesOf, Tables, type Drafted } from "./tables";
 import { chosenLag, periodOf } from "./timing";
 import type { Options, Rehearsals } from "./types";

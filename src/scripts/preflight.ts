@@ -1,3 +1,4 @@
+import { distinctBy } from "../catalog/collections";
 import type { Pipeline } from "../plan/types";
 import { idOf } from "../sql/names";
 import { changeTrackingCheck, definitionCheck, ownershipCheck, streamCheck, unexportedChecks } from "./checks/account";
@@ -14,7 +15,7 @@ export function preflightScript(pipeline: Pipeline): string {
   const checks = [
     ...tables.flatMap(probeChecks),
     ...streams.map(streamCheck),
-    ...[...new Map(tracked.map((source) => [idOf(source.name), source])).values()].map(changeTrackingCheck),
+    ...distinctBy(tracked, ({ name }) => idOf(name)).map(changeTrackingCheck),
     ...tables.flatMap(({ target }) => (target ? ownershipCheck(target) : [])),
     ...unexportedChecks(pipeline),
     ...tables.map(definitionCheck),

@@ -1,4 +1,5 @@
 /** Conditions that skip an update only when it would change nothing. */
+import { append } from "../../catalog/collections";
 import { infix, not, or } from "../../sql/expr/build";
 import { same } from "../../sql/expr/canonical";
 import { collect, conjuncts, disjuncts, isCall, isOperator, operand } from "../../sql/expr/inspect";
@@ -34,7 +35,7 @@ export function asChangeTest(condition: Expr, incoming: (column: string) => Expr
   for (const part of alternatives(condition)) {
     const [first, ...others] = collect([part], isTargetColumn);
     if (first?.kind !== "column" || others.some((other) => !same(other, first))) return null;
-    byColumn.set(first.name.value, [...(byColumn.get(first.name.value) ?? []), part]);
+    append(byColumn, first.name.value, part);
   }
   const blindToNull: Expr[] = [];
   for (const [column, parts] of byColumn) {

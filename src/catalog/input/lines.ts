@@ -1,4 +1,5 @@
 import type { Location } from "../../sql/location";
+import { floorIndex } from "../collections";
 import type { InputFile } from "../types";
 
 const EXCERPT_LENGTH = 160;
@@ -8,18 +9,6 @@ function lineStarts(text: string): number[] {
   const breaks = /\r\n?|\n/g;
   while (breaks.test(text)) starts.push(breaks.lastIndex);
   return starts;
-}
-
-/** The index of the last number in an ascending list that is not above `value`, or 0 if all are. */
-export function floorIndex(ascending: readonly number[], value: number): number {
-  let low = 0;
-  let high = ascending.length - 1;
-  while (low < high) {
-    const middle = (low + high + 1) >> 1;
-    if ((ascending[middle] ?? 0) <= value) low = middle;
-    else high = middle - 1;
-  }
-  return low;
 }
 
 function excerptOf(text: string, start: number, end: number, offset: number): string {

@@ -1,4 +1,5 @@
 /** Seeded histories that keep the declared assumptions, or break just one of them. */
+import { distinctBy } from "../../catalog/collections";
 import type { AssumptionId, Premise, TransformId } from "../../findings/types";
 import { versionsOf, type History, type Version } from "../history";
 import { brokenBy, directionOf, type Facts } from "../rules";
@@ -85,7 +86,7 @@ export async function generate(setting: Setting, aim: Aim, random: Random): Prom
   const changing = mood.hazards.has("drift") && !stable ? [...streamed, ...streamed, ...joined] : streamed;
 
   const drawn = joined.flatMap((table) => Array.from({ length: mood.keys * 2 }, () => drafter.next(table, 0)));
-  const distinct = [...new Map(drawn.map((row) => [row.table + (row.key || row.id), row])).values()];
+  const distinct = distinctBy(drawn, (row) => row.table + (row.key || row.id));
   const initial = mood.hazards.has("duplicates") && !breaks && random.chance(0.3) ? drawn : distinct;
   const size = breaks ? random.between(2, 5) : random.between(6, 12) + 3 * streamed.length;
   const tables = Array.from({ length: size }, () => random.pick(changing)).flatMap((table) => table ?? []);

@@ -1,8 +1,9 @@
 /** The small table in which a cutover notes how far it has come, and what it must put back. */
+import { distinctBy } from "../../catalog/collections";
 import { idOf, plainIdentifier, sqlOf, type Name } from "../../sql/names";
 import { quoteString } from "../../sql/strings";
 import { halt, ifThen } from "../blocks";
-import { distinctBy, type Switch } from "./switch";
+import type { Switch } from "./switch";
 
 /**
  * Cutover goes from no step through `checking` and `switching` to `done`, and cleanup on through `cleaning` to

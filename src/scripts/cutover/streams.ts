@@ -2,6 +2,7 @@
  * Moving the streams on a target. A new stream starts empty, so it may start only when its consumer has seen exactly
  * the rows that its new table holds. Any sooner and changes are lost or come twice.
  */
+import { distinctBy } from "../../catalog/collections";
 import { idOf, sqlOf, type Name } from "../../sql/names";
 import { quoteString } from "../../sql/strings";
 import { haltIf, ifThen } from "../blocks";
@@ -9,7 +10,7 @@ import { unknownStreamTest } from "../checks/streams";
 import { regrant, replaceStream } from "./grants";
 import type { Ledger } from "./ledger";
 import { shows } from "./phrases";
-import { distinctBy, type Move, type Pair, type Switch } from "./switch";
+import type { Move, Pair, Switch } from "./switch";
 
 export const ON_DYNAMIC_TABLE = shows(`"source_type" = 'Dynamic Table'`);
 

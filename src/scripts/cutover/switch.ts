@@ -1,4 +1,5 @@
 /** What a cutover switches, worked out once for the scripts that make, undo and finish it. */
+import { distinctBy } from "../../catalog/collections";
 import type { Comparison } from "../../emit/types";
 import type { Pipeline, StreamPlan, TablePlan, TaskPlan } from "../../plan/types";
 import { idOf, lastPart, parseName, withSuffix, type Name } from "../../sql/names";
@@ -37,10 +38,6 @@ export interface Switch {
   readonly rootless: readonly TaskPlan[];
   /** The tables that read a target, at any remove. New names make them reinitialize. */
   readonly downstream: readonly TablePlan[];
-}
-
-export function distinctBy<Item>(items: readonly Item[], key: (item: Item) => string): Item[] {
-  return [...new Map(items.map((item) => [key(item), item])).values()];
 }
 
 function downstreamOf({ tables, dependants }: Pipeline): TablePlan[] {

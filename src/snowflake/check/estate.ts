@@ -1,4 +1,5 @@
 /** The dynamic tables of the input as a graph, with what follows from it. */
+import { topological } from "../../catalog/collections";
 import type { Catalog, Relation, View } from "../../catalog/types";
 import { CONSTRUCTS, describeUse, type Use } from "../constructs";
 import { shapeOf } from "../lineage";
@@ -57,15 +58,7 @@ export class Estate {
 
   /** Tables in or below a cycle are left out. */
   private upstreamFirst(): Subject[] {
-    const waiting = new Map(this.subjects.map((subject) => [subject, this.upstreamsOf(subject).length]));
-    const order = this.subjects.filter((subject) => !waiting.get(subject));
-    for (const subject of order) {
-      for (const reader of this.readersOf(subject)) {
-        waiting.set(reader, (waiting.get(reader) ?? 0) - 1);
-        if (!waiting.get(reader)) order.push(reader);
-      }
-    }
-    return order;
+    return topological(this.subjects, (subject) => this.upstreamsOf(subject).map(({ upstream }) => upstream)).sorted;
   }
 
   private predict(subject: Subject): Prediction {
