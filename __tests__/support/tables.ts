@@ -1,4 +1,5 @@
 /** Small tables on the DuckDB sandbox, written as `id INT, name STRING`. */
+import { plainColumn } from "../../src/catalog/objects";
 import type { Column } from "../../src/catalog/types";
 import type { Result, Sandbox } from "../../src/rehearse/duckdb";
 import { Cursor } from "../../src/sql/cursor";
@@ -9,9 +10,8 @@ export type Cell = string | number | null;
 
 export function columnsOf(definition: string): Column[] {
   const cursor = new Cursor(definition);
-  const plain = { notNull: false, default: null, identity: false, computed: null, collation: null, comment: null };
   const columns: Column[] = [];
-  do columns.push({ ...plain, name: cursor.identifier(), type: readDataType(cursor), governance: [] });
+  do columns.push(plainColumn(cursor.identifier(), readDataType(cursor)));
   while (cursor.accept(","));
   return columns;
 }

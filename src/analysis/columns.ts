@@ -1,18 +1,13 @@
 /** The columns of a relation, derived from its query where its definition does not list them. */
+import { plainColumn } from "../catalog/objects";
 import type { Catalog, Column, Relation, Table, View } from "../catalog/types";
 import type { DataType } from "../sql/data-types";
 import { column } from "../sql/expr/build";
-import type { Identifier } from "../sql/names";
 import type { Expr } from "../sql/tree";
 import { Binder } from "./query/bind";
 import { blocksOf } from "./query/blocks";
 import { typeOf } from "./query/infer-types";
 import { findColumn, passesThrough } from "./query/scope";
-
-export function plainColumn(name: Identifier, type: DataType | null): Column {
-  const none = { default: null, computed: null, collation: null, comment: null };
-  return { name, type, notNull: false, identity: false, governance: [], ...none };
-}
 
 /** The type that Snowflake gives the column exactly. An inferred one may be wider, and a port must match the table. */
 function declaredType(expr: Expr, binder: Binder): DataType | null {

@@ -1,5 +1,6 @@
 /** What lies beneath views. */
-import type { Catalog, Relation, Table } from "../catalog/types";
+import { isDynamic } from "../catalog/objects";
+import type { Catalog, Relation } from "../catalog/types";
 import { tablesRead } from "../sql/walk";
 import { viewQuery } from "./objects";
 
@@ -16,9 +17,6 @@ export function beneath(relation: Relation, catalog: Catalog, seen = new Set<Rel
 export function readsStream(relation: Relation, catalog: Catalog): boolean {
   return beneath(relation, catalog).some(({ kind }) => kind === "stream");
 }
-
-export const isDynamic = (relation: Relation): relation is Table =>
-  relation.kind === "table" && relation.variety === "dynamic";
 
 /** The relation and all that feeds it, through the views and dynamic tables that `follows` accepts. */
 export function feeding(

@@ -2,6 +2,7 @@
 import { join, resolve } from "node:path";
 import type { SourceFile } from "../catalog/input/files";
 import { migrationOf } from "../catalog/migrations";
+import { isDynamic } from "../catalog/objects";
 import type { Catalog, Task } from "../catalog/types";
 import type { Options, Pipeline, Plan } from "../plan/types";
 import { pipelineFiles } from "../scripts";
@@ -85,7 +86,7 @@ export class Draft {
   }
 
   private check(context: Context, origins: readonly Statement[]): void {
-    const done = context.targets.find(({ relation }) => relation.kind === "table" && relation.variety === "dynamic");
+    const done = context.targets.find(({ relation }) => isDynamic(relation));
     if (done) throw new LeftOut(`${idOf(done.name)} is a dynamic table already.`);
     refuseFilledTemplates(origins, this.repository.options);
     requireWarehouse(context);

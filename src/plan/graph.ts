@@ -1,5 +1,6 @@
 /** The task graphs of the input. A cycle, which Snowflake forbids, leaves its tasks without a root. */
 import { append, topological } from "../catalog/collections";
+import { isRoot } from "../catalog/objects";
 import type { Task } from "../catalog/types";
 
 export interface TaskGraph {
@@ -24,8 +25,7 @@ export function taskGraph(all: readonly Task[]): TaskGraph {
   const members = new Map<Task, Task[]>();
   const finalizers = new Map<Task, Task>();
   for (const task of sorted) {
-    const isRoot = !task.after.length && !task.finalizes;
-    const root = isRoot
+    const root = isRoot(task)
       ? task
       : (parentsOf(task)
           .map((parent) => roots.get(parent))

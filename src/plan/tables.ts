@@ -1,6 +1,7 @@
 /** The new tables among each other: who reads whom, and the refresh mode and lag that follow from it. */
-import { beneath, feeding, isDynamic } from "../analysis/lineage";
+import { beneath, feeding } from "../analysis/lineage";
 import { ensure } from "../catalog/collections";
+import { isDynamic } from "../catalog/objects";
 import type { Catalog, Relation, Table } from "../catalog/types";
 import type { RefreshMode } from "../emit/types";
 import { parseLag } from "../snowflake/lag";

@@ -1,6 +1,6 @@
 /** What the user should know about a converted task, given its place among the others. */
-import { isDynamic } from "../analysis/lineage";
 import { isAi } from "../analysis/select/ai-filter";
+import { isDynamic } from "../catalog/objects";
 import type { Catalog, Task } from "../catalog/types";
 import { formatLag, parseLag } from "../snowflake/lag";
 import { listOf } from "../snowflake/wording";

@@ -1,6 +1,6 @@
 /** Runs the parity query on equal tables, and then on planted differences. */
+import { plainColumn } from "../catalog/objects";
 import { idOf, plainIdentifier } from "../sql/names";
-import { plainColumn } from "./columns";
 import type { Row } from "./history";
 import { copyOfOld } from "./play";
 import type { Stage } from "./stage";

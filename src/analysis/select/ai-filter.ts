@@ -1,4 +1,5 @@
 /** An AI function in a filter forces full refreshes, each paying for every row. In a SELECT list it does not. */
+import { plainColumn } from "../../catalog/objects";
 import type { Column } from "../../catalog/types";
 import { builtin } from "../../snowflake/functions";
 import { column } from "../../sql/expr/build";
@@ -7,7 +8,6 @@ import { collect, contains, isColumn } from "../../sql/expr/inspect";
 import { substitute } from "../../sql/expr/rewrite";
 import { plainIdentifier, type Identifier, type Name } from "../../sql/names";
 import type { Expr } from "../../sql/tree";
-import { plainColumn } from "../columns";
 import { blockOver, exprsOfBlock, itemOf, mapBlock } from "../query/blocks";
 import type { Block, Input } from "../query/types";
 

@@ -1,4 +1,5 @@
 /** Lines a statement's values up with the columns of its target. */
+import { plainColumn } from "../../catalog/objects";
 import type { Column } from "../../catalog/types";
 import { NULL } from "../../sql/expr/build";
 import { substitute } from "../../sql/expr/rewrite";
@@ -6,7 +7,7 @@ import { idOf, type Identifier } from "../../sql/names";
 import { parseExpression } from "../../sql/parse";
 import type { Expr, Insert, Merge } from "../../sql/tree";
 import type { Load } from "../body/types";
-import { columnsOf, plainColumn } from "../columns";
+import { columnsOf } from "../columns";
 import type { Objects } from "../objects";
 import { findColumn } from "../query/scope";
 import type { Refusal } from "../query/types";

@@ -2,10 +2,10 @@
 import { readDataType } from "../../sql/data-types";
 import type { Identifier } from "../../sql/names";
 import { parseExpressionAt } from "../../sql/parse";
-import { NONE } from "../../sql/sharing";
 import type { Draft } from "../collections";
 import type { TableDraft } from "../estate";
 import { words } from "../keywords";
+import { plainColumn } from "../objects";
 import type { Column, Key } from "../types";
 import { attach, readGovernance } from "./governance";
 import type { Reader } from "./reader";
@@ -89,17 +89,10 @@ function readProperty(reader: Reader, table: TableDraft, column: Draft<Column>):
 
 export function readColumn(reader: Reader, table: TableDraft): Column {
   const atEnd = (): boolean => reader.at(",") || reader.at(")") || reader.done;
-  const column: Draft<Column> = {
-    name: reader.identifier(),
-    type: atEnd() || NOT_TYPES.has(reader.peek().key) ? null : readDataType(reader),
-    notNull: false,
-    default: null,
-    identity: false,
-    computed: null,
-    collation: null,
-    comment: null,
-    governance: NONE,
-  };
+  const column: Draft<Column> = plainColumn(
+    reader.identifier(),
+    atEnd() || NOT_TYPES.has(reader.peek().key) ? null : readDataType(reader),
+  );
   while (!atEnd()) readProperty(reader, table, column);
   return column;
 }

@@ -1,4 +1,5 @@
 /** Removes the tasks that retire, and then whatever only they used. */
+import { isRoot } from "../../catalog/objects";
 import type { Task } from "../../catalog/types";
 import { idOf } from "../../sql/names";
 import { tokenize } from "../../sql/tokens";
@@ -84,8 +85,7 @@ export function retire(context: Context): void {
   const { references, revision, tasks, converted } = context;
   const retiring = [...tasks].filter(([, { fate }]) => fate === "retires").map(([task]) => task);
   for (const task of retiring) {
-    const isRoot = !task.after.length && !task.finalizes;
-    const graph = isRoot && task.graphObject && references.find("TASK GRAPH", task.graphObject, task.scope);
+    const graph = isRoot(task) && task.graphObject && references.find("TASK GRAPH", task.graphObject, task.scope);
     for (const thing of graph ? [task, graph] : [task]) removeWithQueries(thing, context);
   }
   removeLeftovers(context);

@@ -1,8 +1,8 @@
 /** The columns of a load's target. */
 import { columnsOfRebuild } from "../../../transforms/rebuild";
-import { plainColumn } from "../../analysis/columns";
 import { findColumn } from "../../analysis/query/scope";
 import { targetColumns, type TargetColumns } from "../../analysis/write/target-columns";
+import { plainColumn } from "../../catalog/objects";
 import type { Context } from "./types";
 
 /** A task that replaces its table decides the names and types itself. Other DDL adds only comments and policies. */

@@ -1,5 +1,6 @@
 /** Statements in the input that break what a SELECT assumes of its source. */
-import { beneath, isDynamic } from "../../analysis/lineage";
+import { beneath } from "../../analysis/lineage";
+import { isDynamic } from "../../catalog/objects";
 import type { Write } from "../../catalog/types";
 import { blocker } from "../../findings";
 import type { Blocker, Premise } from "../../findings/types";

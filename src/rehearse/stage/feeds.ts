@@ -1,8 +1,8 @@
 /** A stream, or a CHANGES clause, as an object of the sandbox that is filled batch by batch. */
 import { append } from "../../catalog/collections";
+import { plainColumn } from "../../catalog/objects";
 import { idOf, plainIdentifier, storedIdentifier, type Name } from "../../sql/names";
 import { parseDataType } from "../../sql/parse";
-import { plainColumn } from "../columns";
 import type { Sandbox } from "../duckdb";
 import type { Row, Version } from "../history";
 import type { Entry } from "../streams";

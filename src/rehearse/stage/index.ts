@@ -1,8 +1,8 @@
 /** Sets a table's sources, streams, old statements and new query up in a sandbox. */
+import { plainColumn } from "../../catalog/objects";
 import type { Comparison } from "../../emit/types";
 import type { Replay, TablePlan } from "../../plan/types";
 import { idOf, storedIdentifier, type Name } from "../../sql/names";
-import { plainColumn } from "../columns";
 import { Unsupported, type Prepared, type Result, type Sandbox } from "../duckdb";
 import type { Setting } from "../generate";
 import { SELF, tablesUnder, traceTables } from "../trace";

@@ -2,12 +2,12 @@
  * Rewrites a query so that each of its rows names the source row versions that it is made of. One run over all the
  * versions of a history then tells what the query gives at every moment of it.
  */
+import { plainColumn } from "../../catalog/objects";
 import type { Replay } from "../../plan/types";
 import { applyEdits, insertAt, replace, type Edit } from "../../sql/edits";
 import { idOf, lastPart, plainIdentifier, storedIdentifier, type Name } from "../../sql/names";
 import { parseDataType, parseQuery } from "../../sql/parse";
 import type { ExprOf, FromItem, QueryBody, Select, Source } from "../../sql/tree";
-import { plainColumn } from "../columns";
 import type { Sandbox } from "../duckdb";
 import type { Version } from "../history";
 import { tablesUnder, type TracedTable } from "../trace";

@@ -1,4 +1,5 @@
 /** Reads the old statements and the new query, and tells what each column of each table must hold to exercise them. */
+import { plainColumn } from "../../catalog/objects";
 import type { Column } from "../../catalog/types";
 import type { Premise } from "../../findings/types";
 import type { Replay, TablePlan } from "../../plan/types";
@@ -6,7 +7,6 @@ import { idOf, plainIdentifier, type Identifier, type Name } from "../../sql/nam
 import { parseDataType, parseExpression, parseQuery, parseStatement } from "../../sql/parse";
 import type { Statement } from "../../sql/tree";
 import { tablesRead, targetsOf } from "../../sql/walk";
-import { plainColumn } from "../columns";
 import { renamed, Scope, valuesOf, type Relation } from "./queries";
 import { flowOf, give, isLoose, mix, shareAmongPeers, Slot, withDescendants } from "./slots";
 import { flowsOf, storeRow, traceStatement } from "./statements";

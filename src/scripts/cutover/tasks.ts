@@ -1,4 +1,5 @@
 /** Giving each task its fate, and taking it back. The graph is paused, and each statement can be run again. */
+import { isRoot } from "../../catalog/objects";
 import { LAST_RESULT } from "../../findings/probes/lookups";
 import { finalName } from "../../plan/names";
 import type { TaskPlan } from "../../plan/types";
@@ -9,8 +10,6 @@ import { remark } from "../file";
 import { recordState, restoreState } from "./graphs";
 import type { Ledger } from "./ledger";
 import { runEach, shows } from "./phrases";
-
-const isRoot = ({ after, finalizes }: TaskPlan): boolean => !after.length && !finalizes;
 
 /** A root's state is its graph's, and the members of a graph object have none of their own. */
 const hasOwnState = (task: TaskPlan): boolean => !isRoot(task) && !task.graphObject;

@@ -1,9 +1,10 @@
 /** The dynamic tables of the input as a graph, with what follows from it. */
 import { topological } from "../../catalog/collections";
+import { isDynamic } from "../../catalog/objects";
 import type { Catalog, Relation, View } from "../../catalog/types";
 import { CONSTRUCTS, describeUse, type Use } from "../constructs";
 import { shapeOf } from "../lineage";
-import { inputsOf, isDynamic, Subject, type Input } from "./subject";
+import { inputsOf, Subject, type Input } from "./subject";
 import type { Prediction } from "./types";
 
 interface Edge {

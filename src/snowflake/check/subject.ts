@@ -20,9 +20,6 @@ export interface Input {
   readonly boundary: boolean;
 }
 
-export const isDynamic = (relation: Relation): relation is Table =>
-  relation.kind === "table" && relation.variety === "dynamic";
-
 export const isSelf = ({ name }: Pick<TableSource, "name">): boolean => idOf(name) === "SELF";
 
 export function inputsOf(statement: Statement, { catalog, scope }: Environment): Input[] {

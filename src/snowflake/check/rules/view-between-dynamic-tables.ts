@@ -1,5 +1,5 @@
+import { isDynamic } from "../../../catalog/objects";
 import { idOf, sqlOf } from "../../../sql/names";
-import { isDynamic } from "../subject";
 import type { Rule } from "../types";
 
 export const viewBetweenDynamicTables: Rule = {

@@ -1,0 +1,18 @@
+/** The small facts about columns, tables and tasks that every later layer needs. */
+import type { DataType } from "../sql/data-types";
+import type { Identifier } from "../sql/names";
+import type { Column, Relation, Table } from "./types";
+
+/** A column with no constraint and no default. */
+export function plainColumn(name: Identifier, type: DataType | null): Column {
+  const absent = { default: null, computed: null, collation: null, comment: null };
+  return { name, type, notNull: false, identity: false, governance: [], ...absent };
+}
+
+export const isDynamic = (relation: Relation): relation is Table =>
+  relation.kind === "table" && relation.variety === "dynamic";
+
+/** For a task, or its plan. */
+export function isRoot(task: { readonly after: readonly unknown[]; readonly finalizes: unknown }): boolean {
+  return !task.after.length && !task.finalizes;
+}
