@@ -1,5 +1,5 @@
 /** The port: the task's own statement, on SELF and CHANGES, in the shapes that Snowflake documents. */
-import { isRowByRow, nameOfSource, nameOfTarget } from "../src/analysis/body/merge-text";
+import { isRowByRow } from "../src/analysis/body/merge-text";
 import { bracketed, columnList, edited, textOf, type Sql } from "../src/analysis/body/sql";
 import type { Load } from "../src/analysis/body/types";
 import { columnsOf } from "../src/analysis/columns";
@@ -15,6 +15,7 @@ import { sqlText } from "../src/sql/expr/rewrite";
 import { dedent, indent } from "../src/sql/layout";
 import { idOf, plainIdentifier, sqlOf, type Identifier } from "../src/sql/names";
 import { qualifiersOf, replaceTable } from "../src/sql/rename";
+import { nameOfSource, nameOfTarget } from "../src/sql/sources";
 import type { Expr, Insert, Merge, MergeAction } from "../src/sql/tree";
 import { tablesRead, unwrapQuery } from "../src/sql/walk";
 import { metadataEdits } from "./parts/port-metadata";

@@ -2,11 +2,12 @@
 import type { DataType } from "../sql/data-types";
 import { columnsIn, conjuncts } from "../sql/expr/inspect";
 import { lastPart } from "../sql/names";
+import { labelOf, sourcesOf } from "../sql/sources";
 import { tokenize } from "../sql/tokens";
 import type { Expr, FromItem, QueryBody, Select, SourceModifier } from "../sql/tree";
 import type { ConstructId, Use } from "./constructs";
 import type { Environment } from "./environment";
-import { labelOf, nodesOf, sourcesOf } from "./expressions";
+import { nodesOf } from "./expressions";
 
 const use = (id: ConstructId, phrase: string, at: { start: number }): Use => ({ id, phrase, offset: at.start });
 

@@ -1,6 +1,5 @@
-/** Small questions about expressions and FROM clauses that several rules ask. */
-import { lastPart } from "../sql/names";
-import type { Expr, ExprOf, FromItem, Source } from "../sql/tree";
+/** Small questions about expressions that several rules ask. */
+import type { Expr, ExprOf } from "../sql/tree";
 import { builtin } from "./functions";
 
 /** The expression and all that it holds, without entering subqueries. */
@@ -20,14 +19,4 @@ export function isAggregate(expr: Expr): boolean {
 
 export function isGroupingSets(expr: Expr): boolean {
   return expr.kind === "call" && ["ROLLUP", "CUBE", "GROUPING SETS"].includes(expr.name);
-}
-
-/** The sources of a FROM clause, with bracketed joins opened. */
-export function sourcesOf(items: readonly FromItem[]): Source[] {
-  return items.flatMap(({ source }) => (source.kind === "joins" ? sourcesOf(source.items) : [source]));
-}
-
-/** The name by which columns refer to the source. */
-export function labelOf(source: Source): string | null {
-  return source.alias?.value ?? (source.kind === "table" ? lastPart(source.name).value : null);
 }

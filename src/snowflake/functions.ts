@@ -67,3 +67,5 @@ export function isGeospatial(name: string): boolean {
 export function isSequence(expr: Expr): boolean {
   return expr.kind === "column" && expr.name.value === "NEXTVAL" && expr.qualifier.length > 0;
 }
+
+export const FLATTEN_COLUMNS = ["SEQ", "KEY", "PATH", "INDEX", "VALUE", "THIS"];

@@ -1,14 +1,14 @@
 /** Traces the columns of a query through its CTEs, subqueries and views. */
 import type { Relation } from "../catalog/types";
 import type { Identifier } from "../sql/names";
+import { labelOf, sourcesOf } from "../sql/sources";
 import type { Query, QueryBody, SetOperation, Source } from "../sql/tree";
 import { MAX_NESTING, type Environment } from "./environment";
-import { labelOf, sourcesOf } from "./expressions";
+import { FLATTEN_COLUMNS } from "./functions";
 import { selectShape } from "./select-shape";
 import type { Shape, Traced } from "./values";
 
 const UNKNOWN: Shape = { columns: [], rest: () => null, keys: [] };
-const FLATTEN_COLUMNS = ["SEQ", "KEY", "PATH", "INDEX", "VALUE", "THIS"];
 const RELATIONS = new WeakMap<Relation, Shape>();
 
 interface Context {

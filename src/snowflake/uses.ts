@@ -4,13 +4,14 @@ import { SqlSyntaxError } from "../sql/cursor";
 import { columnsIn } from "../sql/expr/inspect";
 import { idOf, sqlOf } from "../sql/names";
 import { parseExpression } from "../sql/parse";
+import { sourcesOf } from "../sql/sources";
 import type { Expr, ExprOf, Select, Source, Statement } from "../sql/tree";
 import { walk, walkExpr, type Clause, type Visitor } from "../sql/walk";
 import { builtinUse, userFunctionUse } from "./call-uses";
 import { bodyUses, fromItemUses, typeConstruct } from "./clause-uses";
 import { describeUse, type ConstructId, type Use } from "./constructs";
 import { MAX_NESTING, userFunction, type Environment } from "./environment";
-import { isAggregate, nodesOf, sourcesOf, windowOf } from "./expressions";
+import { isAggregate, nodesOf, windowOf } from "./expressions";
 import { builtin, isSequence } from "./functions";
 
 /** What each view and function holds, by the clause of its use. Null while it is being read. */

@@ -1,8 +1,8 @@
-import { nameOfSource } from "../../src/analysis/body/merge-text";
 import { METADATA_COLUMNS, ROW_ID, type Refusal } from "../../src/analysis/query/types";
 import type { Column } from "../../src/catalog/types";
 import { collect, isCall } from "../../src/sql/expr/inspect";
 import { idOf, lastPart, type Name } from "../../src/sql/names";
+import { nameOfSource } from "../../src/sql/sources";
 import type { Cte, Expr, ExprOf, Insert, Merge, QueryBody, Select, SetOperation, Source } from "../../src/sql/tree";
 import { walk } from "../../src/sql/walk";
 

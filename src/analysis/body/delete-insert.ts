@@ -6,6 +6,7 @@ import { fold } from "../../sql/expr/fold";
 import { columnsIn, conjuncts, constantOf, contains, isOperator, operand } from "../../sql/expr/inspect";
 import { sqlText } from "../../sql/expr/rewrite";
 import { idOf, plainIdentifier, sqlOf, type Identifier } from "../../sql/names";
+import { nameOfSource, nameOfTarget } from "../../sql/sources";
 import type { Delete, Expr, FromItem, Insert, Merge } from "../../sql/tree";
 import { tablesRead } from "../../sql/walk";
 import type { Objects } from "../objects";
@@ -15,7 +16,7 @@ import { keyOf, nameOfTable, plainSelect } from "../write/absence";
 import { metadataValue } from "../write/kinds";
 import { receivers } from "../write/target-columns";
 import type { KeyPart, Kind } from "../write/types";
-import { andText, isRowByRow, nameOfSource, nameOfTarget, requalified, whenCondition } from "./merge-text";
+import { andText, isRowByRow, requalified, whenCondition } from "./merge-text";
 import { bracketed, columnList, restated, textOf, type Sql } from "./sql";
 import type { Load } from "./types";
 

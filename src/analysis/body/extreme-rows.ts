@@ -18,10 +18,11 @@ import {
 } from "../../sql/expr/inspect";
 import { sqlText } from "../../sql/expr/rewrite";
 import type { Identifier, Name } from "../../sql/names";
+import { nameOfSource } from "../../sql/sources";
 import type { Expr, Insert, Merge, Query, Select } from "../../sql/tree";
 import { walk } from "../../sql/walk";
 import { nameOfTable } from "../write/absence";
-import { nameOfSource, requalified } from "./merge-text";
+import { requalified } from "./merge-text";
 import { edited, textOf, type Sql } from "./sql";
 
 /** What the second read asks. Its expressions are over that read's own rows. */

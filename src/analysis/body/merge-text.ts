@@ -3,12 +3,10 @@ import { isAggregate } from "../../snowflake/expressions";
 import { column } from "../../sql/expr/build";
 import { contains, isWindowCall } from "../../sql/expr/inspect";
 import { sqlText, substitute } from "../../sql/expr/rewrite";
-import { lastPart, sqlOf, type Identifier } from "../../sql/names";
-import type { Expr, Select, Source, Target } from "../../sql/tree";
+import { sqlOf, type Identifier } from "../../sql/names";
+import { nameOfTarget } from "../../sql/sources";
+import type { Expr, Select, Target } from "../../sql/tree";
 
-export const nameOfTarget = ({ alias, name }: Target): Identifier => alias ?? lastPart(name);
-export const nameOfSource = (source: Source): Identifier | null =>
-  source.alias ?? (source.kind === "table" ? lastPart(source.name) : null);
 export const mergeInto = (target: Target): string => `MERGE INTO ${sqlOf(target.name)} AS ${nameOfTarget(target).text}`;
 
 /** An expression over one table, with each column under that table's new name. */

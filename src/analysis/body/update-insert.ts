@@ -3,11 +3,12 @@ import type { Column } from "../../catalog/types";
 import { meaningOf } from "../../sql/expr/canonical";
 import { conjuncts } from "../../sql/expr/inspect";
 import { sqlText } from "../../sql/expr/rewrite";
+import { nameOfSource, nameOfTarget } from "../../sql/sources";
 import { tokenize } from "../../sql/tokens";
 import type { Insert, Merge, Source, Update } from "../../sql/tree";
 import { absenceTest, keyOf, plainSelect } from "../write/absence";
 import type { KeyPart } from "../write/types";
-import { andText, isRowByRow, mergeInto, nameOfSource, nameOfTarget, requalified, whenCondition } from "./merge-text";
+import { andText, isRowByRow, mergeInto, requalified, whenCondition } from "./merge-text";
 import { columnList, restated, textOf, type Sql } from "./sql";
 import type { Load } from "./types";
 

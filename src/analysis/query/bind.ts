@@ -7,6 +7,7 @@ import { and, column, infix } from "../../sql/expr/build";
 import { columnsIn, conjuncts, constantOf, contains, isCall, isOperator, isWindowCall } from "../../sql/expr/inspect";
 import { sqlText, substitute } from "../../sql/expr/rewrite";
 import { idOf, lastPart, plainIdentifier, type Identifier, type Name } from "../../sql/names";
+import { nameOfSource } from "../../sql/sources";
 import { splitTemplates, type Range } from "../../sql/tokens";
 import type { Cte, Expr, ExprOf, FromItem, Query, QueryBody, Select, Source } from "../../sql/tree";
 import { blockOver, itemOf } from "./blocks";
@@ -154,7 +155,7 @@ export class Binder {
         this.opaque("This kind of join", item);
       }
       const bare = this.add(this.source(source, scope), source.alias, item.join);
-      const name = source.alias ?? (source.kind === "table" ? lastPart(source.name) : null);
+      const name = nameOfSource(source);
       const equalities = item.using.map((key) => infix("=", this.expr(column(key), scope), column(key, bare.id)));
       const on = item.on
         ? this.expr(item.on, [...scope, { input: bare, name }])

@@ -1,10 +1,11 @@
 /** Which input a column's name belongs to. */
 import type { Column } from "../../catalog/types";
+import { FLATTEN_COLUMNS } from "../../snowflake/functions";
 import { column } from "../../sql/expr/build";
 import { lastPart, plainIdentifier, type Identifier } from "../../sql/names";
 import type { Expr, ExprOf } from "../../sql/tree";
 import { blocksOf, itemOf, positionOf } from "./blocks";
-import { FLATTEN_COLUMNS, METADATA_COLUMNS, type Input, type Item } from "./types";
+import { METADATA_COLUMNS, type Input, type Item } from "./types";
 
 export interface Visible {
   readonly input: Input;

@@ -58,7 +58,6 @@ export interface Refusal {
 
 /** The binding of the target's columns in a MERGE. */
 export const TARGET = 0;
-export const FLATTEN_COLUMNS = ["SEQ", "KEY", "PATH", "INDEX", "VALUE", "THIS"];
 export const ACTION = "METADATA$ACTION";
 export const IS_UPDATE = "METADATA$ISUPDATE";
 export const ROW_ID = "METADATA$ROW_ID";

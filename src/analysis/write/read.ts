@@ -3,8 +3,9 @@ import type { Column } from "../../catalog/types";
 import { column, TRUE } from "../../sql/expr/build";
 import { same } from "../../sql/expr/canonical";
 import { constantOf } from "../../sql/expr/inspect";
-import { idOf, lastPart, type Identifier } from "../../sql/names";
+import { idOf, type Identifier } from "../../sql/names";
 import { parseExpression } from "../../sql/parse";
+import { nameOfTarget } from "../../sql/sources";
 import type { Expr, Insert, Merge, MergeClause } from "../../sql/tree";
 import { unwrapQuery } from "../../sql/walk";
 import type { Sql } from "../body/sql";
@@ -76,7 +77,7 @@ class WriteReader {
     if (joined)
       this.binder.refuse("unrecognised-shape", "USING is followed by a join, not by a subquery.", tree.using[1]);
     if (!source) return null;
-    const both = [{ input: target, name: tree.target.alias ?? lastPart(tree.target.name) }, source];
+    const both = [{ input: target, name: nameOfTarget(tree.target) }, source];
     const clauses = tree.clauses.map((clause) => this.clause(clause, clause.matched ? both : [source], source));
     const inserts = clauses.filter(({ action }) => action === "insert");
     const neverMatches = constantOf(tree.on) === false || same(tree.on, parseExpression("1 = 0"));

@@ -7,7 +7,8 @@ import type { Replay } from "../../plan/types";
 import { applyEdits, insertAt, replace, type Edit } from "../../sql/edits";
 import { idOf, lastPart, plainIdentifier, storedIdentifier, type Name } from "../../sql/names";
 import { parseDataType, parseQuery } from "../../sql/parse";
-import type { ExprOf, FromItem, QueryBody, Select, Source } from "../../sql/tree";
+import { sourcesOf } from "../../sql/sources";
+import type { ExprOf, QueryBody, Select, Source } from "../../sql/tree";
 import type { Sandbox } from "../duckdb";
 import type { Version } from "../history";
 import { tablesUnder, type TracedTable } from "../trace";
@@ -84,10 +85,6 @@ class Rewrite {
     const lineage = ["''", ...carriers.map((carrier) => `COALESCE(${carrier.column}, '')`)].join(" || ");
     this.edits.push(insertAt(select.items.at(-1)?.end ?? select.end, `, ${lineage} AS ${column}`));
   }
-}
-
-function sourcesOf(items: readonly FromItem[]): Source[] {
-  return items.flatMap(({ source }) => (source.kind === "joins" ? sourcesOf(source.items) : [source]));
 }
 
 /** Each table under a stream, and each view over one, has a twin with the column of versions. */

@@ -1,5 +1,7 @@
 /** Resolves the names of a query, through subqueries, CTEs and FLATTEN, to the slots behind them. */
+import { FLATTEN_COLUMNS } from "../../snowflake/functions";
 import { lastPart, type Identifier, type Name } from "../../sql/names";
+import { labelOf } from "../../sql/sources";
 import type { Expr, ExprOf, FromItem, Query, QueryBody, Select, Source } from "../../sql/tree";
 import { traceExpr, type Context } from "./expressions";
 import { stepsOf, stringOf } from "./functions";
@@ -59,10 +61,7 @@ export class Scope {
   from(items: readonly FromItem[]): void {
     for (const { source, on, using, matchCondition } of items) {
       if (source.kind === "joins") this.from(source.items);
-      else {
-        const alias = source.alias ?? (source.kind === "table" ? lastPart(source.name) : null);
-        this.bind(alias?.value ?? null, renamed(this.source(source), valuesOf(source.columnAliases)));
-      }
+      else this.bind(labelOf(source), renamed(this.source(source), valuesOf(source.columnAliases)));
       this.filter(on);
       this.filter(matchCondition);
       for (const name of using) {
@@ -151,8 +150,7 @@ export class Scope {
     const input = call.name === "FLATTEN" && argument("INPUT", 0);
     const whole = input ? descend(this.value(input), stepsOf(stringOf(argument("PATH", 1)) ?? "")) : this.value(call);
     const flows: Record<string, Flow> = { VALUE: descend(whole, [null]), THIS: whole };
-    const names = ["SEQ", "KEY", "PATH", "INDEX", "VALUE", "THIS"];
-    return { columns: names.map((name) => ({ name, flow: flows[name] ?? mix([], [whole]) })) };
+    return { columns: FLATTEN_COLUMNS.map((name) => ({ name, flow: flows[name] ?? mix([], [whole]) })) };
   }
 
   private cte(name: string): Relation {

@@ -1,5 +1,6 @@
 /** Follows the values of a DML statement into the columns that it writes. */
-import { lastPart, type Identifier, type Name } from "../../sql/names";
+import type { Identifier, Name } from "../../sql/names";
+import { nameOfTarget } from "../../sql/sources";
 import type { Assignment, Dml, Merge, Target } from "../../sql/tree";
 import { Scope, type Relation } from "./queries";
 import { link, type Flow } from "./slots";
@@ -30,7 +31,7 @@ function assign(scope: Scope, table: Relation, assignments: readonly Assignment[
 
 function bindTarget(scope: Scope, target: Target, objects: Objects): Relation {
   const table = objects(target.name);
-  scope.bind((target.alias ?? lastPart(target.name)).value, table);
+  scope.bind(nameOfTarget(target).value, table);
   return table;
 }
 

@@ -1,5 +1,5 @@
+import { labelOf, sourcesOf } from "../../../sql/sources";
 import type { Expr, Query, QueryBody } from "../../../sql/tree";
-import { labelOf, sourcesOf } from "../../expressions";
 import type { Rule } from "../types";
 
 /** The star through which the columns of a table or view reach the result. `ctes` holds that of each CTE. */
