@@ -1,4 +1,5 @@
 /** Turns task drafts into tasks: their steps, their place in a graph, and the notes on how they were read. */
+import { placeOf } from "../sql/location";
 import { idOf, parseName, type Name } from "../sql/names";
 import { stringValue } from "../sql/strings";
 import { tokenize } from "../sql/tokens";
@@ -8,7 +9,6 @@ import { append, type Draft } from "./collections";
 import { bulkGrantsOn, ownerIn } from "./ddl/grants";
 import { unquoted, without } from "./ddl/options";
 import type { Estate, TaskDraft, Use } from "./estate";
-import { placeOf } from "./names/places";
 import { qualify } from "./names/scopes";
 import type { Resolver } from "./resolver";
 import { scheduleOf } from "./schedules";

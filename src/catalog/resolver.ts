@@ -1,4 +1,5 @@
 /** Binds the names that statements use to the objects that the input defines. */
+import { placeOf } from "../sql/location";
 import { idOf, type Name } from "../sql/names";
 import { tablesRead } from "../sql/walk";
 import { readsIn, withoutComments } from "./bodies/glance";
@@ -6,7 +7,6 @@ import { ensure } from "./collections";
 import type { Estate, RelationDraft, StreamDraft, StreamSource, Use } from "./estate";
 import { agree, keyOf } from "./names/name-index";
 import type { Binding } from "./names/namespace";
-import { placeOf } from "./names/places";
 import { qualify } from "./names/scopes";
 import type { Relation, Stream, Table, Undefined, UserFunction, View } from "./types";
 

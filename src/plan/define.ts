@@ -8,6 +8,7 @@ import type { Comparison, Definition } from "../emit/types";
 import { assume } from "../findings";
 import type { Blocker } from "../findings/types";
 import { frozenFaults } from "../snowflake/frozen";
+import { exactPlaceOf } from "../sql/location";
 import { idOf } from "../sql/names";
 import { parseQuery } from "../sql/parse";
 import { partiesOf } from "./convert/alternative";
@@ -18,7 +19,7 @@ import type { Rehearsals, TablePlan } from "./types";
 export const WAREHOUSE_VARIABLE = "<% warehouse %>";
 
 export function tableId({ task, load }: Drafted): string {
-  return `${task.location.file}:${task.location.line}:${task.location.column} ${idOf(load.target.name)}`;
+  return `${exactPlaceOf(task.location)} ${idOf(load.target.name)}`;
 }
 
 const targetOf = ({ load }: Drafted) => (load.target.kind === "table" ? load.target : null);

@@ -2,6 +2,7 @@
 import type { Task } from "../catalog/types";
 import type { Blocker } from "../findings/types";
 import { dedent } from "../sql/layout";
+import { placeOf } from "../sql/location";
 import { idOf } from "../sql/names";
 import { isUnreadable } from "./convert/load";
 import { stands, type Conversion } from "./convert/types";
@@ -11,7 +12,7 @@ import type { TablePlan, TaskPlan, Verdict } from "./types";
 /** Why the task is none of this tool's business, if it is not. */
 export function reasonToSkip({ task, body }: Conversion, foldedInto: Task | undefined): string | null {
   const { supersededAt } = task;
-  if (supersededAt) return `It is replaced or dropped at ${supersededAt.file}:${supersededAt.line}.`;
+  if (supersededAt) return `It is replaced or dropped at ${placeOf(supersededAt)}.`;
   if (foldedInto) return `Its DELETE becomes a filter in the table of ${idOf(foldedInto.name)}.`;
   if (body.derives) return null;
   const doing = task.steps.find(({ kind }) => kind !== "incidental" && kind !== "session") ?? task.steps[0];

@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { BLOCKERS } from "../findings";
 import { finalName } from "../plan/names";
 import type { Plan, TaskPlan } from "../plan/types";
+import { placeOf } from "../sql/location";
 import { idOf } from "../sql/names";
 import { code, list, prose, section, titledList, toned } from "./content/blocks";
 import { cautions, flagRanking, headline, outcomeOf } from "./content/summary";
@@ -67,7 +68,7 @@ function taskRow(task: TaskPlan, pipeline: string | undefined): string {
   const warnings = task.warnings.length ? counted(task.warnings.length, "warning") : "";
   const origin = prose(
     toned("quiet", "Defined at "),
-    code(`${task.location.file}:${task.location.line}`),
+    code(placeOf(task.location)),
     ...(pipeline === undefined ? [] : [toned("quiet", ", in the pipeline "), code(pipeline)]),
   );
   return [

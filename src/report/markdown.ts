@@ -1,6 +1,7 @@
 /** A pull request's description. */
 import type { Problem } from "../catalog/types";
 import type { Pipeline, Plan, TaskPlan } from "../plan/types";
+import { placeOf } from "../sql/location";
 import { idOf } from "../sql/names";
 import { code, commaSeparated, list, prose, type Block } from "./content/blocks";
 import { checklist } from "./content/checklist";
@@ -38,9 +39,8 @@ function taskTitle({ name, verdict }: TaskPlan): string {
 }
 
 function taskInFull(task: TaskPlan, counterexamples: boolean): string {
-  const { file, line } = task.location;
   const blocks = taskBlocks(task, { oldSql: task.fate !== "stays", counterexamples });
-  return `${taskTitle(task)}\n\n${blocksMarkdown([prose(code(`${file}:${line}`)), ...blocks])}`;
+  return `${taskTitle(task)}\n\n${blocksMarkdown([prose(code(placeOf(task.location))), ...blocks])}`;
 }
 
 function taskInBrief(task: TaskPlan): string {

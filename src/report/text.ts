@@ -1,5 +1,6 @@
 /** The reports for a terminal. */
 import type { Plan, TaskPlan } from "../plan/types";
+import { placeOf } from "../sql/location";
 import { idOf } from "../sql/names";
 import { command, prose, titledList, toned, type Block } from "./content/blocks";
 import { headline, summary } from "./content/summary";
@@ -28,10 +29,9 @@ function nextSteps(plan: Plan): Block[] {
 }
 
 function taskText(task: TaskPlan, terminal: Terminal): string {
-  const { file, line } = task.location;
   return [
     terminal.rule(idOf(task.name), toned(task.verdict, task.verdict)),
-    terminal.blocks([prose(toned("quiet", `${file}:${line}`))]),
+    terminal.blocks([prose(toned("quiet", placeOf(task.location)))]),
     // A skipped task has little to say, and there may be many.
     ...(task.verdict === "skipped" ? [] : [""]),
     terminal.blocks(taskBlocks(task, { oldSql: false, counterexamples: false }), "  "),

@@ -12,3 +12,12 @@ export interface Snippet {
   readonly text: string;
   locate(offset: number): Location;
 }
+
+export function placeOf({ file, line }: Location): string {
+  return `${file}:${line}`;
+}
+
+/** In the form that terminals and editors follow. */
+export function exactPlaceOf(location: Location): string {
+  return `${placeOf(location)}:${location.column}`;
+}

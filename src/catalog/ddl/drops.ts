@@ -1,10 +1,10 @@
 /** In a migration a DROP is history. Anywhere else it is most often the teardown at the end of a worksheet. */
 import { readDataType } from "../../sql/data-types";
+import { placeOf } from "../../sql/location";
 import type { Name } from "../../sql/names";
 import type { Overloads, TaskDraft } from "../estate";
 import { agree } from "../names/name-index";
 import type { Namespace } from "../names/namespace";
-import { placeOf } from "../names/places";
 import type { Head, Reader } from "./reader";
 import { signatureKey } from "./routines";
 

@@ -1,9 +1,9 @@
 /** A row of SHOW TASKS or SHOW STREAMS and a CREATE may describe one object. Each knows what the other does not. */
+import { placeOf } from "../../sql/location";
 import type { Name } from "../../sql/names";
 import { tokenize } from "../../sql/tokens";
 import type { TaskDraft } from "../estate";
 import type { Namespace } from "../names/namespace";
-import { placeOf } from "../names/places";
 import { scopeInside } from "../names/scopes";
 import type { Defined } from "../types";
 import { without } from "./options";

@@ -1,10 +1,10 @@
 /** CREATE and ALTER of tasks and task graphs. A task is kept however little of it can be read. */
+import { placeOf } from "../../sql/location";
 import { idOf, parseName, storedIdentifier, type Name } from "../../sql/names";
 import type { TaskDraft } from "../estate";
 import { DML_VERBS, words } from "../keywords";
 import { agree } from "../names/name-index";
 import type { Namespace } from "../names/namespace";
-import { placeOf } from "../names/places";
 import { qualify, scopeInside } from "../names/scopes";
 import { attempt } from "../snippets";
 import { readGovernance } from "./governance";

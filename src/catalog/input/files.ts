@@ -2,6 +2,7 @@
 import { realpathSync, statSync } from "node:fs";
 import { normalize, sep } from "node:path";
 import { UsageError } from "../../sql/errors";
+import { exactPlaceOf } from "../../sql/location";
 import type { InputFile, Problem } from "../types";
 import { LIMIT_MEGABYTES, peek, readBytes } from "./bytes";
 import { decode, type Encoding } from "./encoding";
@@ -41,8 +42,8 @@ export function readText(path: string): (InputFile & { readonly encoding: Encodi
   return problemAt(shown(path), `This file was not read. ${decoded.refusal}`, decoded.before);
 }
 
-export function describeProblem({ message, location: { file, line, column } }: Problem): string {
-  return `${file}:${line}:${column}: ${message}`;
+export function describeProblem({ message, location }: Problem): string {
+  return `${exactPlaceOf(location)}: ${message}`;
 }
 
 class Reader implements Sources {

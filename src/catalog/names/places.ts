@@ -1,5 +1,3 @@
-import type { Location } from "../../sql/location";
-
 export function folderOf(file: string): string {
   return file.slice(0, Math.max(file.lastIndexOf("/"), file.lastIndexOf("\\")) + 1);
 }
@@ -20,8 +18,4 @@ export function likeness(file: string, other: string): number {
   const foldersOf = (path: string): string[] => folderOf(path).split(/[\\/]/);
   const own = new Set(foldersOf(file));
   return foldersOf(other).reduce((sum, folder) => sum + (own.has(folder) ? 100 : -1), 0);
-}
-
-export function placeOf({ file, line }: Location): string {
-  return `${file}:${line}`;
 }

@@ -1,10 +1,10 @@
 /** The top-level statements of the input, each with its file and the session that runs it. */
 import type { SourceFile } from "../../catalog/input/files";
 import { words } from "../../catalog/keywords";
-import { placeOf } from "../../catalog/names/places";
 import { qualify } from "../../catalog/names/scopes";
 import type { Mention } from "../../catalog/types";
 import { slice } from "../../sql/edits";
+import { placeOf } from "../../sql/location";
 import { sqlOf, type Name } from "../../sql/names";
 import { headOf, type Head } from "./head";
 

@@ -3,11 +3,10 @@ import { columnsOf } from "../../analysis/columns";
 import { isGroupingSets } from "../../snowflake/expressions";
 import { builtin } from "../../snowflake/functions";
 import { listOf } from "../../snowflake/wording";
+import { placeOf } from "../../sql/location";
 import { idOf } from "../../sql/names";
 import { exprsOf } from "../../sql/walk";
 import type { Context } from "./types";
-
-const where = ({ file, line }: Context["task"]["location"]): string => `${file}:${line}`;
 
 export function cautions({ load, objects, task }: Context): string[] {
   const { catalog } = objects;
@@ -26,7 +25,7 @@ export function cautions({ load, objects, task }: Context): string[] {
   );
   const warnings = [
     byHand[0] &&
-      `${target} is also written outside any task (${listOf(byHand.slice(0, 3).map(({ location }) => where(location)))}). A dynamic table takes no such writes, and a SELECT does not hold the rows that they made.`,
+      `${target} is also written outside any task (${listOf(byHand.slice(0, 3).map(({ location }) => placeOf(location)))}). A dynamic table takes no such writes, and a SELECT does not hold the rows that they made.`,
     unknown.size > 0 &&
       `The input does not define ${listOf([...unknown])}, taken here to be scalar, and to give the same result for the same arguments. Write its name in full if it is not in the schema of ${target}.`,
     undefinedSources.length > 0 &&

@@ -1,5 +1,4 @@
 import type { Verdict } from "../../plan/types";
-import type { Location } from "../../sql/location";
 
 export const VERDICT_MEANINGS: Readonly<Record<Verdict, string>> = {
   declarative: "becomes a dynamic table with a plain SELECT",
@@ -16,9 +15,4 @@ export function figure(value: number): string {
 
 export function counted(count: number, one: string, many = `${one}s`): string {
   return `${figure(count)} ${count === 1 ? one : many}`;
-}
-
-/** In the form that terminals and editors follow. */
-export function placeOf({ file, line, column }: Location): string {
-  return `${file}:${line}:${column}`;
 }

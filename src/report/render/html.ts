@@ -1,8 +1,8 @@
 import { words } from "../../catalog/keywords";
+import { exactPlaceOf } from "../../sql/location";
 import { RESERVED } from "../../sql/names";
 import { scan, type Token } from "../../sql/tokens";
 import { isCode, textOf, type Block, type GridBlock, type Line, type Span } from "../content/blocks";
-import { placeOf } from "../content/words";
 import { excerptParts, numericColumns, spanText } from "./layout";
 import { visible, visibleLines } from "./visible";
 
@@ -73,7 +73,7 @@ function blockHtml(block: Block, level: number): string {
         caret === null ? [text] : [text.slice(0, caret), ...text.slice(caret).split(/(?=\s)(.*)/)];
       const line =
         escapeHtml(before ?? "") + (word ? `<mark>${escapeHtml(word)}</mark>` : "") + escapeHtml(after ?? "");
-      const place = escapeHtml(visible(placeOf(block.location)));
+      const place = escapeHtml(visible(exactPlaceOf(block.location)));
       return `<figure><figcaption>${place}</figcaption>${line && `<pre>${line}</pre>`}</figure>`;
     }
     case "grid":

@@ -1,6 +1,6 @@
 /** Writes blocks as GitHub's Markdown. */
+import { exactPlaceOf } from "../../sql/location";
 import { isCode, textOf, type Block, type GridBlock, type Line, type Span } from "../content/blocks";
-import { placeOf } from "../content/words";
 import { escapeHtml } from "./html";
 import { excerptParts, numericColumns, spanText } from "./layout";
 import { visible, visibleLines } from "./visible";
@@ -61,7 +61,7 @@ function blockMarkdown(block: Block): string {
       return fenced("sql", visibleLines(block.sql));
     case "excerpt": {
       const { text } = excerptParts(block.location);
-      return `At ${codeSpan(visible(placeOf(block.location)))}${text && `: ${codeSpan(text)}`}`;
+      return `At ${codeSpan(visible(exactPlaceOf(block.location)))}${text && `: ${codeSpan(text)}`}`;
     }
     case "grid":
       return gridMarkdown(block);

@@ -1,7 +1,7 @@
 import { createColors } from "picocolors";
 import { indent } from "../../sql/layout";
+import { exactPlaceOf } from "../../sql/location";
 import { isCode, textOf, type Block, type GridBlock, type Line, type Span, type Tone } from "../content/blocks";
-import { placeOf } from "../content/words";
 import { excerptParts, numericColumns, spanText } from "./layout";
 import { visible, visibleLines } from "./visible";
 
@@ -72,7 +72,7 @@ export class Terminal {
       case "excerpt": {
         const { text, caret } = excerptParts(block.location);
         const bar = `${margin}${this.paint("quiet", "│")} `;
-        const lines = [margin + this.paint("quiet", visible(placeOf(block.location)))];
+        const lines = [margin + this.paint("quiet", visible(exactPlaceOf(block.location)))];
         if (text) lines.push(bar + text);
         if (text && caret)
           lines.push(bar + " ".repeat(cells(text.slice(0, caret).padEnd(caret))) + this.paint("alarm", "^"));

@@ -1,3 +1,4 @@
+import { placeOf } from "../../../sql/location";
 import { historyOf, type Change } from "../history";
 import type { Rule } from "../types";
 
@@ -20,9 +21,8 @@ export const frozenRegionDropped: Rule = {
     if (!set || set.says("UNSET")) return [];
     const next = history.find(({ verb, position }) => position > set.position && verb !== "ALTER");
     if (!next || next.verb === "DROP") return [];
-    const { file, line } = set.location();
     const message =
-      `This definition of ${name} leaves out the frozen region set at ${file}:${line}. Every frozen row will be ` +
+      `This definition of ${name} leaves out the frozen region set at ${placeOf(set.location())}. Every frozen row will be ` +
       "recomputed, or lost if its source rows are gone. Repeat the FROZEN WHERE.";
     return [{ message, location: next.location() }];
   },
