@@ -1,6 +1,6 @@
 /** What a table has that no dynamic table can, a sentence each. */
 import type { Column, Grant, Table } from "../catalog/types";
-import { listOf } from "../snowflake/wording";
+import { listOf, sentences } from "../snowflake/wording";
 
 const LOST_OPTIONS: Readonly<Record<string, string>> = {
   ERROR_LOGGING: "ERROR_LOGGING does not carry over: a bad row fails the refresh instead of going to the error table.",
@@ -33,7 +33,7 @@ export function columnChanges(columns: readonly Column[]): string[] {
 export function tableChanges({ keys, extras, properties, variety }: Table, bulkGrants: readonly Grant[]): string[] {
   const declared = keys.map(({ kind, columns }) => `${kind} (${columns.map(({ value }) => value).join(", ")})`);
   const grants = [...new Set(bulkGrants.map(({ privilege, grantee }) => `${privilege} to ${grantee}`))];
-  return [
+  return sentences([
     declared.length > 0 &&
       `A dynamic table is created without ${listOf(declared)}.` +
         (keys.some(({ rely }) => rely) ? " Add a RELY key again with ALTER TABLE … ADD CONSTRAINT." : ""),
@@ -44,5 +44,5 @@ export function tableChanges({ keys, extras, properties, variety }: Table, bulkG
     ),
     grants.length > 0 &&
       `Grants on ALL or FUTURE TABLES do not cover dynamic tables (${listOf(grants)}). Grant them on DYNAMIC TABLES too.`,
-  ].filter((sentence) => sentence !== false);
+  ]);
 }

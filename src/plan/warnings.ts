@@ -3,7 +3,7 @@ import { isAi } from "../analysis/select/ai-filter";
 import { isDynamic } from "../catalog/objects";
 import type { Catalog, Task } from "../catalog/types";
 import { formatLag, parseLag } from "../snowflake/lag";
-import { listOf } from "../snowflake/wording";
+import { listOf, sentences } from "../snowflake/wording";
 import { idOf } from "../sql/names";
 import { exprsOf } from "../sql/walk";
 import { backfills, inheritanceOf, WAREHOUSE_VARIABLE } from "./define";
@@ -12,9 +12,6 @@ import type { Lag } from "./lags";
 import { isPort, type Drafted, type Tables } from "./tables";
 import { isTriggered, periodOf } from "./timing";
 import type { TaskPlan } from "./types";
-
-const sentences = (candidates: readonly unknown[]): string[] =>
-  candidates.filter((candidate) => typeof candidate === "string");
 
 function aiWarnings(draft: Drafted, full: boolean): string[] {
   const { load, choices, helper } = draft;

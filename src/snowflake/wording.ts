@@ -5,3 +5,8 @@ export function listOf(words: readonly string[]): string {
   const all = words.length > SHOWN + 1 ? [...words.slice(0, SHOWN), `${words.length - SHOWN} more`] : words;
   return all.length > 1 ? `${all.slice(0, -1).join(", ")} and ${all.at(-1)}` : all.join("");
 }
+
+/** Of a list of `condition && "sentence"`, those whose condition holds. */
+export function sentences(candidates: readonly unknown[]): string[] {
+  return candidates.filter((candidate) => typeof candidate === "string");
+}

@@ -1,4 +1,5 @@
 /** When an expression can be NULL. */
+import { words } from "../../catalog/keywords";
 import { branchesOf } from "../../sql/expr/branches";
 import { constantOf, isCall, isCoalesce, isOperator, operand, unbracket } from "../../sql/expr/inspect";
 import type { Expr } from "../../sql/tree";
@@ -7,12 +8,11 @@ import { typeOf } from "./infer-types";
 import { findColumn } from "./scope";
 
 /** Functions that give NULL only for a NULL argument. */
-const STRICT = new Set(
-  `ABS CEIL CONCAT CONVERT_TIMEZONE DATE DATEADD DATEDIFF DATE_PART DATE_TRUNC DAY DIV0 EXTRACT FLOOR GREATEST HOUR INITCAP
+const STRICT =
+  words(`ABS CEIL CONCAT CONVERT_TIMEZONE DATE DATEADD DATEDIFF DATE_PART DATE_TRUNC DAY DIV0 EXTRACT FLOOR GREATEST HOUR INITCAP
   LAST_DAY LEAST LEFT LEN LENGTH LOWER LPAD LTRIM MD5 MINUTE MOD MONTH POWER QUARTER REPLACE RIGHT ROUND RPAD RTRIM SHA1 SHA2
   SIGN SPLIT_PART SUBSTR SUBSTRING TIME_SLICE TO_CHAR TO_DATE TO_NUMBER TO_TIMESTAMP TO_TIMESTAMP_NTZ TO_VARCHAR TRIM TRUNC
-  UPPER WEEK YEAR`.split(/\s+/),
-);
+  UPPER WEEK YEAR`);
 
 function all(exprs: readonly Expr[], inputs: Inputs): Expr[] | null {
   const causes = exprs.map((expr) => nullCauses(expr, inputs));

@@ -1,14 +1,14 @@
 /** The built-in methods with which procedures assemble SQL. Each gives null for a call that it cannot work out. */
 import type { ts } from "ts-morph";
+import { words } from "../keywords";
 import { invoke } from "./calls";
 import type { Run } from "./run";
 import { concat, constantOf, contentsOf, textOf, UNDEFINED, valueOf } from "./values";
 import type { Primitive, Value } from "./values";
 
-const TEXT_METHODS = new Set(
-  `toString toUpperCase toLowerCase trim trimStart trimEnd slice substring substr charAt indexOf lastIndexOf includes
-  startsWith endsWith replace replaceAll split`.split(/\s+/),
-);
+const TEXT_METHODS =
+  words(`toString toUpperCase toLowerCase trim trimStart trimEnd slice substring substr charAt indexOf lastIndexOf includes
+  startsWith endsWith replace replaceAll split`);
 const LONGEST_REPLACED = 100_000;
 
 /** A pattern that cannot run away: no group, and at most one repetition. */

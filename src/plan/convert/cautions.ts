@@ -2,7 +2,7 @@
 import { columnsOf } from "../../analysis/columns";
 import { isGroupingSets } from "../../snowflake/expressions";
 import { builtin } from "../../snowflake/functions";
-import { listOf } from "../../snowflake/wording";
+import { listOf, sentences } from "../../snowflake/wording";
 import { placeOf } from "../../sql/location";
 import { idOf } from "../../sql/names";
 import { exprsOf } from "../../sql/walk";
@@ -31,5 +31,5 @@ export function cautions({ load, objects, task }: Context): string[] {
     undefinedSources.length > 0 &&
       `The input does not define ${listOf(undefinedSources.map(({ name }) => idOf(name)))}, taken here to be a table that a dynamic table can read, whose keys and times have the types that ${target} gives them.`,
   ];
-  return warnings.filter((warning) => typeof warning === "string");
+  return sentences(warnings);
 }

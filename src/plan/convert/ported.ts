@@ -8,6 +8,7 @@ import type { Write } from "../../analysis/write/types";
 import { blocker } from "../../findings";
 import { judgePort } from "../../snowflake/custom-incremental";
 import { sessionEffect } from "../../snowflake/parameters";
+import { sentences } from "../../snowflake/wording";
 import { idOf } from "../../sql/names";
 import { parseExpression, parseStatement } from "../../sql/parse";
 import { exprsOf } from "../../sql/walk";
@@ -38,7 +39,7 @@ function whyNot({ columns }: Layout, { load, choices, parameters }: Context): st
       "REFRESH USING takes one statement, and the DELETE that follows this one would be a second.",
     load.unportable,
   ];
-  return reasons.filter((reason) => typeof reason === "string");
+  return sentences(reasons);
 }
 
 /** Where the statement could not be traced, the columns that may hold the clock: by default, or by their type. */
@@ -97,7 +98,7 @@ export function ported(write: Write | null, clocks: Clocks, layout: Layout, cont
   } as const;
   return {
     blockers: [],
-    warnings: [...judged.open, ...warnings.filter((warning) => typeof warning === "string")],
+    warnings: [...judged.open, ...sentences(warnings)],
     draft,
   };
 }

@@ -60,7 +60,7 @@ export function worded(message: string): Span[] {
   return message.split(/(?<!\S)`((?:task2dt |--[a-z])[^`]*)`/).map((part, at) => (at % 2 ? command(part) : part));
 }
 
-export function sentences(texts: readonly string[]): Block[][] {
+export function sentenceItems(texts: readonly string[]): Block[][] {
   return texts.map((text) => [prose(...worded(text))]);
 }
 

@@ -11,7 +11,7 @@ import {
   excerpt,
   prose,
   section,
-  sentences,
+  sentenceItems,
   sql,
   titledList,
   toned,
@@ -90,7 +90,7 @@ function conversionBlocks(task: TaskPlan, detail: Detail): Block[] {
     const blocks = [
       ...evidence(table, detail.counterexamples),
 
-      ...titledList("What changes", sentences(table.changes)),
+      ...titledList("What changes", sentenceItems(table.changes)),
     ];
     return tables.length > 1 && blocks.length ? [section(["For ", code(idOf(finalName(table)))], blocks)] : blocks;
   });
@@ -110,7 +110,7 @@ export function taskBlocks(task: TaskPlan, detail: Detail): Block[] {
     ...conversionBlocks(task, detail),
     ...titledList("Blockers", blockerItems(standing, true)),
     ...task.withheld.flatMap(withheldBlocks),
-    ...titledList("Warnings", sentences(task.warnings)),
+    ...titledList("Warnings", sentenceItems(task.warnings)),
     ...titledList("Left out of the conversion", task.leftOut.map(problemItem)),
     ...titledList(converted ? "Lifted blockers" : "Blockers that would not stop it", blockerItems(lifted, false)),
     ...titledList("Why it gets no plain SELECT", blockerItems(task.blockers.filter(isPorted), true)),

@@ -4,7 +4,7 @@ import { reasonFor } from "../../emit/parity-checks";
 import type { Comparison } from "../../emit/types";
 import { informationSchema, LAST_RESULT, storedName } from "../../findings/probes/lookups";
 import type { TablePlan } from "../../plan/types";
-import { listOf } from "../../snowflake/wording";
+import { listOf, sentences } from "../../snowflake/wording";
 import { idOf, sqlOf, type Name } from "../../sql/names";
 import { quoteString } from "../../sql/strings";
 import { outcome, type Check } from "./checklist";
@@ -75,14 +75,12 @@ FROM (SELECT *, status = 'FAIL' AND ${excused} AS excused
 /** What to do about INCONCLUSIVE, which on a busy source does not go away by waiting. */
 export function waysToConclude(comparisons: readonly Comparison[]): string {
   const drifting = comparisons.filter(({ batchDependent }) => batchDependent).map(({ oldTable }) => idOf(oldTable));
-  return [
+  return sentences([
     "Run it again. If the source is never quiet, pause its loads and let the tasks empty their streams first.",
     comparisons.some(({ port }) => port) &&
       "A ported table must also have had a change in the last seven days, unless the config accepts changes_seen.",
     drifting.length > 0 && `Differences in ${listOf(drifting)} are expected, and do not stop 4_cutover.sql.`,
-  ]
-    .filter(Boolean)
-    .join(" ");
+  ]).join(" ");
 }
 
 /** Seven days is all that the refresh history keeps. */

@@ -1,7 +1,7 @@
 import { LAST_RESULT } from "../../findings/probes/lookups";
 import { finalName } from "../../plan/names";
 import type { Pipeline } from "../../plan/types";
-import { listOf } from "../../snowflake/wording";
+import { listOf, sentences } from "../../snowflake/wording";
 import { idOf, sqlOf } from "../../sql/names";
 import { quoteString } from "../../sql/strings";
 import { executeImmediate, halt, haltIf, ifThen } from "../blocks";
@@ -34,7 +34,7 @@ function about({ pipeline, pairs, moves, downstream }: Switch, ledger: Ledger): 
   const readers = pipeline.dependants.filter(({ kind }) => kind === "dynamic table");
   const rebuilt = downstream.filter(({ strategy }) => strategy === "declarative");
   const callsModel = rebuilt.some(({ comparison }) => comparison?.columns.some(({ leftOut }) => leftOut === "ai"));
-  return [
+  return sentences([
     `Puts a dynamic table in the place of ${listOf(pairs.map(({ target }) => idOf(target)))}. It drops nothing: ` +
       "each old table is kept, with _PRE_CUTOVER after its name. A name is absent for the moment between two renames.",
     "If a check fails, the tasks resume and no name has changed. After any later error the tasks stay paused: " +
@@ -45,7 +45,7 @@ function about({ pipeline, pairs, moves, downstream }: Switch, ledger: Ledger): 
       `The new names make Snowflake compute ${listOf(rebuilt.map((table) => idOf(finalName(table))))} again in full.` +
         (callsModel ? " That calls the AI model again for each row that is not frozen." : ""),
     readers.length > 0 && `${names(readers)} will read a dynamic table. Expect a reinitialization, and check the lag.`,
-  ].filter((paragraph) => paragraph !== false);
+  ]);
 }
 
 function requireReady({ target, shadow, aside }: Pair): string[] {
