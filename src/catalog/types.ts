@@ -132,7 +132,6 @@ export interface Table extends Defined {
 export interface View extends Defined {
   readonly kind: "view";
   readonly materialized: boolean;
-  readonly secure: boolean;
   /** It has a policy of its own, which inlining it would lose. */
   readonly governed: boolean;
   readonly columnNames: readonly Identifier[] | null;
@@ -170,7 +169,6 @@ export interface UserFunction extends Defined {
   /** Null for a table function. */
   readonly returns: DataType | null;
   readonly aggregate: boolean;
-  readonly parameters: readonly Identifier[];
   /** The body of a SQL function. */
   readonly body: string | null;
 }

@@ -101,7 +101,7 @@ export class Draft {
   /** Null if the project has the stage already. */
   private addVersion(context: Context, home: Statement, origins: readonly Statement[]) {
     const { marks, stage = "shadow" } = this.repository;
-    const staging = { stage, marks, home, origins, numbers: this.numbers, scripts: pipelineFiles(context.pipeline) };
+    const staging = { marks, home, origins, numbers: this.numbers, scripts: pipelineFiles(context.pipeline) };
     const progress = progressOf(context, staging);
     if (progress === "switched" || progress === stage) return null;
     if (stage === "cutover" && progress === "none") {

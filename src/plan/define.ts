@@ -130,7 +130,6 @@ export function define(draft: Drafted, around: Surroundings): TablePlan[] {
     changes: inherited.changes,
     sources,
     owner: task.owner,
-    grants: targetOf(draft)?.grants ?? [],
     comparison,
     // Long, and not kept: only the JSON and the rehearsal ask for it.
     get parityQuery() {
@@ -162,7 +161,6 @@ export function define(draft: Drafted, around: Surroundings): TablePlan[] {
     target: null,
     assumptions: [],
     changes: [],
-    grants: [],
     comparison: null,
     parityQuery: null,
     replay: null,

@@ -80,13 +80,13 @@ function streamPlans(
   const entries = drafts.flatMap((draft) =>
     [...streamsOfTask(draft), ...streamsOver(draft.load.target, catalog)].map((stream) => {
       const consumers = consumingTasks(stream, catalog, draft.task);
-      const { mode, showInitialRows, grants } = stream;
+      const { mode, showInitialRows } = stream;
       const fate = retired.has(stream) ? "retires" : tables.replacing(stream.source) ? "moves" : "stays";
       const names = { name: draft.objects.nameOf(stream), source: draft.objects.nameOf(stream.source) };
       return [
         stream,
         {
-          plan: { mode, showInitialRows, grants, fate, consumers: consumers.map(({ name }) => name), ...names },
+          plan: { mode, showInitialRows, fate, consumers: consumers.map(({ name }) => name), ...names },
           consumers,
         },
       ] as const;

@@ -45,9 +45,7 @@ export function factsOfTask({ task, body }: Conversion, graph: TaskGraph) {
     after: task.after.map(({ name }) => name),
     finalizes: task.finalizes?.name ?? null,
     graphObject: task.graphObject,
-    schedule: task.schedule,
     when: task.when,
-    state: task.state,
     owner: task.owner,
     errorIntegration: task.properties.ERROR_INTEGRATION ?? null,
   } satisfies Partial<TaskPlan>;

@@ -1,6 +1,6 @@
 /** The plan: immutable data with no cycles. Every script, report and patch is a function of it. */
 import type { Choices } from "../analysis/choices";
-import type { CatalogOptions, Column, Grant, Key, Problem, Properties, Schedule, Stream } from "../catalog/types";
+import type { CatalogOptions, Column, Key, Problem, Properties, Stream } from "../catalog/types";
 import type { Comparison, Definition } from "../emit/types";
 import type { Assumption, AssumptionId, Blocker, TransformId } from "../findings/types";
 import type { Location } from "../sql/location";
@@ -93,8 +93,6 @@ export interface TablePlan {
   readonly sources: readonly { readonly name: Name; readonly shadow: Name | null; readonly kind: "table" | "view" }[];
   /** The role that owns the task, as SQL. */
   readonly owner: string | null;
-  /** The old table's grants, as far as the input shows them. */
-  readonly grants: readonly Grant[];
   readonly comparison: Comparison | null;
   readonly parityQuery: string | null;
   readonly replay: Replay | null;
@@ -148,9 +146,7 @@ export interface TaskPlan {
   readonly after: readonly Name[];
   readonly finalizes: Name | null;
   readonly graphObject: Name | null;
-  readonly schedule: Schedule | null;
   readonly when: string | null;
-  readonly state: "started" | "suspended" | null;
   readonly owner: string | null;
   readonly errorIntegration: string | null;
 }
@@ -160,7 +156,6 @@ export interface StreamPlan {
   readonly source: Name;
   readonly mode: Stream["mode"];
   readonly showInitialRows: boolean;
-  readonly grants: readonly Grant[];
   /** It `retires` with its readers, `moves` from an old target to the dynamic table, or `stays` for other readers. */
   readonly fate: "retires" | "moves" | "stays";
   /** The tasks that consume it today. */

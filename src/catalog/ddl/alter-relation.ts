@@ -128,7 +128,6 @@ function alter(reader: Reader, relation: RelationDraft): void {
   else if (relation.kind === "stream" && reader.accept("SET")) {
     relation.properties = { ...relation.properties, ...readOptions(reader) };
   } else if (relation.kind === "view") {
-    if (reader.peek(1).key === "SECURE") relation.secure = reader.at("SET");
     relation.governed ||= /\b(set|add)\s+[a-z\s]+\bpolicy\b/i.test(reader.text);
   }
 }

@@ -75,7 +75,6 @@ export function createRoutine(reader: Reader, head: Head): void {
     immutable: words.has("IMMUTABLE"),
     returns,
     aggregate: head.modifiers.has("AGGREGATE"),
-    parameters: parameters.map(({ name }) => name),
     body: language === "SQL" && !external ? (body?.text ?? null) : null,
   });
 }

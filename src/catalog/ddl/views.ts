@@ -21,7 +21,6 @@ export function readView(reader: Reader, { modifiers }: Head, defined: Defined):
     kind: "view",
     ...defined,
     materialized: modifiers.has("MATERIALIZED"),
-    secure: modifiers.has("SECURE"),
     governed: tokenize(reader.since(start)).some(
       ({ key }, index, tokens) => key === "POLICY" && !/^[,(]$/.test(tokens[index - 1]?.key ?? ""),
     ),

@@ -15,7 +15,6 @@ import type { Numbers } from "./numbers";
 import { prerequisiteSql, prerequisitesOf } from "./prerequisites";
 
 export interface Staging {
-  readonly stage: Stage;
   readonly marks: Marks;
   readonly numbers: Numbers;
   /** A statement of the pipeline that stands in a migration. */

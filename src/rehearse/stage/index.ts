@@ -12,7 +12,6 @@ import { Lineage } from "./lineage";
 
 /** The old task, or the new table's refresh. */
 export interface Side {
-  readonly table: Name;
   readonly statements: readonly Prepared[];
   /** It runs when one of them has rows. With none, it always runs. */
   readonly triggers: readonly Feed[];
@@ -132,7 +131,7 @@ export async function setStage(
     transform: table.transform,
     evaluate: await naming("An assumption's expression", prepareFacts(sandbox, lineage, premises)),
     feeds: [...streams, ...read],
-    old: { table: oldTable, statements, triggers: table.transform === "rebuild" ? [] : streams },
-    new: { table: newTable, statements: [refreshing], triggers: [...read] },
+    old: { statements, triggers: table.transform === "rebuild" ? [] : streams },
+    new: { statements: [refreshing], triggers: [...read] },
   };
 }
