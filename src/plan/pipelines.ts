@@ -17,7 +17,7 @@ export interface Estate {
 }
 
 /** The streams that a task reads or waits for. */
-export const streamsOfTask = ({ task, load }: Drafted): Stream[] => [
+const streamsOfTask = ({ task, load }: Drafted): Stream[] => [
   ...load.streams,
   ...task.whenStreams.filter((relation) => relation.kind === "stream"),
 ];

@@ -6,26 +6,26 @@ import type { Plan, Rehearsal, TablePlan, TaskPlan, Verdict } from "../plan/type
 import { idOf } from "../sql/names";
 import { pipelineNames } from "./content/tally";
 
-export interface ProblemJson {
+interface ProblemJson {
   readonly message: string;
   readonly file: string;
   readonly line: number;
   readonly column: number;
 }
 
-export interface BlockerJson extends ProblemJson {
+interface BlockerJson extends ProblemJson {
   readonly id: BlockerId;
   readonly help: string;
   readonly liftedBy: string | null;
 }
 
-export interface AssumptionJson {
+interface AssumptionJson {
   readonly id: AssumptionId;
   readonly columns: readonly string[];
   readonly message: string;
 }
 
-export interface TableJson {
+interface TableJson {
   /** Null, as is `parityQuery`, for a helper table. */
   readonly target: string | null;
   readonly name: string;
@@ -42,7 +42,7 @@ export interface TableJson {
   readonly parityQuery: string | null;
 }
 
-export interface TaskJson {
+interface TaskJson {
   readonly task: string;
   readonly file: string;
   readonly line: number;

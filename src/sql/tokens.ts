@@ -3,7 +3,7 @@ export interface Range {
   readonly end: number;
 }
 
-export type TokenKind =
+type TokenKind =
   | "word" // keyword or unquoted name, templates included
   | "quoted" // "name"
   | "string" // 'text' or $$text$$

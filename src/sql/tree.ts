@@ -289,7 +289,7 @@ export interface Delete extends Range {
   readonly where: Expr | null;
 }
 
-export interface Truncate extends Range {
+interface Truncate extends Range {
   readonly kind: "truncate";
   readonly target: Target;
 }

@@ -8,7 +8,7 @@ import type { Branch } from "../query/branches";
 import { ACTION, IS_UPDATE, METADATA_COLUMNS } from "../query/types";
 import type { Kind } from "./types";
 
-export const isMetadata = (expr: Expr): boolean =>
+const isMetadata = (expr: Expr): boolean =>
   expr.kind === "column" && METADATA_COLUMNS.includes(expr.name.value) && Boolean(expr.binding);
 export const readsMetadata = (expr: Expr): boolean => contains(expr, isMetadata);
 

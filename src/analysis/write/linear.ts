@@ -3,7 +3,7 @@ import { meaningOf } from "../../sql/expr/canonical";
 import { constantOf, isOperator, operand, unbracket } from "../../sql/expr/inspect";
 import type { Expr } from "../../sql/tree";
 
-export interface Term {
+interface Term {
   readonly coefficient: number;
   readonly factors: readonly Expr[];
 }

@@ -81,7 +81,7 @@ export class Run {
   }
 }
 
-export function summaryOf(sql: string): string {
+function summaryOf(sql: string): string {
   const line = withoutComments(sql.slice(0, 300)).replace(/\s+/g, " ").trim();
   return line.length > 60 ? `${line.slice(0, 59).replace(/\s+\S{0,20}$/, "")}…` : line;
 }

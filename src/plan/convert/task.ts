@@ -22,7 +22,7 @@ import { convertLoad } from "./load";
 import { otherWriters, sharedStream } from "./neighbours";
 import { liftedIf, stands, type Context, type Conversion } from "./types";
 
-export function choicesFor(targets: readonly Name[], options: Options): Choices {
+function choicesFor(targets: readonly Name[], options: Options): Choices {
   const own = Object.entries(options.targets ?? {}).filter(([glob]) =>
     targets.some((target) => matchesGlob(target, [glob])),
   );
