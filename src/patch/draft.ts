@@ -45,6 +45,7 @@ export class Draft {
   private readonly defined: Context["defined"] = new Map();
   private readonly taken = new Set<string>();
   private readonly numbers: Numbers;
+  private readonly paths: ReadonlyMap<string, string>;
 
   constructor(
     private readonly repository: Repository,
@@ -54,6 +55,7 @@ export class Draft {
     this.revision = new Revision((statement) => admit(statement, root));
     this.converted = new Set(pipelines.flatMap(({ tasks }) => tasks.map(({ index }) => catalog.tasks[index] as Task)));
     this.numbers = new Numbers(files, marks);
+    this.paths = new Map(files.map(({ path, real }) => [path, real ? pathFrom(root, real) : path]));
   }
 
   add(pipeline: Pipeline): void {
@@ -85,6 +87,11 @@ export class Draft {
     this.patched.push(pipeline.name);
   }
 
+  /** The README is committed, so it names files from the root, wherever the command ran. */
+  private scriptsOf({ pipeline }: Context) {
+    return pipelineFiles(pipeline, (file) => this.paths.get(file) ?? file);
+  }
+
   private check(context: Context, origins: readonly Statement[]): void {
     const done = context.targets.find(({ relation }) => isDynamic(relation));
     if (done) throw new LeftOut(`${idOf(done.name)} is a dynamic table already.`);
@@ -95,13 +102,13 @@ export class Draft {
   private addDefinitions(context: Context, origins: readonly Statement[]) {
     this.check(context, origins);
     stateDefinitions(origins, context);
-    return pipelineFiles(context.pipeline);
+    return this.scriptsOf(context);
   }
 
   /** Null if the project has the stage already. */
   private addVersion(context: Context, home: Statement, origins: readonly Statement[]) {
     const { marks, stage = "shadow" } = this.repository;
-    const staging = { marks, home, origins, numbers: this.numbers, scripts: pipelineFiles(context.pipeline) };
+    const staging = { marks, home, origins, numbers: this.numbers, scripts: this.scriptsOf(context) };
     const progress = progressOf(context, staging);
     if (progress === "switched" || progress === stage) return null;
     if (stage === "cutover" && progress === "none") {

@@ -23,12 +23,12 @@ const SCRIPTS: Readonly<Record<string, (pipeline: Pipeline) => string | null>> =
   "recover.sql": recoverScript,
 };
 
-/** The contents of a pipeline's folder. */
-export function pipelineFiles(pipeline: Pipeline): PipelineFile[] {
+/** The contents of a pipeline's folder. `pathOf` spells an input file for the README. */
+export function pipelineFiles(pipeline: Pipeline, pathOf = (file: string) => file): PipelineFile[] {
   const scripts = Object.entries(SCRIPTS).flatMap(([name, write]) => {
     const text = write(pipeline);
     return text === null ? [] : [{ name, text }];
   });
   const names = scripts.map(({ name }) => name);
-  return [{ name: "README.md", text: runbook(pipeline, names) }, ...scripts];
+  return [{ name: "README.md", text: runbook(pipeline, names, pathOf) }, ...scripts];
 }

@@ -36,14 +36,14 @@ function list(title: string, items: readonly string[]): string[] {
   return items.length ? [`## ${title}`, [...new Set(items)].map((item) => `- ${item}`).join("\n")] : [];
 }
 
-export function runbook(pipeline: Pipeline, files: readonly string[]): string {
+export function runbook(pipeline: Pipeline, files: readonly string[], pathOf: (file: string) => string): string {
   const { tables, tasks } = pipeline;
   const steps = Object.entries(PURPOSES).filter(([file]) => files.includes(file));
   const assumptions = tables.flatMap((table) => table.assumptions);
   const paragraphs = [
     `# ${plain(pipeline.name)}`,
     grid(["Task", "Old table", "New table, until cutover", "Transform", "Refresh", "Lag"], tables.map(overview)),
-    `Made from ${listOf([...new Set(tasks.map(({ location }) => plain(location.file)))])}.`,
+    `Made from ${listOf([...new Set(tasks.map(({ location }) => plain(pathOf(location.file))))])}.`,
     "## Steps",
     "Read each script, then run all of it in a worksheet, or with the snow CLI. Use a warehouse, and the role that " +
       "owns the tasks. Each is safe to run twice. task2dt has not run them on Snowflake, so first migrate a development " +
