@@ -2,7 +2,7 @@
 import type { Branch } from "../src/analysis/query/branches";
 import type { Refusal } from "../src/analysis/query/types";
 import { isTargetColumn, readsTarget } from "../src/analysis/write/key";
-import { viewOf } from "../src/analysis/write/kinds";
+import { readsMetadata, viewOf } from "../src/analysis/write/kinds";
 import { KINDS, type Clause, type Kind, type Write } from "../src/analysis/write/types";
 import { isAggregate } from "../src/snowflake/expressions";
 import { same } from "../src/sql/expr/canonical";
@@ -35,7 +35,7 @@ function recordsChanges(write: Write, branch: Branch, clause: Clause): Refusal |
   }
   const recording = write.columns.find(({ name }) => {
     const value = clause.values.get(name.value);
-    if (!value) return false;
+    if (!value || !readsMetadata(branch.trace(value))) return false;
     const inserted = viewOf(branch)(value);
     // An aggregate may be signed by the kind of row. One to which a new row adds nothing counts changes.
     if (branch.groupBy && (clause.action !== "insert" || constantOf(inserted) === undefined)) return false;

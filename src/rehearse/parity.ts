@@ -1,5 +1,6 @@
 /** Runs the parity query on equal tables, and then on planted differences. */
 import { plainColumn } from "../catalog/objects";
+import { watchedUpstream } from "../emit/parity-checks";
 import { idOf, plainIdentifier } from "../sql/names";
 import type { Row } from "./history";
 import { copyOfOld } from "./play";
@@ -30,7 +31,7 @@ export async function parityFault(stage: Stage, parityQuery: string): Promise<st
   for (const { table } of stage.feeds) await sandbox.load(table, []);
   // The query only counts the rows of streams that this task does not read.
   const known = new Set(stage.feeds.map(({ name }) => idOf(name)));
-  for (const name of [...comparison.streams, ...comparison.upstreamStreams]) {
+  for (const name of [...comparison.streams, ...watchedUpstream(comparison)]) {
     if (!known.has(idOf(name))) await sandbox.createTable(name, [plainColumn(plainIdentifier("ID"), null)]);
   }
   const query = await sandbox.prepare(parityQuery);

@@ -107,10 +107,15 @@ export function targetsOf(statement: Statement): Target[] {
   return statement.branches.flatMap(({ into }) => into.map(({ target }) => target));
 }
 
+/** One statement is asked about many times in a row, and then never again. */
+let latest: { statement: Statement; exprs: readonly Expr[] } | undefined;
+
 /** Every expression node of the statement, at any depth. */
-export function exprsOf(statement: Statement): Expr[] {
+export function exprsOf(statement: Statement): readonly Expr[] {
+  if (latest?.statement === statement) return latest.exprs;
   const exprs: Expr[] = [];
   walk(statement, { expr: (expr) => void exprs.push(expr) });
+  latest = { statement, exprs };
   return exprs;
 }
 

@@ -145,6 +145,8 @@ function infer(expr: Expr, inputs: Inputs): DataType | null {
 
 export function typeOf(expr: Expr, inputs: Inputs): DataType | null {
   const bare = unbracket(expr);
+  if (!bare.args.length && (bare.kind !== "column" || inputs[bare.binding ?? -1]?.source.kind !== "query"))
+    return infer(bare, inputs);
   if (!known.has(bare)) known.set(bare, infer(bare, inputs));
   return known.get(bare) ?? null;
 }

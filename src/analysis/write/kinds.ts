@@ -21,19 +21,25 @@ export function metadataValue(name: string, kind: Kind): Expr | undefined {
   return name === IS_UPDATE ? literal(kind.startsWith("update")) : undefined;
 }
 
-const known = new WeakMap<Branch, Map<Kind, WeakMap<Expr, Expr>>>();
+type View = (expr: Expr) => Expr;
 
-/** Rewrites an expression as one over the branch's tables, with what the kind of row decides worked out. */
-export function viewOf(branch: Branch, kind: Kind = "insert"): (expr: Expr) => Expr {
-  const views = known.get(branch) ?? new Map<Kind, WeakMap<Expr, Expr>>();
-  const view = views.get(kind) ?? new WeakMap<Expr, Expr>();
-  known.set(branch, views.set(kind, view));
+const known = new WeakMap<Branch, Partial<Record<Kind, View>>>();
+
+function newView(branch: Branch, kind: Kind): View {
+  const seen = new Map<Expr, Expr>();
   const stream = branch.inputs.find(({ source }) => source.kind === "table" && source.stream)?.id;
   const value = (node: Expr): Expr | undefined =>
     node.kind === "column" && node.binding === stream ? metadataValue(node.name.value, kind) : undefined;
   return (expr) => {
-    let seen = view.get(expr);
-    if (!seen) view.set(expr, (seen = fold(branch.trace(expr), value)));
-    return seen;
+    let folded = seen.get(expr);
+    if (!folded) seen.set(expr, (folded = fold(branch.trace(expr), value)));
+    return folded;
   };
+}
+
+/** Rewrites an expression as one over the branch's tables, with what the kind of row decides worked out. */
+export function viewOf(branch: Branch, kind: Kind = "insert"): View {
+  let views = known.get(branch);
+  if (!views) known.set(branch, (views = {}));
+  return (views[kind] ??= newView(branch, kind));
 }

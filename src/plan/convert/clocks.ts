@@ -24,7 +24,18 @@ import type { Context } from "./types";
 /** Each such column, with the call that makes it one. */
 export type Clocks = ReadonlyMap<Column, Expr>;
 
-export function clockColumns(write: Write, { objects }: Context): Clocks {
+/** Spares most statements the tracing of every value. */
+function mayUseClock(write: Write, { load, objects }: Context): boolean {
+  return (
+    write.columns.some((column) => column.default !== null) ||
+    load.sweeps.length > 0 ||
+    exprsOf(load.sql.tree).some((expr) => isVolatile(expr, objects))
+  );
+}
+
+export function clockColumns(write: Write, context: Context): Clocks {
+  if (!mayUseClock(write, context)) return new Map();
+  const { objects } = context;
   return new Map(
     write.columns.flatMap((column) => {
       const values = write.clauses.flatMap(({ values }) => values.get(column.name.value) ?? []);
@@ -65,7 +76,9 @@ export function clocksInViews({ load, objects }: Context): Blocker[] {
 }
 
 /** The clock decides which rows are written, or how they are matched. */
-export function clockInConditions(write: Write, { objects }: Context): Refusal | null {
+export function clockInConditions(write: Write, context: Context): Refusal | null {
+  if (!mayUseClock(write, context)) return null;
+  const { objects } = context;
   const outer = [
     ...write.match,
     ...write.clauses.map(({ condition }) => condition),
