@@ -1,5 +1,5 @@
 /** Large inputs. Each defines the task `job`, which fills `t` from the stream `s`. */
-export const times = (count, each) => Array.from({ length: count }, (_, index) => each(index));
+const times = (count, each) => Array.from({ length: count }, (_, index) => each(index));
 const nest = (count, wrap, inner) => times(count, (index) => index).reduce(wrap, inner);
 
 function estate(columns, body, setup = "") {
