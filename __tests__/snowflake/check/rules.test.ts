@@ -52,7 +52,17 @@ test("finds a definition inside a block, at its own line", () => {
 test("follows a chain of 5,000 tables", () => {
   const chain = Array.from({ length: 5000 }, (_, i) => {
     const lag = i === 0 ? "'1 hour'" : i === 4999 ? "'1 minute'" : "DOWNSTREAM";
-    return `CREATE DYNAMIC TABLE t${i + 1} TARGET_LAG = ${lag} WAREHOUSE = wh AS SELECT id FROM t${i};`;
+    return `CREATE DYNAMIC TABLE t${i + 1} (id INT) TARGET_LAG = ${lag} WAREHOUSE = wh AS SELECT id FROM t${i};`;
   });
   expect(checked(chain.reverse().join("\n")).findings).toMatchObject([{ rule: "lag-below-upstream", table: "T5000" }]);
+});
+
+test("says where a chain without column types passes the limit of 100 levels", () => {
+  const chain = Array.from(
+    { length: 101 },
+    (_, i) => `CREATE DYNAMIC TABLE t${i + 1} ${OPTIONS} AS SELECT id FROM t${i};`,
+  );
+  expect(checked(chain.join("\n")).findings).toMatchObject([
+    { rule: "unreadable-definition", table: "T101", location: { line: 101 } },
+  ]);
 });
