@@ -1,7 +1,7 @@
 /** The library. It does the work of the commands, and returns what they would print or write. */
 import { checkEstate } from "./api/checking";
 import { readEstate, type Estate } from "./api/estate";
-import { migrationFiles } from "./api/migration";
+import { migrationFiles, whole } from "./api/migration";
 import { planOf, rehearsedPlanOf } from "./api/planning";
 import type { OutputFile, PatchResult, PatchSettings, RehearsalSettings } from "./api/types";
 import { withConfig } from "./config";
@@ -58,7 +58,7 @@ export async function migrate(
 ): Promise<{ readonly plan: PlanJson; readonly files: readonly OutputFile[] }> {
   const estate = await estateOf(input, options);
   const result = options.rehearse === false ? planOf(estate) : await rehearsedPlanOf(estate, options);
-  return { plan: planJson(result), files: [...migrationFiles(result, options)] };
+  return { plan: planJson(result), files: Array.from(migrationFiles(result, options), whole) };
 }
 
 /** What `patch` would print, or write. The inputs are paths. Nothing is written. */

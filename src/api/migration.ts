@@ -1,18 +1,21 @@
 import { dbtFiles } from "../patch/dbt";
 import type { Plan } from "../plan/types";
-import { htmlReport } from "../report/html";
-import { planJson } from "../report/json";
+import { htmlReportText } from "../report/html";
+import { planJsonText } from "../report/json";
 import { markdownReport } from "../report/markdown";
 import { pipelineFiles } from "../scripts";
-import type { OutputFile } from "./types";
+import type { LongFile, OutputFile } from "./types";
 
 /** All that `migrate` writes. Files are made one at a time, so that a large estate need not fit in memory at once. */
-export function* migrationFiles(plan: Plan, { dbt }: { readonly dbt?: boolean }): Generator<OutputFile> {
+export function* migrationFiles(plan: Plan, { dbt }: { readonly dbt?: boolean }): Generator<OutputFile | LongFile> {
   for (const pipeline of plan.pipelines) {
     for (const { name, text } of pipelineFiles(pipeline)) yield { path: `${pipeline.name}/${name}`, text };
   }
   if (dbt) yield* dbtFiles(plan);
   yield { path: "report.md", text: markdownReport(plan) };
-  yield { path: "report.html", text: htmlReport(plan) };
-  yield { path: "plan.json", text: `${JSON.stringify(planJson(plan), null, 2)}\n` };
+  yield { path: "report.html", pieces: htmlReportText(plan) };
+  yield { path: "plan.json", pieces: planJsonText(plan) };
 }
+
+export const whole = (file: OutputFile | LongFile): OutputFile =>
+  "text" in file ? file : { path: file.path, text: [...file.pieces].join("") };

@@ -15,6 +15,12 @@ export interface OutputFile {
   readonly text: string;
 }
 
+/** A file that grows with the estate. Its pieces can be read once, and none ends inside a line break. */
+export interface LongFile {
+  readonly path: string;
+  readonly pieces: Iterable<string>;
+}
+
 export interface PatchSettings {
   /** For schemachange and Flyway. `shadow` by default. */
   readonly stage?: "shadow" | "cutover";

@@ -2,7 +2,7 @@
 import { accessSync, constants, existsSync, readFileSync, realpathSync, rmdirSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { someOf } from "../api/estate";
-import type { OutputFile } from "../api/types";
+import type { LongFile, OutputFile } from "../api/types";
 import { hashOf, MANIFEST, manifestText, readManifest } from "../catalog/input/manifest";
 import { systemReason } from "../catalog/input/system-errors";
 import { UsageError } from "../sql/errors";
@@ -48,21 +48,23 @@ class Update {
     this.before = readManifest(folder);
   }
 
-  *changes(files: Iterable<OutputFile>): Generator<FileChange> {
+  *changes(files: Iterable<OutputFile | LongFile>): Generator<FileChange> {
     yield* this.writes(files);
     yield* this.removals();
     const manifest = { path: join(this.folder, MANIFEST), contents: manifestText(this.after) };
     if (hashOnDisk(manifest.path) !== hashOf(manifest.contents)) yield manifest;
   }
 
-  private *writes(files: Iterable<OutputFile>): Generator<FileChange> {
+  private *writes(files: Iterable<OutputFile | LongFile>): Generator<FileChange> {
     const conflicts: string[] = [];
-    for (const { path: name, text } of files) {
+    for (const file of files) {
+      const name = file.path;
+      const contents = "text" in file ? file.text : Array.from(file.pieces, (piece) => Buffer.from(piece));
       const path = join(this.folder, name);
-      const [found, written, wanted] = [hashOnDisk(path), this.before.get(name), hashOf(text)];
+      const [found, written, wanted] = [hashOnDisk(path), this.before.get(name), hashOf(contents)];
       this.after.set(name, wanted);
       if (found === wanted) continue;
-      if (found === null || found === written || this.force) yield { path, contents: text };
+      if (found === null || found === written || this.force) yield { path, contents };
       else conflicts.push(`${path} ${written ? "was edited since task2dt wrote it" : "was not written by task2dt"}`);
     }
     if (conflicts.length === 0) return;
@@ -95,7 +97,11 @@ class Update {
 }
 
 /** Returns the files of an earlier run that are no longer wanted, but were edited and so stay. */
-export async function writeOutput(folder: string, files: Iterable<OutputFile>, force: boolean): Promise<string[]> {
+export async function writeOutput(
+  folder: string,
+  files: Iterable<OutputFile | LongFile>,
+  force: boolean,
+): Promise<string[]> {
   const update = new Update(folder, force);
   await writeAll(update.changes(files));
   for (const name of update.removed) {

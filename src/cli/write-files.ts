@@ -1,5 +1,15 @@
 /** Changes a set of files all together or not at all. */
-import { chmodSync, lstatSync, mkdirSync, renameSync, rmdirSync, unlinkSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  closeSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmdirSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { systemReason } from "../catalog/input/system-errors";
@@ -9,7 +19,7 @@ export interface FileChange {
   /** A symbolic link here is replaced, not followed. */
   readonly path: string;
   /** Null deletes the file. */
-  readonly contents: string | Buffer | null;
+  readonly contents: string | Buffer | readonly Buffer[] | null;
 }
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -44,7 +54,12 @@ class Transaction {
     if (draft === null || contents === null) return;
     this.makeFolder(dirname(resolve(path)));
     this.undo.push(() => unlinkSync(draft));
-    writeFileSync(draft, contents, { flag: "wx" });
+    const descriptor = openSync(draft, "wx");
+    try {
+      for (const piece of [contents].flat()) writeFileSync(descriptor, piece);
+    } finally {
+      closeSync(descriptor);
+    }
     if (stats?.isFile()) chmodSync(draft, stats.mode);
   }
 

@@ -79,12 +79,13 @@ function taskRow(task: TaskPlan, pipeline: string | undefined): string {
   ].join("\n");
 }
 
-export function htmlReport(plan: Plan): string {
+/** The page in pieces, since that of 10,000 tasks is 50 MB. */
+export function* htmlReportText(plan: Plan): Generator<string> {
   const script = asset("report.js");
   const hash = createHash("sha256").update(script).digest("base64");
   const pipelines = pipelineNames(plan);
   const problems = blocksHtml(titledList("Input that could not be read", plan.problems.map(problemItem)), 2);
-  return `<!doctype html>
+  yield `<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
@@ -108,10 +109,9 @@ ${verdictTiles(plan)}
 ${flowPictures(flowBefore(plan.tasks))}
 </div></section>
 <section class="card" id="tasks"><h2>Tasks</h2>
-${inReadingOrder(plan.tasks)
-  .map((task) => taskRow(task, pipelines.get(task.index)))
-  .join("\n")}
-<p id="none" hidden>No task matches.</p>
+`;
+  for (const task of inReadingOrder(plan.tasks)) yield `${taskRow(task, pipelines.get(task.index))}\n`;
+  yield `<p id="none" hidden>No task matches.</p>
 </section>
 ${problems && `<div class="card">${problems}</div>`}
 </main>
@@ -120,3 +120,5 @@ ${problems && `<div class="card">${problems}</div>`}
 </html>
 `;
 }
+
+export const htmlReport = (plan: Plan): string => [...htmlReportText(plan)].join("");

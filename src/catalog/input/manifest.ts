@@ -6,8 +6,11 @@ import { join } from "node:path";
 export const MANIFEST = ".task2dt-manifest.json";
 
 /** Git may change line ends on checkout. That is no edit. */
-export const hashOf = (text: string): string =>
-  createHash("sha256").update(text.replaceAll("\r\n", "\n")).digest("hex");
+export function hashOf(contents: string | readonly Buffer[]): string {
+  const hash = createHash("sha256");
+  for (const piece of [contents].flat()) hash.update(piece.toString().replaceAll("\r\n", "\n"));
+  return hash.digest("hex");
+}
 
 /** A manifest may have been edited, and must never lead outside its folder. */
 const isInside = (path: string): boolean => path.split(/[/\\]/).every((part) => !/^\.{0,2}$|:/.test(part));
