@@ -14,6 +14,7 @@ import type { Block } from "../ir/tree";
 import type { Write } from "../prove/write";
 import { isExternallyManaged } from "../snowflake/source-rules";
 import { sqlOf, withSuffix } from "../sql/names";
+import { constant } from "../util/collections";
 import { isAi, splitAiFilter } from "./ai-filter";
 import { assumptionOn, keysInFlight } from "./assumptions";
 import { columnsFrom, type Clocks } from "./clocks";
@@ -123,12 +124,12 @@ export function withHelper(
 ): Pick<Draft, "query" | "blocks" | "helper"> {
   const helperName = withSuffix(name, "_ASKED");
   const split = complete && blocks[0] && blocks.length === 1 ? splitAiFilter(blocks[0], helperName) : null;
-  if (!split) return { query: text(), blocks, helper: null };
+  if (!split) return { query: constant(text()), blocks, helper: null };
   const helper = {
     name: helperName,
     query: printQuery([split.helper]),
     blocks: [split.helper],
     columns: split.helperColumns,
   };
-  return { query: printQuery([split.main]), blocks: [split.main], helper };
+  return { query: constant(printQuery([split.main])), blocks: [split.main], helper };
 }

@@ -46,7 +46,7 @@ export function rebuilt(clocks: Clocks, layout: Layout, context: Context): Attem
     draft: {
       transform: "rebuild",
       ...made,
-      ...(made.query === result.text && { blocks: result.written, asWritten: true }),
+      ...(made.query() === result.text && { blocks: result.written, asWritten: true }),
       columns: layout.columns.filter((column) => !dropped.has(column)),
       compared: comparedColumns(layout, dropped, clocks, context),
       key: [],

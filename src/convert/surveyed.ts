@@ -27,8 +27,8 @@ const assumptionOf = ({ remedy }: Blocker): AssumptionId | null => (remedy?.opti
 /** Null for a port, which starts as a copy, and for a query that would call an AI model for every row. */
 export function trialOf(draft: Draft, context: Context): Trial | null {
   const { load, objects, name, choices } = context;
-  const { query: select, columns, compared, key, keysInFlight, rowsInFlight, transform } = draft;
-  if (!isSelect(draft) || draft.helper || callsModel(select)) return null;
+  const { query, columns, compared, key, keysInFlight, rowsInFlight, transform } = draft;
+  if (!isSelect(draft) || draft.helper || callsModel(query())) return null;
   const comparison = {
     oldTable: objects.nameOf(load.target),
     newTable: name,
@@ -42,7 +42,7 @@ export function trialOf(draft: Draft, context: Context): Trial | null {
   // A row that a follow-up DELETE has yet to remove is in the old table only.
   const appends = transform === "append" && !load.followUpDeletes.length;
   return {
-    select,
+    select: query(),
     columns,
     comparison,
     load: transform === "rebuild" ? "rebuilds" : appends ? "appends" : "merges",

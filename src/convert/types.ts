@@ -54,7 +54,8 @@ export const isIceberg = ({ choices, load: { target } }: Context): boolean =>
 /** A table's query, which still reads the old tables upstream, before the graph decides its lag and mode. */
 export interface Draft {
   readonly transform: TransformId;
-  readonly query: string;
+  /** It throws if the text is past a limit, which `convertTask` has ruled out for all drafts but those of `ifSplit`. */
+  readonly query: () => string;
   /** The tree of a SELECT, over the inputs of the load's binder. */
   readonly blocks: readonly Block[];
   /** The query is its author's text, so it holds what the binder omitted too. */
@@ -69,7 +70,7 @@ export interface Draft {
   readonly assumptions: readonly AssumptionFacts[];
   readonly survey?: TableSurvey;
   /** The table upstream that holds the answers of an AI filter. */
-  readonly helper: (Pick<Draft, "query" | "blocks" | "columns"> & { readonly name: Name }) | null;
+  readonly helper: (Pick<Draft, "blocks" | "columns"> & { readonly name: Name; readonly query: string }) | null;
 }
 
 /** The result of one route. There is a draft only if every blocker is lifted. */

@@ -76,7 +76,7 @@ export interface Load extends Usage {
   readonly control?: ControlTable;
   readonly target: Relation;
   /** The first statement that writes it, where a finding points unless it knows better. */
-  readonly sql: Sql<Dml>;
+  readonly sql: Scoped<Dml>;
   /** Null where the input does not tell. */
   readonly columns: TargetColumns | null;
   readonly write: OneWrite;
@@ -104,6 +104,10 @@ export interface Load extends Usage {
 
 /** What a load names, with each stream's source in the stream's place. */
 export const tablesOf = ({ streams, others }: Load): Relation[] => [...streams.map(({ source }) => source), ...others];
+
+/** The statement stands in the task as it is. */
+export const isAuthored = ({ combined, exact }: OneWrite, statement: BoundDml): boolean =>
+  !combined && statement === exact;
 
 export const locateIn = (load: Load, at?: Range | Place): Location => locate(load.sql, at, load.texts);
 
@@ -229,9 +233,9 @@ export function loadOf(
     streams: read.filter((relation) => relation.kind === "stream"),
     others: read.filter((relation) => relation.kind !== "stream"),
     text: (statement) =>
-      (write.combined || statement !== write.exact
-        ? restated(first.sql, printDml(statement))
-        : inliner.spelled(first.sql)) as Sql<Merge | Insert>,
+      (isAuthored(write, statement) ? inliner.spelled(first.sql) : restated(first.sql, printDml(statement))) as Sql<
+        Merge | Insert
+      >,
   };
 }
 

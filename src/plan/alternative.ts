@@ -121,7 +121,7 @@ export function alternativeOf(offer: Offer): Alternative {
     verdict: drafts.some(isPort) ? "custom-incremental" : "declarative",
     trimmed: remainder !== undefined,
     targets: drafts.map(({ load, objects }) => objects.nameOf(load.target)),
-    queries: drafts.flatMap(({ helper, query }) => [...(helper ? [helper.query] : []), query]),
+    queries: drafts.flatMap(({ helper, query }) => [...(helper ? [helper.query] : []), query()]),
     assumptions: drafts.flatMap((draft) => draft.assumptions.map((assumption) => assume(assumption, partiesOf(draft)))),
     surveys: drafts.flatMap(({ survey }) => survey ?? []),
     refuted: isRefuted(offer),

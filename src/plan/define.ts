@@ -113,7 +113,7 @@ export function define(draft: Drafted, around: TableContext): TablePlan[] {
     frozenWhere: port ? null : (choices.frozenWhere ?? null),
     backfillFrom: backfills(draft) ? target : null,
     startAtStream: port && load.streams[0] ? objects.nameOf(load.streams[0]) : null,
-    query: tables.rewired(draft.query, draft),
+    query: tables.rewired(draft.query(), draft),
   };
   const sources = sourcesOf(draft).map((source) => ({
     name: objects.nameOf(source),

@@ -34,7 +34,10 @@ export function convertTask(
     if (task.supersededAt) return { task, body: readBody(task, catalog, []), blockers: [], warnings: [], drafts: [] };
     const judge = () => judgeTask(task, catalog, options, stuck, partners);
     const conversion = detached(judge(), once(judge));
-    conversion.drafts.forEach(judgementsOf);
+    for (const draft of conversion.drafts) {
+      draft.query();
+      judgementsOf(draft);
+    }
     return conversion;
   } catch (error) {
     const message = reasonOf(error);

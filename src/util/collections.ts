@@ -42,6 +42,11 @@ export function recent<Key, Value>(most: number, make: (key: Key) => Value): (ke
   };
 }
 
+export const constant =
+  <Value>(value: Value) =>
+  (): Value =>
+    value;
+
 export function once<Value>(make: () => Value): () => Value {
   let made: { value: Value } | undefined;
   return () => (made ??= { value: make() }).value;

@@ -1,5 +1,5 @@
 /** The port: the task's own statement, on SELF and CHANGES, in the shapes that Snowflake documents. */
-import type { Stream } from "../../src/catalog/types";
+import type { Relation } from "../../src/catalog/types";
 import { isAggregate } from "../../src/dialect/calls";
 import { blocked, type Blocked } from "../../src/ir/blocked";
 import { isSubquery } from "../../src/ir/blocks";
@@ -9,7 +9,9 @@ import { insertColumns, isDefaultKeyword, overValues, withDefaults } from "../..
 import { mayBeNull } from "../../src/ir/nulls";
 import type { Objects } from "../../src/ir/objects";
 import { edited, textOf, type Sql } from "../../src/ir/statement-text";
-import type { Load } from "../../src/normalize/load";
+import type { BoundDml } from "../../src/ir/tree";
+import { Inliner, type Scoped } from "../../src/normalize/inline";
+import { isAuthored, type Load } from "../../src/normalize/load";
 import type { Write } from "../../src/prove/write";
 import { applyEdits, insertAt, replace, type Edit } from "../../src/sql/edits";
 import { column, NULL } from "../../src/sql/expr/build";
@@ -22,8 +24,9 @@ import { nameOfSource, nameOfTarget } from "../../src/sql/sources";
 import type { Range } from "../../src/sql/tokens";
 import type { Expr, FromItem, Insert, Merge, MergeAction, Select, SelectItem } from "../../src/sql/tree";
 import { tablesRead, unwrapQuery } from "../../src/sql/walk";
+import { constant } from "../../src/util/collections";
 import type { Output } from "../shared/stored-columns";
-import { withoutLostMetadata } from "./metadata";
+import { mayUseMetadata, withoutLostMetadata } from "./metadata";
 
 /** A value for each column in order: what the statement gives, or else the default, which a dynamic table lacks. */
 function completed(names: readonly Identifier[], values: readonly Expr[], outputs: readonly Output[]): Expr[] {
@@ -164,43 +167,64 @@ function unportable(tree: Merge | Insert): Blocked | null {
     : null;
 }
 
-/** `sql` is the load's text. `write` is null where the load could not be read as one. */
+/** What takes the place of each object that the port cannot name: SELF for the target, and CHANGES for the stream. */
+type StandIns = ReadonlyMap<Relation, string>;
+
+function portText(sql: Sql<Merge | Insert>, standIns: StandIns, outputs: readonly Output[], objects: Objects): string {
+  const { snippet, tree } = sql;
+  const qualifiers = qualifiersOf(tree);
+  const edits = tablesRead(tree).flatMap((table) => {
+    const standIn = standIns.get(objects.named(table.name));
+    return standIn ? replaceTable(table, standIn, qualifiers) : [];
+  });
+  if (tree.kind === "insert") return portInsert({ snippet, tree }, edits, outputs);
+  return portMerge({ snippet, tree }, edits, outputs);
+}
+
+/** A function of its own, so that the text that waits keeps none of the load's trees alive. */
+function deferred(sql: Scoped, standIns: StandIns, outputs: readonly Output[], objects: Objects): () => string {
+  return () => portText(new Inliner(objects).spelled(sql as Scoped<Merge | Insert>), standIns, outputs, objects);
+}
+
+const hasModifiers = ({ tree }: Sql): boolean => tablesRead(tree).some(({ modifiers }) => modifiers.length > 0);
+
+/**
+ * `write` is null where the load could not be read as one. A plan may count thousands of ports that it does not show, so
+ * a text that nothing can refuse is made only when it is asked for.
+ */
 export function port(
   load: Load,
-  sql: Sql<Merge | Insert>,
+  statement: BoundDml,
   write: Write | null,
-  stream: Stream | undefined,
   outputs: readonly Output[],
   objects: Objects,
-): { readonly kind: "port"; readonly statement: string } | Blocked {
-  const appendOnly = stream?.mode !== "standard";
+): { readonly kind: "port"; readonly text: () => string } | Blocked {
+  const [stream] = load.streams;
   const facts = stream && {
     name: objects.nameOf(stream),
-    appendOnly,
+    appendOnly: stream.mode !== "standard",
     columns: columnsOf(stream.source, objects.catalog),
   };
-  const folded =
-    nullKeyBlocker(load, write) ?? unportable(sql.tree) ?? (facts && withoutLostMetadata(sql, load, facts));
+  const standIns = new Map([[load.target, "SELF"]]);
+  if (stream) {
+    const information = facts?.appendOnly ? "APPEND_ONLY" : "DEFAULT";
+    standIns.set(stream, `${sqlOf(objects.nameOf(stream.source))} CHANGES(INFORMATION => ${information})`);
+  }
+  const nullKey = nullKeyBlocker(load, write);
+  if (nullKey) return nullKey;
+  const isPlain = isAuthored(load.write, statement) && !load.binder.gaps.length && !load.sql.temporaries.size;
+  if (isPlain && !load.texts.some(hasModifiers) && !(facts && mayUseMetadata(load.texts, load, facts)))
+    return { kind: "port", text: deferred(load.sql, standIns, outputs, objects) };
+
+  const sql = load.text(statement);
+  const folded = unportable(sql.tree) ?? (facts && withoutLostMetadata(sql, load, facts));
   if (folded?.kind === "blocked") return folded;
   const own = folded?.sql ?? sql;
-  const changes =
-    stream &&
-    `${sqlOf(objects.nameOf(stream.source))} CHANGES(INFORMATION => ${appendOnly ? "APPEND_ONLY" : "DEFAULT"})`;
-  const qualifiers = qualifiersOf(own.tree);
-  const edits: Edit[] = [];
-  for (const table of tablesRead(own.tree)) {
-    const relation = objects.named(table.name);
-    const [modifier] = table.modifiers;
-    if (relation !== stream && relation !== load.target) continue;
-    if (modifier)
-      return blocked(
-        "port-unavailable",
-        `${modifier.keyword} cannot be combined with CHANGES or SELF.`,
-        load.tables.find((read) => read.relation === relation)?.at,
-      );
-    edits.push(...replaceTable(table, relation === stream && changes ? changes : "SELF", qualifiers));
+  for (const { name, modifiers } of tablesRead(own.tree)) {
+    const relation = objects.named(name);
+    if (!modifiers[0] || !standIns.has(relation)) continue;
+    const at = load.tables.find((read) => read.relation === relation)?.at;
+    return blocked("port-unavailable", `${modifiers[0].keyword} cannot be combined with CHANGES or SELF.`, at);
   }
-  const { snippet, tree } = own;
-  if (tree.kind === "insert") return { kind: "port", statement: portInsert({ snippet, tree }, edits, outputs) };
-  return { kind: "port", statement: portMerge({ snippet, tree }, edits, outputs) };
+  return { kind: "port", text: constant(portText(own, standIns, outputs, objects)) };
 }

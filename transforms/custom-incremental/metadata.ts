@@ -147,6 +147,11 @@ function foldEdits(tree: Merge | Insert, selects: readonly Select[]): Edit[] {
   return edits;
 }
 
+/** False if no edit or blocker below can apply. */
+export const mayUseMetadata = (texts: readonly Sql[], { binder }: Load, stream: StreamFacts): boolean =>
+  texts.some(({ snippet }) => /METADATA\$(ACTION|ISUPDATE|ROW_ID)|\$\d/i.test(snippet.text)) ||
+  unnamedMetadata(binder, stream) !== undefined;
+
 /** The statement without the metadata columns that CHANGES lacks. */
 export function withoutLostMetadata(
   sql: Sql<Merge | Insert>,
@@ -154,8 +159,7 @@ export function withoutLostMetadata(
   stream: StreamFacts,
 ): { readonly kind: "edited"; readonly sql: Sql<Merge | Insert> } | Blocked {
   const { tree } = sql;
-  const place = unnamedMetadata(load.binder, stream);
-  if (!place && !/METADATA\$(ACTION|ISUPDATE|ROW_ID)|\$\d/i.test(sql.snippet.text)) return { kind: "edited", sql };
+  if (!mayUseMetadata([sql], load, stream)) return { kind: "edited", sql };
   const rowId = exprsOf(tree).find((expr) => expr.kind === "column" && expr.name.value === ROW_ID);
   if (rowId) return unavailable(`It reads ${ROW_ID}, which CHANGES does not give a dynamic table.`, rowId);
   const pastSource = (expr: Expr): boolean =>
@@ -166,6 +170,7 @@ export function withoutLostMetadata(
       `${sqlText(positional)} may be one of the stream's metadata columns. Name the column instead.`,
       positional,
     );
+  const place = unnamedMetadata(load.binder, stream);
   if (place)
     return unavailable(
       `A * takes in the stream's ${ROW_ID}, which CHANGES does not give a dynamic table. List the columns instead.`,
