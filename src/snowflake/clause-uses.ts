@@ -1,8 +1,8 @@
 /** The constructs that are clauses of a query, or parts of its FROM. */
 import type { DataType } from "../sql/data-types";
-import { columnsIn, conjuncts } from "../sql/expr/inspect";
+import { columnsIn, conjuncts, contains } from "../sql/expr/inspect";
 import { tokenize } from "../sql/tokens";
-import type { Expr, QueryBody, SourceModifier } from "../sql/tree";
+import type { Expr, ExprOf, QueryBody, SourceModifier } from "../sql/tree";
 import type { ConstructId, ConstructUse } from "../dialect/constructs";
 import { isAggregate, nodesOf, windowOf } from "../dialect/calls";
 import { findColumn } from "../ir/scope";
@@ -73,34 +73,42 @@ export function inputUses(input: FromInput): ConstructUse[] {
 
 /** Aggregates and windows for which all rows are one group. */
 function wholeTableUses({ items, groupBy, qualify }: Block): ConstructUse[] {
-  return [...items.map(({ expr }) => expr), ...qualify].flatMap(nodesOf).flatMap((node) => {
-    if (node.kind !== "call") return [];
-    const whole = windowOf(node)?.args.every(({ kind }) => kind === "sort") ?? (!groupBy?.length && isAggregate(node));
-    return whole ? [use("whole-table", `${node.name} over the whole table`, node)] : [];
-  });
+  const isWhole = (node: Expr): node is ExprOf<"call"> =>
+    node.kind === "call" &&
+    (windowOf(node)?.args.every(({ kind }) => kind === "sort") ?? (!groupBy?.length && isAggregate(node)));
+  return items
+    .map(({ expr }) => expr)
+    .concat(qualify)
+    .filter((expr) => contains(expr, isWhole))
+    .flatMap((expr) => nodesOf(expr).filter(isWhole))
+    .map((call) => use("whole-table", `${call.name} over the whole table`, call));
 }
+
+const mayHaveColumnUses = ({ source, item }: FromInput): boolean =>
+  source.kind === "flatten" ||
+  item?.source.kind === "function" ||
+  (source.kind === "table" && (source.columns?.some(({ type }) => typeConstruct(type)) ?? false));
 
 /** The columns of its inputs that a SELECT cannot read incrementally. */
 function columnUses({ inputs, items, where }: Block): ConstructUse[] {
   const starred = new Set(items.flatMap(({ starred, expr }) => (starred ? [expr] : [])));
-  return [...items.map(({ expr }) => expr), ...where]
-    .flatMap((expr) => columnsIn(expr))
-    .flatMap((ref) => {
-      const { source, item } = inputs.find(({ id }) => id === ref.binding) ?? {};
-      const name = ref.name.value;
-      const renamed =
-        item?.source.kind === "function" && item.source.call.name === "FLATTEN" && item.source.columnAliases[0];
-      if (source?.kind === "flatten" ? name === "SEQ" : renamed && name === renamed.value)
-        return starred.has(ref)
-          ? use("flatten-star", "* over FLATTEN", ref)
-          : use("flatten-seq", "the SEQ column of FLATTEN", ref);
-      const stored = source?.kind === "table" && source.relation.kind === "table" ? source.columns : null;
-      const id = typeConstruct(findColumn(stored, name)?.type ?? null);
-      return id ? use(id, `the ${id} column ${name}`, ref) : [];
-    });
+  return columnsIn(...items.map(({ expr }) => expr), ...where).flatMap((ref) => {
+    const { source, item } = inputs.find(({ id }) => id === ref.binding) ?? {};
+    const name = ref.name.value;
+    const renamed =
+      item?.source.kind === "function" && item.source.call.name === "FLATTEN" && item.source.columnAliases[0];
+    if (source?.kind === "flatten" ? name === "SEQ" : renamed && name === renamed.value)
+      return starred.has(ref)
+        ? use("flatten-star", "* over FLATTEN", ref)
+        : use("flatten-seq", "the SEQ column of FLATTEN", ref);
+    const stored = source?.kind === "table" && source.relation.kind === "table" ? source.columns : null;
+    const id = typeConstruct(findColumn(stored, name)?.type ?? null);
+    return id ? use(id, `the ${id} column ${name}`, ref) : [];
+  });
 }
 
-export const blockUses = (block: Block): ConstructUse[] => [...columnUses(block), ...wholeTableUses(block)];
+export const blockUses = (block: Block): ConstructUse[] =>
+  block.inputs.some(mayHaveColumnUses) ? [...columnUses(block), ...wholeTableUses(block)] : wholeTableUses(block);
 
 export function bodyUses(body: QueryBody): ConstructUse[] {
   switch (body.kind) {

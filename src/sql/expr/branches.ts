@@ -22,7 +22,7 @@ export function resultsOf({ cases, otherwise }: Branches): Expr[] {
 
 /** CASE, IFF and DECODE as one thing. Null for any other expression. */
 export function branchesOf(expr: Expr): Branches | null {
-  if (expr.kind !== "case" && !isCall(expr, "IFF", "DECODE")) return null;
+  if (expr.kind === "call" ? !isCall(expr, "IFF", "DECODE") : expr.kind !== "case") return null;
   const [first, ...rest] = expr.args;
   if (!first) return null;
   if (expr.kind === "case" && expr.hasOperand) return pairs(rest, (when) => infix("=", first, when));

@@ -7,8 +7,13 @@ import type { Expr, ExprOf, Operator } from "../tree";
 import { isOperator, operand, unbracket, type Constant } from "./inspect";
 import { node } from "./rewrite";
 
-const between = (count: number, open: string, separator: string, close: string): string[] =>
-  count ? [open, ...Array<string>(count - 1).fill(separator), close] : [open + close];
+function between(count: number, open: string, separator: string, close: string): string[] {
+  if (!count) return [open + close];
+  const parts = [open];
+  while (parts.length < count) parts.push(separator);
+  parts.push(close);
+  return parts;
+}
 
 export const TRUE = parseExpression("TRUE");
 export const FALSE = parseExpression("FALSE");

@@ -69,10 +69,20 @@ export function canonical(expr: Expr): string {
   return bare.args.length ? described(bare) : describe(bare);
 }
 
-export const same = (a: Expr, b: Expr): boolean => a === b || canonical(a) === canonical(b);
+export function same(left: Expr, right: Expr): boolean {
+  if (left === right) return true;
+  const a = unbracket(left);
+  const b = unbracket(right);
+  if (a.kind !== "column") return b.kind !== "column" && canonical(a) === canonical(b);
+  if (b.kind !== "column" || a.binding !== b.binding || a.name.value !== b.name.value) return false;
+  return a.binding !== undefined || idOf(a.qualifier) === idOf(b.qualifier);
+}
 
 export function distinctExprs<Node extends Expr>(exprs: readonly Node[]): Node[] {
-  const seen = new Map<string, Node>();
-  for (const expr of exprs) if (!seen.has(canonical(expr))) seen.set(canonical(expr), expr);
-  return [...seen.values()];
+  if (exprs.length < 2) return exprs.slice();
+  const seen = new Set<string>();
+  return exprs.filter((expr) => {
+    const form = canonical(expr);
+    return !seen.has(form) && seen.add(form);
+  });
 }

@@ -12,6 +12,9 @@ import { mapArgs } from "./rewrite";
 /** A template in a string may come to be any text. */
 const isUnfilled = (value: Constant): boolean => typeof value === "string" && hasTemplate(value);
 
+const isConstant = (expr: Expr): boolean => constantOf(expr) !== undefined;
+const constantAt = ({ args }: Expr, index: number): Constant | undefined => args[index] && constantOf(args[index]);
+
 /** Only within one type: how Snowflake would coerce `'1' = 1` is left to Snowflake. */
 function compare(operator: string, a: Constant, b: Constant): boolean | null | undefined {
   if (a === null || b === null) return operator === "IS DISTINCT FROM" ? a !== b : null;
@@ -19,10 +22,11 @@ function compare(operator: string, a: Constant, b: Constant): boolean | null | u
   // METADATA$ISUPDATE is often compared with 'TRUE', or with 1.
   if (typeof b === "boolean" && typeof a !== "boolean")
     return /^(=|<>)$/.test(operator) ? compare(operator, b, a) : undefined;
-  if (typeof a === "boolean" && /^(true|false|0|1)$/i.test(String(b))) b = /^(true|1)$/i.test(String(b));
+  if (typeof a === "boolean" && typeof b !== "boolean" && /^(true|false|0|1)$/i.test(String(b)))
+    b = /^(true|1)$/i.test(String(b));
   if (typeof a !== typeof b) return undefined;
   if (operator === "<>" || operator === "IS DISTINCT FROM") return a !== b;
-  return { "=": a === b, "<": a < b, "<=": a <= b, ">": a > b, ">=": a >= b }[operator];
+  return operator === "=" ? a === b : { "<": a < b, "<=": a <= b, ">": a > b, ">=": a >= b }[operator];
 }
 
 function connective(expr: Expr, decisive: boolean, join: (args: Expr[]) => Expr): Expr {
@@ -50,10 +54,10 @@ function arithmetic(expr: ExprOf<"operator">, a: Constant | undefined, b: Consta
 function operator(expr: ExprOf<"operator">): Expr {
   if (expr.operator === "AND") return connective(expr, false, and);
   if (expr.operator === "OR") return connective(expr, true, or);
-  const values = expr.args.map(constantOf);
-  const [a, b] = values;
+  const a = constantAt(expr, 0);
+  const b = constantAt(expr, 1);
   if (isOperator(expr, "+", "-", "*")) return arithmetic(expr, a, b);
-  if (a === undefined || values.includes(undefined) || expr.quantifier) return expr;
+  if (a === undefined || expr.quantifier || !expr.args.every(isConstant)) return expr;
   const truth = (value: Constant | undefined): Expr =>
     value === undefined ? expr : literal(expr.negated && value !== null ? !value : value);
   switch (expr.operator) {
@@ -72,7 +76,7 @@ function operator(expr: ExprOf<"operator">): Expr {
       return truth(expr.operator === "LIKE" ? a === b : a.toUpperCase() === b.toUpperCase());
     }
     default:
-      return truth(b === undefined || values.length !== 2 ? undefined : compare(expr.operator, a, b));
+      return truth(b === undefined || expr.args.length !== 2 ? undefined : compare(expr.operator, a, b));
   }
 }
 
@@ -94,6 +98,8 @@ function choice(expr: Expr): Expr | null {
 }
 
 function callOf(expr: ExprOf<"call">): Expr {
+  // Each rule below needs a constant in the first place.
+  if (expr.args[0] && !isConstant(expr.args[0])) return expr;
   const values = expr.args.map(constantOf);
   const [a, b] = values;
   if (isCoalesce(expr)) {
@@ -149,11 +155,11 @@ function simplify(expr: Expr): Expr {
 export function fold(expr: Expr, replacement: (node: Expr) => Expr | undefined): Expr {
   const replaced = replacement(expr);
   if (replaced) return replaced;
-  const changed = mapArgs(expr, (arg) => fold(arg, replacement));
+  const changed = mapArgs(expr, fold, replacement);
   return changed === expr ? expr : simplify(changed);
 }
 
 /** The value of an expression of literals, such as `1 = 1`. `fold` works out only what has changed, so each is copied. */
 export function evaluate(expr: Expr): Constant | undefined {
-  return constantOf(fold(expr, (node) => (constantOf(node) === undefined ? undefined : { ...node })));
+  return constantOf(fold(expr, (node) => (isConstant(node) ? { ...node } : undefined)));
 }

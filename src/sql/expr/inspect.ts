@@ -14,8 +14,9 @@ export function operand(expr: Expr, index = 0): Expr {
 
 export function findNode(expr: Expr, test: (node: Expr) => boolean): Expr | undefined {
   if (test(expr)) return expr;
-  for (const arg of expr.args) {
-    const found = findNode(arg, test);
+  const { args } = expr;
+  for (let index = 0; index < args.length; index++) {
+    const found = findNode(args[index] as Expr, test);
     if (found) return found;
   }
   return undefined;
@@ -27,11 +28,13 @@ export function contains(expr: Expr, test: (node: Expr) => boolean): boolean {
 
 /** The outermost nodes that pass the test. */
 export function collect<Node extends Expr>(exprs: readonly Expr[], test: (node: Expr) => node is Node): Node[];
-export function collect(exprs: readonly Expr[], test: (node: Expr) => boolean): Expr[];
-export function collect(exprs: readonly Expr[], test: (node: Expr) => boolean): Expr[] {
-  const found: Expr[] = [];
-  const visit = (node: Expr): void => (test(node) ? void found.push(node) : node.args.forEach(visit));
-  exprs.forEach(visit);
+export function collect(exprs: readonly Expr[], test: (node: Expr) => boolean, found?: Expr[]): Expr[];
+export function collect(exprs: readonly Expr[], test: (node: Expr) => boolean, found: Expr[] = []): Expr[] {
+  for (let index = 0; index < exprs.length; index++) {
+    const node = exprs[index] as Expr;
+    if (test(node)) found.push(node);
+    else collect(node.args, test, found);
+  }
   return found;
 }
 
@@ -52,7 +55,8 @@ export const isWindowCall = (expr: Expr): boolean => expr.kind === "call" && exp
 function operandsOf(operator: Operator, expr: Expr | null): Expr[] {
   if (!expr) return [];
   const bare = unbracket(expr);
-  return isOperator(bare, operator) ? bare.args.flatMap((arg) => operandsOf(operator, arg)) : [bare];
+  if (!isOperator(bare, operator)) return [bare];
+  return collect(bare.args, (node) => !isOperator(unbracket(node), operator)).map(unbracket);
 }
 
 export const conjuncts = (expr: Expr | null): Expr[] => operandsOf("AND", expr);

@@ -29,6 +29,7 @@ function precedenceOf(expr: ExprShape): number {
 }
 
 function needsBrackets(parent: ExprShape, index: number, child: Expr): boolean {
+  if (child.kind !== "operator" && child.kind !== "cast" && child.kind !== "case") return false;
   const own = precedenceOf(child);
   if (parent.kind === "cast") return parent.form === "::" && own < SUFFIX;
   if (parent.kind === "path") return index === 0 && (own < ATOM || child.kind === "case");
@@ -45,13 +46,18 @@ function needsBrackets(parent: ExprShape, index: number, child: Expr): boolean {
 
 function triviaOf({ trivia, args, text, start, end }: Expr): readonly string[] {
   if (trivia) return trivia;
-  const after = args.map((arg, index) => text.slice(arg.end, args[index + 1]?.start ?? end));
-  return [text.slice(start, args[0]?.start ?? end)].concat(after);
+  const between = new Array<string>(args.length + 1);
+  for (let index = 0; index <= args.length; index++)
+    between[index] = text.slice(index ? args[index - 1]?.end : start, args[index]?.start ?? end);
+  return between;
 }
+
+const IN_WORD = /[\w$]/;
 
 /** `AND(a)` and `NOT(a)` lose their only separator when the brackets go, and two minus signs start a comment. */
 function wouldFuse(left: string, right: string): boolean {
-  return /^(?:[\w$][\w$]|--)$/.test(left.slice(-1) + right.charAt(0));
+  const last = left.charAt(left.length - 1);
+  return last === "-" ? right.startsWith("-") : last !== " " && IN_WORD.test(last) && IN_WORD.test(right.charAt(0));
 }
 
 export function sqlText(expr: Expr): string {
@@ -80,23 +86,34 @@ const NOWHERE = { start: 0, end: 0, text: "" };
 
 /** A new node, from the text around its operands. */
 export function node(shape: ExprShape, trivia: readonly string[], args: readonly Expr[] = []): Expr {
-  const safe = args.map((arg, index) => safely(shape, index, arg));
+  const safe = args.length ? args.map((arg, index) => safely(shape, index, arg)) : args;
   return nodeOf(shape, NOWHERE, safe, trivia);
 }
 
-/** The node with each operand put through `map`. It is the same node if they all stay, as most do. */
-export function mapArgs(expr: Expr, map: (arg: Expr) => Expr): Expr {
+/** It has the other's text, as a column has once it is bound. */
+const readsAs = (a: Expr, b: Expr): boolean => !a.trivia && a.start === b.start && a.end === b.end && a.text === b.text;
+
+/** The node with each operand put through `map`, along with `given`. It is the same node if they all stay, as most do. */
+export function mapArgs(expr: Expr, map: (arg: Expr) => Expr): Expr;
+export function mapArgs<Given>(expr: Expr, map: (arg: Expr, given: Given) => Expr, given: Given): Expr;
+export function mapArgs(expr: Expr, map: (arg: Expr, given: unknown) => Expr, given?: unknown): Expr {
+  const { args } = expr;
   let changed: Expr[] | undefined;
-  expr.args.forEach((arg, index) => {
-    const mapped = map(arg);
-    if (mapped !== arg) (changed ??= [...expr.args])[index] = safely(expr, index, mapped);
-  });
-  return changed ? nodeOf(expr, expr, changed, triviaOf(expr)) : expr;
+  let keepsText = true;
+  for (let index = 0; index < args.length; index++) {
+    const arg = args[index] as Expr;
+    const mapped = map(arg, given);
+    if (mapped === arg) continue;
+    const safe = safely(expr, index, mapped);
+    (changed ??= args.slice())[index] = safe;
+    keepsText &&= readsAs(safe, arg);
+  }
+  return changed ? nodeOf(expr, expr, changed, keepsText ? expr.trivia : triviaOf(expr)) : expr;
 }
 
 /** Replaces the outermost nodes for which `replacement` gives something. */
 export function substitute(expr: Expr, replacement: (node: Expr) => Expr | undefined): Expr {
-  return replacement(expr) ?? mapArgs(expr, (arg) => substitute(arg, replacement));
+  return replacement(expr) ?? mapArgs(expr, substitute, replacement);
 }
 
 /** A call as it was parsed, of the function by another name. */
