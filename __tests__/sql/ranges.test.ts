@@ -65,3 +65,8 @@ test("comments change no tree", () => {
   const differs = (sql) => shapeOf(parseStatement(commented(sql))) !== shapeOf(parseStatement(sql));
   expect(STATEMENTS.filter(differs)).toEqual([]);
 });
+
+test("an ODBC escape ends with its closing brace", () => {
+  const text = "{fn CONCAT(a, b)}";
+  expect(slice(text, parseExpression(text))).toBe(text);
+});

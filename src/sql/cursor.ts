@@ -1,6 +1,6 @@
 import { identifierOf, parseName, plainIdentifier, type Identifier, type Name } from "./names";
 import { stringValue } from "./strings";
-import { scan, type Range, type Token } from "./tokens";
+import { nextToken, type Range, type Token } from "./tokens";
 
 /** Text that cannot be read. `offset` counts from the start of the cursor's text. */
 export class SqlSyntaxError extends Error {
@@ -43,60 +43,81 @@ function describe(token: Token): string {
 
 /** Reads tokens from left to right, passing over comments. Keywords are given in upper case. */
 export class Cursor {
-  private readonly tokens: Token[] = [];
-  private scanned: number;
-  /** The next token's index. Set it back to try another reading. */
-  index = 0;
+  private readonly tokens: Token[];
+  private position = 0;
+  /** The next token. */
+  token: Token;
+  /** Where the last token that was read ends. */
+  end: number;
 
   constructor(
     readonly text: string,
     private readonly range: Range = { start: 0, end: text.length },
   ) {
-    this.scanned = range.start;
+    this.end = range.start;
+    this.token = this.tokenFrom(range.start);
+    this.tokens = [this.token];
+  }
+
+  private tokenFrom(offset: number): Token {
+    const { end } = this.range;
+    const token = offset < end ? nextToken(this.text, offset) : null;
+    return token && token.kind !== "end" && token.start < end
+      ? token
+      : { kind: "end", text: "", key: "", word: null, start: end, end };
+  }
+
+  /** The next token's index. Set it back to try another reading. */
+  get index(): number {
+    return this.position;
+  }
+
+  set index(index: number) {
+    this.position = index;
+    this.token = this.peek();
+    this.end = this.tokens[index - 1]?.end ?? this.range.start;
   }
 
   peek(ahead = 0): Token {
-    const wanted = this.index + ahead;
-    const { end } = this.range;
-    while (wanted >= this.tokens.length) {
-      const token = this.scanned < end ? scan(this.text, this.scanned) : null;
-      if (!token || token.kind === "end" || token.start >= end)
-        return { kind: "end", text: "", key: "", word: null, start: end, end };
-      this.scanned = token.end;
-      if (token.kind !== "comment") this.tokens.push(token);
-    }
-    return this.tokens[wanted] as Token;
+    const { tokens } = this;
+    const wanted = this.position + ahead;
+    while (wanted >= tokens.length) tokens.push(this.tokenFrom((tokens[tokens.length - 1] as Token).end));
+    return tokens[wanted] as Token;
   }
 
   next(): Token {
-    const token = this.peek();
-    if (token.kind !== "end") this.index++;
+    const { token } = this;
+    if (token.kind === "end") return token;
+    this.token = this.peek(1);
+    this.position++;
+    this.end = token.end;
     return token;
   }
 
-  /** Where the last token that was read ends. */
-  get end(): number {
-    return this.tokens[this.index - 1]?.end ?? this.range.start;
-  }
-
   get done(): boolean {
-    return this.peek().kind === "end";
+    return this.token.kind === "end";
   }
 
-  at(...keys: string[]): boolean {
-    for (let ahead = 0; ahead < keys.length; ahead++) if (this.peek(ahead).key !== keys[ahead]) return false;
+  at(key: string, second?: string, third?: string, fourth?: string): boolean {
+    return (
+      this.token.key === key &&
+      (!second || this.peek(1).key === second) &&
+      (!third || this.peek(2).key === third) &&
+      (!fourth || this.peek(3).key === fourth)
+    );
+  }
+
+  accept(key: string, second?: string, third?: string, fourth?: string): boolean {
+    if (this.token.key !== key) return false;
+    if (!second) this.next();
+    else if (this.at(key, second, third, fourth)) this.index += fourth ? 4 : third ? 3 : 2;
+    else return false;
     return true;
-  }
-
-  accept(...keys: string[]): boolean {
-    const found = this.at(...keys);
-    if (found) this.index += keys.length;
-    return found;
   }
 
   /** Reads the next token if it is one of the keys, and says which. */
   acceptAny<Key extends string>(...keys: Key[]): Key | undefined {
-    return keys.includes(this.peek().key as Key) ? (this.next().key as Key) : undefined;
+    return keys.includes(this.token.key as Key) ? (this.next().key as Key) : undefined;
   }
 
   expect(...keys: string[]): void {
@@ -106,11 +127,11 @@ export class Cursor {
   /** `index` is that of the token at fault, if the cursor has passed it. */
   fail(expected: string, index = this.index): never {
     this.index = index;
-    throw new SqlSyntaxError(`Expected ${spelled(expected)}, found ${describe(this.peek())}`, this.peek().start);
+    throw new SqlSyntaxError(`Expected ${spelled(expected)}, found ${describe(this.token)}`, this.token.start);
   }
 
   atIdentifier(ahead = 0): boolean {
-    const { kind } = this.peek(ahead);
+    const { kind } = ahead ? this.peek(ahead) : this.token;
     return kind === "word" || kind === "quoted";
   }
 
@@ -120,14 +141,18 @@ export class Cursor {
 
   /** A dotted name, `db..t`, or `IDENTIFIER('name')`. */
   name(): Name {
-    if (this.at("IDENTIFIER", "(") && this.peek(2).kind === "string" && this.peek(3).key === ")") {
-      const name = parseName(stringValue(this.peek(2).text)) ?? this.fail("a name");
-      this.index += 4;
-      return name;
-    }
-    if (this.at("REFERENCE", "(") && this.peek(2).kind === "string") {
-      const message = `REFERENCE(${this.peek(2).text}) is an object that the app's consumer chooses, and the input does not say which`;
-      throw new UnboundNameError(message, this.peek().start);
+    const { key, start } = this.token;
+    if ((key === "IDENTIFIER" || key === "REFERENCE") && this.at(key, "(") && this.peek(2).kind === "string") {
+      const { text } = this.peek(2);
+      if (key === "REFERENCE") {
+        const message = `REFERENCE(${text}) is an object that the app's consumer chooses, and the input does not say which`;
+        throw new UnboundNameError(message, start);
+      }
+      if (this.peek(3).key === ")") {
+        const name = parseName(stringValue(text)) ?? this.fail("a name");
+        this.index += 4;
+        return name;
+      }
     }
     const parts = [this.identifier()];
     while (this.at(".") && this.peek(1).key !== "*" && this.peek(1).kind !== "variable") {
@@ -139,25 +164,25 @@ export class Cursor {
   }
 
   string(): string {
-    return this.peek().kind === "string" ? stringValue(this.next().text) : this.fail("a string");
+    return this.token.kind === "string" ? stringValue(this.next().text) : this.fail("a string");
   }
 
   /** One or more items between commas. */
-  list<Item>(item: () => Item): Item[] {
-    const items = [item()];
-    while (this.accept(",")) items.push(item());
+  list<Item>(item: (cursor: this) => Item): Item[] {
+    const items = [item(this)];
+    while (this.accept(",")) items.push(item(this));
     return items;
   }
 
-  bracketed<Inner>(inner: () => Inner): Inner {
+  bracketed<Inner>(inner: (cursor: this) => Inner): Inner {
     this.expect("(");
-    const result = inner();
+    const result = inner(this);
     this.expect(")");
     return result;
   }
 
   /** One or more items between commas, in brackets. */
-  bracketedList<Item>(item: () => Item): Item[] {
+  bracketedList<Item>(item: (cursor: this) => Item): Item[] {
     return this.bracketed(() => this.list(item));
   }
 
@@ -172,12 +197,13 @@ export class Cursor {
     this.skipToComma();
     return name;
   }
+
   /** Passes over one token, or over a bracket with all that it holds. */
   skip(): Range {
-    const { start } = this.peek();
+    const { start } = this.token;
     const open: string[] = [];
     do {
-      if (this.done || this.peek().kind === "broken") this.fail(open.at(-1) ?? "more");
+      if (this.done || this.token.kind === "broken") this.fail(open.at(-1) ?? "more");
       const { key, kind } = this.next();
       const closer = kind === "symbol" ? CLOSERS[key] : undefined;
       if (closer) open.push(closer);

@@ -49,21 +49,22 @@ function zoneOf(cursor: Cursor, word: string): DataType["zone"] {
 }
 
 export function readDataType(cursor: Cursor): DataType {
-  if (cursor.peek().kind !== "word") cursor.fail("a data type");
+  if (cursor.token.kind !== "word") cursor.fail("a data type");
   const { start, key: word } = cursor.next();
   const varying = cursor.accept("PRECISION") || cursor.accept("VARYING");
   const size = cursor.at("(") ? cursor.since(cursor.skip().start) : "";
-  if (word === "INTERVAL") while (INTERVAL_WORDS.test(cursor.peek().key) || cursor.at("(")) cursor.skip();
+  if (word === "INTERVAL") while (INTERVAL_WORDS.test(cursor.token.key) || cursor.at("(")) cursor.skip();
   const family = familyOf(word);
   const zone = family === "timestamp" ? zoneOf(cursor, word) : undefined;
   const sql = cursor.since(start);
-  const [first, second] = size.match(/\d+/g)?.map(Number) ?? [];
+  const digits = size ? size.match(/\d+/g) : null;
+  const first = digits ? Number(digits[0]) : undefined;
   switch (family) {
     case "number":
-      return { sql, family, precision: first ?? 38, scale: second ?? 0 };
+      return { sql, family, precision: first ?? 38, scale: Number(digits?.[1] ?? 0) };
     case "text":
     case "binary":
-      return { sql, family, precision: first ?? (/^N?CHAR/.test(word) && !varying ? 1 : undefined) };
+      return { sql, family, precision: first ?? (!varying && /^N?CHAR/.test(word) ? 1 : undefined) };
     case "time":
     case "timestamp":
       return { sql, family, scale: first ?? 9, zone };
@@ -79,5 +80,5 @@ const NOT_TYPES = words("COMMENT WITH MASKING PROJECTION TAG NOT NULL AS DEFAULT
 
 /** What follows a column's name in its definition. Null where the type is left to a query. */
 export function readColumnType(cursor: Cursor): DataType | null {
-  return NOT_TYPES.has(cursor.peek().key) ? null : readDataType(cursor);
+  return NOT_TYPES.has(cursor.token.key) ? null : readDataType(cursor);
 }

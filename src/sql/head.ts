@@ -59,12 +59,12 @@ export function readHead(cursor: Cursor): Head {
     if (token.kind === "directive" || hasTemplate(token.key)) template ??= token.text;
     return keywordOf(token) || token.key;
   };
-  const atModifier = (): boolean => MODIFIERS.has(keywordOf(cursor.peek())) || isTemplate(cursor.peek());
+  const atModifier = (): boolean => MODIFIERS.has(keywordOf(cursor.token)) || isTemplate(cursor.token);
   while (atModifier() && cursor.peek(1).key !== ".") modifiers.add(take());
   modifiers.delete("");
 
-  const { start } = cursor.peek();
-  const word = keywordOf(cursor.peek());
+  const { start } = cursor.token;
+  const word = keywordOf(cursor.token);
   let kind = template && !PIPELINE_KINDS.has(word) && !OTHER_KINDS.has(word) ? "" : take();
   // A task may be named GRAPH, and a database ROLE.
   const isNamed = precedesName(cursor) || isTemplate(cursor.peek(1));
@@ -74,7 +74,7 @@ export function readHead(cursor: Cursor): Head {
 
   let conditional = false;
   for (;;) {
-    const next = cursor.peek();
+    const next = cursor.token;
     if (cursor.accept("IF", "NOT", "EXISTS") || cursor.accept("IF", "EXISTS")) conditional = true;
     else if (next.kind === "directive" || (PIPELINE_KINDS.has(kind) && isTemplate(next) && precedesName(cursor)))
       take();
@@ -87,7 +87,7 @@ export function readHead(cursor: Cursor): Head {
 /** The cursor stands after the ON of a GRANT, which may leave out TABLE. */
 export function readGrantedHead(cursor: Cursor): Head {
   if (cursor.at("ACCOUNT") || ![".", "TO", "FROM"].includes(cursor.peek(1).key)) return readHead(cursor);
-  const { start } = cursor.peek();
+  const { start } = cursor.token;
   return { kind: "TABLE", kindRange: { start, end: start }, modifiers: new Set(), conditional: false, template: null };
 }
 
@@ -109,7 +109,7 @@ function readObjectHead(text: string): ObjectHead | null {
   if (afterOn) while (!cursor.accept("ON")) cursor.skip();
   else if (!ACTS_ON_NEXT.has(first.key) && !startsWithTemplatedVerb(text, first)) return null;
   const head = afterOn ? readGrantedHead(cursor) : readHead(cursor);
-  const { start } = cursor.peek();
+  const { start } = cursor.token;
   const name = cursor.name();
   if (cursor.at("(") && cursor.peek(1).kind === "variable") cursor.skip();
   return { ...head, name, nameRange: { start, end: cursor.end } };

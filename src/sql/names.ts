@@ -43,16 +43,20 @@ export function plainIdentifier(text: string): Identifier {
 
 /** The name in its authors' spelling, for SQL. */
 export function sqlOf(name: Name): string {
-  return name.map((part) => part.text).join(".");
+  let sql = name[0]?.text ?? "";
+  for (let at = 1; at < name.length; at++) sql += `.${name[at]?.text}`;
+  return sql;
 }
 
 /** The one spelling of a name, for comparing and for reports. It is valid SQL too. */
 export function idOf(name: Name): string {
-  return name.map(({ value }) => quoteIdentifier(value)).join(".");
+  let id = "";
+  for (const { value } of name) id += id ? `.${quoteIdentifier(value)}` : quoteIdentifier(value);
+  return id;
 }
 
 export function lastPart(name: Name): Identifier {
-  const last = name.at(-1);
+  const last = name[name.length - 1];
   if (!last) throw new Error("A name has at least one part");
   return last;
 }

@@ -30,7 +30,7 @@ function whole<Result>(read: (p: Parser) => Result): (text: string, range?: Rang
 export const parseStatement = whole<Statement>(parseAnyStatement);
 export const parseQuery = whole<Query>(query);
 export const parseExpression = whole<Expr>(parseExpr);
-export const parseSortList = whole<Expr[]>((p) => p.list(() => parseSort(p)));
+export const parseSortList = whole<Expr[]>((p) => p.list(parseSort));
 export const parseDataType = whole<DataType>(readDataType);
 
 /** The expression that starts at an offset, whatever follows it: a column's DEFAULT, for one. */

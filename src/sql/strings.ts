@@ -4,7 +4,9 @@ const CONTROL: Readonly<Record<string, string>> = { b: "\b", f: "\f", n: "\n", r
 /** The value of a string token, in either quoting. */
 export function stringValue(literal: string): string {
   if (literal.startsWith("$$")) return literal.slice(2, -2);
-  return literal.slice(1, -1).replace(ESCAPE, (_, hex?: string, unicode?: string, octal?: string, other?: string) => {
+  const inner = literal.slice(1, -1);
+  if (!inner.includes("'") && !inner.includes("\\")) return inner;
+  return inner.replace(ESCAPE, (_, hex?: string, unicode?: string, octal?: string, other?: string) => {
     const code = hex ?? unicode;
     if (code) return String.fromCharCode(parseInt(code, 16));
     if (octal) return String.fromCharCode(parseInt(octal, 8));

@@ -13,12 +13,11 @@ const DATE_PART_FIRST = words(
 const DATE_PART_SECOND = new Set(["LAST_DAY", "TRUNC"]);
 export const DATE_PARTS = /^(YEAR|QUARTER|MONTH|WEEK|DAY|HOUR|MINUTE|SECOND)S?$/;
 /** The words that stand for a comma in `EXTRACT(x FROM y)`, `POSITION(x IN y)` and `SUBSTRING(x FROM y FOR z)`. */
-const WORD_SEPARATORS: Readonly<Record<string, string[]>> = {
-  EXTRACT: ["FROM"],
-  DATE_PART: ["FROM"],
-  POSITION: ["IN"],
-  SUBSTRING: ["FROM", "FOR"],
-};
+const WORD_SEPARATORS = new Map([
+  ["FROM", words("EXTRACT DATE_PART SUBSTRING")],
+  ["IN", words("POSITION")],
+  ["FOR", words("SUBSTRING")],
+]);
 
 /** Reads from the opening bracket on. */
 export function parseCall(p: Parser, start: number, path: Name): ExprOf<"call"> {
@@ -27,17 +26,17 @@ export function parseCall(p: Parser, start: number, path: Name): ExprOf<"call"> 
   const name = path.length === 1 && path[0] ? path[0].value.toUpperCase() : idOf(path);
   const args: Expr[] = [];
   p.expect("(");
-  const distinct = p.acceptAny("DISTINCT", "ALL") === "DISTINCT";
+  const distinct = !p.accept("ALL") && p.accept("DISTINCT");
   if (!p.at(")")) {
     do args.push(argument(p, name, args.length));
-    while (p.acceptAny(",", ...(WORD_SEPARATORS[name] ?? [])));
+    while (p.accept(",") || (WORD_SEPARATORS.get(p.token.key)?.has(name) && p.next()));
   }
   let options = callOptions(p);
   p.expect(")");
   options += callOptions(p);
   if (p.at("WITHIN", "GROUP")) args.push(withinGroup(p));
   if (p.at("OVER", "(")) args.push(window(p));
-  return p.node(start, { kind: "call", name, path, nameEnd, distinct, options: options.trim() }, args);
+  return p.node(start, { kind: "call", name, path, nameEnd, distinct, options: options.trim() }, args.slice());
 }
 
 function callOptions(p: Parser): string {
@@ -49,7 +48,7 @@ function callOptions(p: Parser): string {
 }
 
 function argument(p: Parser, callee: string, position: number): Expr {
-  const { start, kind, key } = p.peek();
+  const { start, kind, key } = p.token;
   const after = p.peek(1).key;
   if (p.atQuery()) return p.node(start, { kind: "subquery", query: parseQuery(p) });
   // `TABLE(t)` and `TABLE(SELECT …)` pass a table by reference.
@@ -67,8 +66,8 @@ function argument(p: Parser, callee: string, position: number): Expr {
     p.next();
     return p.node(start, { kind: "keyword", word: key });
   }
-  if (callee === "POSITION" && position === 0) return p.nested(() => parseValue(p));
-  return lambda(p) ?? parseExpr(p);
+  if (callee === "POSITION" && position === 0) return p.nested(parseValue);
+  return atLambda(p) ? lambda(p) : parseExpr(p);
 }
 
 /** Whether names and their types, as in `(a NUMBER(9,2), b)`, lead up to an arrow. */
@@ -83,12 +82,11 @@ function atLambda(p: Parser): boolean {
   return false;
 }
 
-function lambda(p: Parser): Expr | null {
-  if (!atLambda(p)) return null;
-  const { start } = p.peek();
+function lambda(p: Parser): Expr {
+  const { start } = p.token;
   const parameter = (): string => {
     const { value } = p.identifier();
-    if (p.peek().kind === "word") readDataType(p);
+    if (p.token.kind === "word") readDataType(p);
     return value;
   };
   const parameters = p.at("(") ? p.bracketedList(parameter) : [parameter()];
@@ -100,18 +98,18 @@ function lambda(p: Parser): Expr | null {
 }
 
 function withinGroup(p: Parser): Expr {
-  const { start } = p.peek();
+  const { start } = p.token;
   p.expect("WITHIN", "GROUP", "(", "ORDER", "BY");
-  const args = p.list(() => parseSort(p));
+  const args = p.list(parseSort);
   p.expect(")");
   return p.node(start, { kind: "within-group" }, args);
 }
 
 function window(p: Parser): Expr {
-  const { start } = p.peek();
+  const { start } = p.token;
   p.expect("OVER", "(");
-  const partition = p.accept("PARTITION", "BY") ? p.list(() => parseExpr(p)) : [];
-  const order = p.accept("ORDER", "BY") ? p.list(() => parseSort(p)) : [];
+  const partition = p.accept("PARTITION", "BY") ? p.list(parseExpr) : [];
+  const order = p.accept("ORDER", "BY") ? p.list(parseSort) : [];
   const frame: string[] = [];
   if (p.at("ROWS") || p.at("RANGE")) while (!p.at(")")) frame.push(p.since(p.skip().start).toUpperCase());
   p.expect(")");

@@ -12,7 +12,7 @@ import type * as Tree from "../tree";
 const PLAIN_TABLE = words("OR REPLACE LOCAL GLOBAL TEMP TEMPORARY VOLATILE TRANSIENT");
 
 export function parseAnyStatement(p: Parser): Tree.Statement {
-  const { start } = p.peek();
+  const { start } = p.token;
   if (p.accept("MERGE")) return merge(p, start);
   if (p.accept("INSERT")) return insert(p, start);
   if (p.accept("UPDATE")) return update(p, start);
@@ -25,7 +25,7 @@ export function parseAnyStatement(p: Parser): Tree.Statement {
 }
 
 function target(p: Parser, aliased: boolean): Tree.Target {
-  const { start } = p.peek();
+  const { start } = p.token;
   if (p.at("IDENTIFIER", "(") && p.peek(2).kind !== "string")
     p.fail("a table's name that is known before the task runs");
   const name = p.name();
@@ -42,7 +42,7 @@ const whereClause = (p: Parser): Tree.Expr | null => (p.accept("WHERE") ? parseE
 function assignments(p: Parser): Tree.Assignment[] {
   p.expect("SET");
   return p.list(() => {
-    const { start, key } = p.peek();
+    const { start, key } = p.token;
     if (key === "WHEN" || key === "WHERE" || key === "FROM") p.fail("a column after the comma");
     const column = lastPart(p.name());
     p.expect("=");
@@ -69,7 +69,7 @@ function merge(p: Parser, start: number): Tree.Merge {
 }
 
 function mergeClause(p: Parser): Tree.MergeClause {
-  const { start } = p.peek();
+  const { start } = p.token;
   p.expect("WHEN");
   const matched = !p.accept("NOT");
   p.expect("MATCHED");
@@ -79,7 +79,7 @@ function mergeClause(p: Parser): Tree.MergeClause {
 }
 
 function matchedAction(p: Parser): Tree.MergeAction {
-  const { start } = p.peek();
+  const { start } = p.token;
   if (p.accept("DELETE")) return { kind: "delete", start, end: p.end };
   if (!p.accept("UPDATE")) p.fail("UPDATE or DELETE");
   const byName = p.accept("ALL", "BY", "NAME");
@@ -87,7 +87,7 @@ function matchedAction(p: Parser): Tree.MergeAction {
 }
 
 function insertAction(p: Parser): Tree.MergeAction {
-  const { start } = p.peek();
+  const { start } = p.token;
   p.expect("INSERT");
   if (p.accept("ALL", "BY", "NAME"))
     return { kind: "insert", byName: true, columns: null, values: [], start, end: p.end };
@@ -107,7 +107,7 @@ function insert(p: Parser, start: number): Tree.Insert | Tree.MultiInsert {
   p.expect("INTO");
   const named = target(p, false);
   const into = overwrite && p.at("AS") ? { ...named, alias: parseAlias(p) } : named;
-  const deleting = p.accept("DELETING", "WHERE") ? p.bracketed(() => parseExpr(p)) : null;
+  const deleting = p.accept("DELETING", "WHERE") ? p.bracketed(parseExpr) : null;
   const columns = optionalColumns(p);
   return { kind: "insert", overwrite, target: into, columns, deleting, query: parseQuery(p), start, end: p.end };
 }
@@ -116,7 +116,7 @@ function insertBranches(p: Parser): Tree.MultiInsert["branches"] {
   const intoClauses = (): Tree.InsertInto[] => {
     const clauses: Tree.InsertInto[] = [];
     do {
-      const { start } = p.peek();
+      const { start } = p.token;
       p.expect("INTO");
       const into = target(p, false);
       const columns = optionalColumns(p);

@@ -7,14 +7,16 @@ import type { Expr } from "../tree";
 import { DATE_PARTS, parseCall } from "./calls";
 import { parseExpr, parseExprList } from "./operators";
 import { parseQuery } from "./queries";
-import type { Parser } from "./state";
+import { NONE, type Parser } from "./state";
 
 const BRACKETLESS_CALLS = words("CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER LOCALTIME LOCALTIMESTAMP");
 const RESERVED_FUNCTIONS = new Set(["INSERT", "LIKE", "ILIKE", "RLIKE", "REGEXP"]);
+/** Any other word starts a name, unless it is a lambda's parameter or a string follows it. */
+const KEYWORDS = new Set([...RESERVED, ...BRACKETLESS_CALLS, "DEFAULT"]);
 const TYPED_LITERALS = /^(DATE|TIME|TIMESTAMP(_[NL]?TZ)?)$/;
 
 export function parseOperand(p: Parser): Expr {
-  const { kind, start, text } = p.peek();
+  const { kind, start, text } = p.token;
   switch (kind) {
     case "word":
       return keywordOperand(p) ?? named(p);
@@ -27,12 +29,12 @@ export function parseOperand(p: Parser): Expr {
     case "number":
       p.next();
       // Read as a number and an alias, `0x1F` or `1_000` would silently take another value.
-      if (p.peek().start === p.end && /^(X[\dA-F]+$|_\d)/.test(p.peek().key)) p.fail("a number in decimal digits");
+      if (p.token.start === p.end && /^(X[\dA-F]+$|_\d)/.test(p.token.key)) p.fail("a number in decimal digits");
       return p.node(start, { kind: "literal", type: "number", value: text });
     case "variable":
       p.next();
       return /^\$\d+$/.test(text)
-        ? column(p, start, plainIdentifier(text), [])
+        ? column(p, start, plainIdentifier(text), NONE)
         : p.node(start, { kind: "variable", name: text });
     default:
       return symbolOperand(p);
@@ -40,19 +42,19 @@ export function parseOperand(p: Parser): Expr {
 }
 
 export function parseSubquery(p: Parser): Expr {
-  const { start } = p.peek();
-  return p.node(start, { kind: "subquery", query: p.bracketed(() => parseQuery(p)) });
+  const { start } = p.token;
+  return p.node(start, { kind: "subquery", query: p.bracketed(parseQuery) });
 }
 
 function symbolOperand(p: Parser): Expr {
-  const { start } = p.peek();
+  const { start } = p.token;
   if (p.atBracketedQuery()) return parseSubquery(p);
   if (p.at("(")) {
     const args = parseExprList(p);
     return p.node(start, { kind: args.length > 1 ? "tuple" : "brackets" }, args);
   }
   if (p.accept("[")) {
-    const args = p.at("]") ? [] : p.list(() => parseExpr(p));
+    const args = p.at("]") ? [] : p.list(parseExpr);
     p.expect("]");
     return p.node(start, { kind: "array" }, args);
   }
@@ -64,7 +66,7 @@ function symbolOperand(p: Parser): Expr {
     return p.node(start, call, call.args);
   }
   if (p.accept("{")) {
-    const args = p.at("}") ? [] : p.list(() => objectEntry(p)).flat();
+    const args = p.at("}") ? [] : p.list(objectEntry).flat();
     p.expect("}");
     return p.node(start, { kind: "object" }, args);
   }
@@ -82,8 +84,9 @@ function objectEntry(p: Parser): Expr[] {
 }
 
 function keywordOperand(p: Parser): Expr | null {
-  const { key, start, end } = p.peek();
+  const { key, start, end } = p.token;
   const after = p.peek(1);
+  if (!KEYWORDS.has(key) && after.kind !== "string" && !p.lambdaParameters.length) return null;
   if (key === "NULL" || key === "TRUE" || key === "FALSE") {
     p.next();
     return p.node(start, { kind: "literal", type: key === "NULL" ? "null" : "boolean", value: key });
@@ -125,7 +128,7 @@ function keywordOperand(p: Parser): Expr | null {
 function interval(p: Parser): Expr {
   const { start } = p.next();
   const parts = [p.string()];
-  while (DATE_PARTS.test(p.peek().key)) {
+  while (DATE_PARTS.test(p.token.key)) {
     parts.push(p.next().key + (p.at("(") ? `(${p.bracketedList(() => p.next().text).join()})` : ""));
     if (!p.accept("TO")) break;
     parts.push("TO");
@@ -135,7 +138,7 @@ function interval(p: Parser): Expr {
 
 /** RENAME FIELDS and ADD FIELDS change what the cast gives, so they count as part of its type. */
 function castType(p: Parser): DataType {
-  const { start } = p.peek();
+  const { start } = p.token;
   const type = readDataType(p);
   return p.accept("RENAME", "FIELDS") || p.accept("ADD", "FIELDS") ? { ...type, sql: p.since(start) } : type;
 }
@@ -144,8 +147,8 @@ const column = (p: Parser, start: number, name: Identifier, qualifier: Name): Ex
   p.node(start, { kind: "column", name, qualifier });
 
 function named(p: Parser): Expr {
-  const { start } = p.peek();
-  if (p.at("MODEL", "(")) {
+  const { start, key } = p.token;
+  if (key === "MODEL" && p.peek(1).key === "(") {
     const from = p.index;
     p.next();
     p.skip();
@@ -154,14 +157,15 @@ function named(p: Parser): Expr {
     p.index = from;
   }
   const parts = p.name();
-  if (p.accept(".")) {
-    if (p.at("*")) return star(p, start, parts);
-    return column(p, start, plainIdentifier(p.next().text), parts);
+  const after = p.token.key;
+  if (after === ".") {
+    p.next();
+    return p.at("*") ? star(p, start, parts) : column(p, start, plainIdentifier(p.next().text), parts);
   }
   // `model!PREDICT(…)` calls a method of a model.
-  if (p.accept("!")) return parseCall(p, start, [...parts, p.identifier()]);
-  if (p.at("(") && !p.at("(", "+", ")")) return parseCall(p, start, parts);
-  return column(p, start, lastPart(parts), parts.slice(0, -1));
+  if (after === "!" && p.next()) return parseCall(p, start, [...parts, p.identifier()]);
+  if (after === "(" && !p.at("(", "+", ")")) return parseCall(p, start, parts);
+  return column(p, start, lastPart(parts), parts.length > 1 ? parts.slice(0, -1) : NONE);
 }
 
 function caseExpr(p: Parser): Expr {

@@ -9,15 +9,30 @@ import type { Parser } from "./state";
 /** A chain such as `a + b + …` nests to the left, so its length is a depth too. OR, AND and || are flat. */
 const MAX_CHAIN = 1000;
 
-const COMPARISONS = words("= <> != < <= > >=");
-const PREDICATES = new Set(["IN", "BETWEEN", "LIKE", "ILIKE", "RLIKE", "REGEXP"]);
+/** How tightly operators bind. */
+const [OR, AND, NOT, COMPARISON, CONCAT, SUM, PRODUCT, SUFFIX] = [1, 2, 3, 4, 5, 6, 7, 8];
+
+const PREDICATES = words("IN BETWEEN LIKE ILIKE RLIKE REGEXP");
+
+/** The level of each token that may follow an operand as an operator. */
+const LEVELS = new Map<string, number>(
+  Object.entries({
+    OR,
+    AND,
+    "= <> != < <= > >= IS NOT IN BETWEEN LIKE ILIKE RLIKE REGEXP": COMPARISON,
+    "||": CONCAT,
+    "+ -": SUM,
+    "* / %": PRODUCT,
+    ":: : [ ( COLLATE": SUFFIX,
+  }).flatMap(([keys, level]) => keys.split(" ").map((key) => [key, level])),
+);
 
 export function parseExpr(p: Parser): Expr {
   return atLoneName(p) ? parseOperand(p) : p.nested(disjunction);
 }
 
 /** `(a, b + 1)`. */
-export const parseExprList = (p: Parser): Expr[] => p.bracketedList(() => parseExpr(p));
+export const parseExprList = (p: Parser): Expr[] => p.bracketedList(parseExpr);
 
 /** Most expressions are a column in a list, and need not be tried against every operator. */
 function atLoneName(p: Parser): boolean {
@@ -25,52 +40,53 @@ function atLoneName(p: Parser): boolean {
   return (key === "," || key === ")") && p.atIdentifier() && !p.at("NOT");
 }
 
-const disjunction = (p: Parser): Expr => flat(p, "OR", conjunction);
-const conjunction = (p: Parser): Expr => flat(p, "AND", negation);
-const factor = arithmetic(["*", "/", "%"], signed);
-const product = (p: Parser): Expr => chain(p, signed, factor);
-const term = arithmetic(["+", "-"], product);
-const sum = (p: Parser): Expr => chain(p, product, term);
+const disjunction = (p: Parser): Expr => climb(p, OR);
+const negation = (p: Parser): Expr => climb(p, NOT);
+const signed = (p: Parser): Expr => climb(p, SUFFIX);
 
 /** An expression that stops before any comparison, as the bounds of BETWEEN do. */
-export const parseValue = (p: Parser): Expr => flat(p, "||", sum);
+export const parseValue = (p: Parser): Expr => climb(p, CONCAT);
 
-function flat(p: Parser, operator: Operator, operand: (p: Parser) => Expr): Expr {
-  const first = operand(p);
-  if (p.peek().key !== operator) return first;
-  const args = [first];
-  while (p.accept(operator)) args.push(operand(p));
-  return p.node(first.start, { kind: "operator", operator }, args);
-}
-
-type Extension = (p: Parser, left: Expr) => Expr | null;
-
-function chain(p: Parser, operand: (p: Parser) => Expr, extend: Extension): Expr {
+/** An operand, and the operators after it that bind at least as tightly as `least`. */
+function climb(p: Parser, least: number): Expr {
   const beside = p.chained;
   p.chained = 0;
-  let left = operand(p);
-  for (let longer; (longer = extend(p, left)); left = longer) {
-    if (++p.chained > MAX_CHAIN)
+  const isNegated = least <= NOT && p.token.key === "NOT";
+  let left = isNegated ? prefixed(p, "NOT", negation) : operand(p);
+  // No operator binds more tightly than the one before it: `a IS NULL + 1` ends at the plus.
+  for (let most = isNegated ? NOT : SUFFIX; ;) {
+    const level = LEVELS.get(p.token.key) ?? 0;
+    const longer = level >= least && level <= most ? extended(p, left, level) : null;
+    if (!longer) break;
+    if (!isFlat(level) && ++p.chained > MAX_CHAIN)
       throw new SqlLimitError(`An expression chains more than ${MAX_CHAIN} operators`, left.start);
+    left = longer;
+    most = level;
   }
-  p.chained = Math.max(beside, p.chained);
+  if (beside > p.chained) p.chained = beside;
   return left;
 }
 
-function arithmetic(operators: Operator[], operand: (p: Parser) => Expr): Extension {
-  return (p, left) => {
-    const operator = p.peek().key as Operator;
-    if (!operators.includes(operator)) return null;
-    p.next();
-    return p.node(left.start, { kind: "operator", operator }, [left, operand(p)]);
-  };
+const isFlat = (level: number): boolean => level <= AND || level === CONCAT;
+
+function extended(p: Parser, left: Expr, level: number): Expr | null {
+  if (level === SUFFIX) return suffix(p, left);
+  if (level === COMPARISON) return comparison(p, left);
+  const operator = p.next().key as Operator;
+  const args = [left, climb(p, level + 1)];
+  while (isFlat(level) && p.accept(operator)) args.push(climb(p, level + 1));
+  return p.node(left.start, { kind: "operator", operator }, args);
 }
 
-function negation(p: Parser): Expr {
-  const { start, key } = p.peek();
-  if (key !== "NOT") return chain(p, parseValue, comparison);
-  p.next();
-  return p.node(start, { kind: "operator", operator: "NOT" }, [p.nested(negation)]);
+function operand(p: Parser): Expr {
+  const { key } = p.token;
+  if (key === "-" || key === "+") return prefixed(p, key === "-" ? "NEGATE" : "PLUS", signed);
+  const isPrior = (key === "PRIOR" || key === "CONNECT_BY_ROOT") && p.atIdentifier(1) && p.peek(1).key !== "FROM";
+  return isPrior ? prefixed(p, "PRIOR", signed) : parseOperand(p);
+}
+
+function prefixed(p: Parser, operator: Operator, parse: (p: Parser) => Expr): Expr {
+  return p.node(p.next().start, { kind: "operator", operator }, [p.nested(parse)]);
 }
 
 function quantifierAt(p: Parser): "ANY" | "ALL" | undefined {
@@ -79,14 +95,7 @@ function quantifierAt(p: Parser): "ANY" | "ALL" | undefined {
 }
 
 function comparison(p: Parser, left: Expr): Expr | null {
-  const { key } = p.peek();
-  if (COMPARISONS.has(key)) {
-    const operator = (key === "!=" ? "<>" : key) as Operator;
-    p.next();
-    const quantifier = quantifierAt(p);
-    const right = p.at("NOT") ? p.nested(negation) : parseValue(p);
-    return p.node(left.start, { kind: "operator", operator, quantifier }, [left, right]);
-  }
+  const { key } = p.token;
   if (key === "IS") {
     p.next();
     const negated = p.accept("NOT");
@@ -94,7 +103,13 @@ function comparison(p: Parser, left: Expr): Expr | null {
     if (!p.accept("DISTINCT", "FROM")) p.fail("NULL or DISTINCT FROM");
     return p.node(left.start, { kind: "operator", operator: "IS DISTINCT FROM", negated }, [left, parseValue(p)]);
   }
-  return PREDICATES.has(key === "NOT" ? p.peek(1).key : key) ? predicate(p, left) : null;
+  if (PREDICATES.has(key === "NOT" ? p.peek(1).key : key)) return predicate(p, left);
+  if (key === "NOT") return null;
+  p.next();
+  const operator = (key === "!=" ? "<>" : key) as Operator;
+  const quantifier = quantifierAt(p);
+  const right = p.at("NOT") ? p.nested(negation) : parseValue(p);
+  return p.node(left.start, { kind: "operator", operator, quantifier }, [left, right]);
 }
 
 function predicate(p: Parser, left: Expr): Expr {
@@ -113,17 +128,8 @@ function predicate(p: Parser, left: Expr): Expr {
   return p.node(left.start, { kind: "operator", operator, negated, quantifier }, args);
 }
 
-function signed(p: Parser): Expr {
-  const { start, key } = p.peek();
-  const prior = (key === "PRIOR" || key === "CONNECT_BY_ROOT") && p.atIdentifier(1) && p.peek(1).key !== "FROM";
-  if (key !== "-" && key !== "+" && !prior) return chain(p, parseOperand, suffix);
-  p.next();
-  const operator = prior ? "PRIOR" : key === "-" ? "NEGATE" : "PLUS";
-  return p.node(start, { kind: "operator", operator }, [p.nested(signed)]);
-}
-
 function suffix(p: Parser, left: Expr): Expr | null {
-  const { key } = p.peek();
+  const { key } = p.token;
   if (key === "::") {
     p.next();
     return p.node(left.start, { kind: "cast", type: readDataType(p), form: "::" }, [left]);
@@ -133,27 +139,22 @@ function suffix(p: Parser, left: Expr): Expr | null {
     p.next();
     return p.node(left.start, { kind: "operator", operator: "COLLATE" }, [left, parseOperand(p)]);
   }
-  return key === "(" && p.accept("(", "+", ")")
-    ? p.node(left.start, { kind: "operator", operator: "OUTER" }, [left])
-    : null;
+  return p.accept("(", "+", ")") ? p.node(left.start, { kind: "operator", operator: "OUTER" }, [left]) : null;
 }
 
 function path(p: Parser, base: Expr): Expr {
   const steps: (string | null)[] = [];
   const args = [base];
   for (;;) {
+    let step = null;
     if (p.accept("[")) {
-      steps.push(null);
       args.push(parseExpr(p));
       p.expect("]");
-    } else if (p.acceptAny(":", ".")) {
-      if (p.at("[")) continue;
-      if (p.peek().kind === "variable") steps.push(p.next().text);
-      else {
-        const { text, value } = p.identifier();
-        steps.push(text.startsWith('"') ? value : text);
-      }
-    } else return p.node(base.start, { kind: "path", steps }, args);
+    } else if (!p.accept(":") && !p.accept(".")) return p.node(base.start, { kind: "path", steps }, args);
+    else if (p.at("[")) continue;
+    else if (p.token.kind === "variable") step = p.next().text;
+    else step = p.token.kind === "quoted" ? p.identifier().value : p.identifier().text;
+    steps.push(step);
   }
 }
 

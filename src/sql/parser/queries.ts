@@ -1,6 +1,6 @@
 /** SELECT, WITH and set operations. */
 import { words } from "../../util/collections";
-import { RESERVED, type Identifier } from "../names";
+import { lastPart, RESERVED, type Identifier } from "../names";
 import { splitTemplates } from "../templates";
 import type { Range } from "../tokens";
 import type { Cte, Expr, Query, QueryBody, Select, SelectItem, SetOperator, Values } from "../tree";
@@ -14,20 +14,22 @@ const CLAUSE_WORDS = words(
 );
 
 export function parseAlias(p: Parser): Identifier | null {
-  if (p.accept("AS")) return RESERVED.has(p.peek().key) ? p.fail("an alias") : p.identifier();
-  const { key, text } = p.peek();
+  if (p.accept("AS")) return RESERVED.has(p.token.key) ? p.fail("an alias") : p.identifier();
+  if (!p.atIdentifier()) return null;
+  const { key, text, word } = p.token;
   // In `FROM orders ${filter}` the template may be a whole clause, which would be lost with an unused alias.
-  if (splitTemplates(text)[1] === text) return p.fail("AS before a template that is an alias, or its value from --var");
-  return p.atIdentifier() && !RESERVED.has(key) && !CLAUSE_WORDS.has(key) ? p.identifier() : null;
+  if (!word && splitTemplates(text)[1] === text)
+    return p.fail("AS before a template that is an alias, or its value from --var");
+  return !RESERVED.has(key) && !CLAUSE_WORDS.has(key) ? p.identifier() : null;
 }
 
 export function parseColumnList(p: Parser): Identifier[] {
-  return p.bracketedList(() => p.name().at(-1) ?? p.fail("a column"));
+  return p.bracketedList(() => lastPart(p.name()));
 }
 
 export function parseQuery(p: Parser): Query {
   return p.nested(() => {
-    const { start } = p.peek();
+    const { start } = p.token;
     const outerCtes = p.ctes.length;
     const ctes = p.accept("WITH") ? [cte(p)] : [];
     while (ctes.length && p.accept(",") && !p.at("SELECT")) ctes.push(cte(p));
@@ -50,7 +52,7 @@ function bracketHoldsUnion(p: Parser): boolean {
 
 function cte(p: Parser): Cte {
   const declaredRecursive = p.atIdentifier(1) && p.peek(1).key !== "AS" && p.accept("RECURSIVE");
-  const { start } = p.peek();
+  const { start } = p.token;
   const name = p.identifier();
   const columns = p.at("(") && !p.atBracketedQuery() ? parseColumnList(p) : [];
   p.accept("AS");
@@ -58,18 +60,18 @@ function cte(p: Parser): Cte {
   // RECURSIVE is optional, but recursion needs a UNION ALL. Without one, the CTE's own name is an object's.
   const mayRecur = declaredRecursive || bracketHoldsUnion(p);
   if (mayRecur) p.ctes.push(entry);
-  const query = p.bracketed(() => parseQuery(p));
+  const query = p.bracketed(parseQuery);
   if (!mayRecur) p.ctes.push(entry);
   return { name, columns, query, recursive: entry.read, start, end: p.end };
 }
 
 function sortItems(p: Parser): Expr[] {
-  const { start } = p.peek();
-  return p.accept("ALL") ? [parseSort(p, p.node(start, { kind: "keyword", word: "ALL" }))] : p.list(() => parseSort(p));
+  const { start } = p.token;
+  return p.accept("ALL") ? [parseSort(p, p.node(start, { kind: "keyword", word: "ALL" }))] : p.list(parseSort);
 }
 
 function rowLimit(p: Parser): Range | null {
-  const { start } = p.peek();
+  const { start } = p.token;
   while (p.acceptAny("LIMIT", "OFFSET", "FETCH")) {
     p.acceptAny("FIRST", "NEXT");
     parseExpr(p);
@@ -80,7 +82,7 @@ function rowLimit(p: Parser): Range | null {
 }
 
 function setOperation(p: Parser): QueryBody {
-  const { start } = p.peek();
+  const { start } = p.token;
   const first = operand(p);
   const operands = [first];
   const operators: SetOperator[] = [];
@@ -95,31 +97,31 @@ function setOperation(p: Parser): QueryBody {
 }
 
 function operand(p: Parser): QueryBody {
-  if (p.at("(")) return p.bracketed(() => parseQuery(p));
+  if (p.at("(")) return p.bracketed(parseQuery);
   return p.at("VALUES") ? values(p) : select(p);
 }
 
 function values(p: Parser): Values {
   const { start } = p.next();
-  const rows = p.list(() => parseExprList(p));
+  const rows = p.list(parseExprList);
   return { kind: "values", rows, start, end: p.end };
 }
 
 function select(p: Parser): Select {
-  const { start } = p.peek();
+  const { start } = p.token;
   p.expect("SELECT");
   const distinct = p.acceptAny("DISTINCT", "ALL") === "DISTINCT";
   const top = p.peek(1).kind === "number" && p.accept("TOP") ? p.next().text : null;
   const items = [selectItem(p)];
   while (p.accept(",") && !p.at("FROM")) items.push(selectItem(p));
-  const into = p.accept("INTO") ? p.list(() => variableName(p)) : [];
+  const into = p.accept("INTO") ? p.list(variableName) : [];
   const from = p.accept("FROM") ? parseFrom(p) : [];
   const clause = (key: string): Expr | null => (p.accept(key) ? parseExpr(p) : null);
   let where = clause("WHERE");
   const connectBy: Expr[] = [];
-  while (p.accept("START", "WITH") || p.accept("CONNECT", "BY")) connectBy.push(...p.list(() => parseExpr(p)));
+  while (p.accept("START", "WITH") || p.accept("CONNECT", "BY")) connectBy.push(...p.list(parseExpr));
   where ??= clause("WHERE");
-  const groupBy = p.accept("GROUP", "BY") ? (p.acceptAny("ALL") ?? p.list(() => groupingItem(p))) : null;
+  const groupBy = p.accept("GROUP", "BY") ? (p.acceptAny("ALL") ?? p.list(groupingItem)) : null;
   const having = clause("HAVING");
   const qualify = clause("QUALIFY");
   const { end } = p;
@@ -137,7 +139,7 @@ function selectItem(p: Parser): SelectItem {
 }
 
 function groupingItem(p: Parser): Expr {
-  const { start } = p.peek();
+  const { start } = p.token;
   if (!p.at("GROUPING", "SETS")) return parseExpr(p);
   const path = [p.identifier(), p.identifier()];
   const nameEnd = p.end;

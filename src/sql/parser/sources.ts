@@ -24,7 +24,7 @@ export function parseFrom(p: Parser, inMerge = false): FromItem[] {
     items.push(commaItem(source(p)));
     do for (let item; (item = join(p));) items.push(item);
     while (!inMerge && closeNestedJoin(p, items));
-  } while (p.accept(",") && !p.done && !AFTER_FROM.has(p.peek().key));
+  } while (p.accept(",") && !p.done && !AFTER_FROM.has(p.token.key));
   return items;
 }
 
@@ -43,7 +43,7 @@ function closeNestedJoin(p: Parser, items: FromItem[]): boolean {
 }
 
 function join(p: Parser): FromItem | null {
-  const { start } = p.peek();
+  const { start } = p.token;
   const natural = p.accept("NATURAL");
   const kind = p.acceptAny("INNER", "LEFT", "RIGHT", "FULL", "CROSS", "ASOF");
   if (!natural && !kind && !p.at("JOIN")) return null;
@@ -51,15 +51,15 @@ function join(p: Parser): FromItem | null {
   p.accept("DIRECTED");
   p.expect("JOIN");
   const joined = source(p);
-  const matchCondition = p.accept("MATCH_CONDITION") ? p.bracketed(() => parseExpr(p)) : null;
+  const matchCondition = p.accept("MATCH_CONDITION") ? p.bracketed(parseExpr) : null;
   const on = kind !== "CROSS" && p.accept("ON") ? parseExpr(p) : null;
   const using = !on && p.accept("USING") ? parseColumnList(p) : [];
   return { join: kind ?? "INNER", natural, source: joined, matchCondition, on, using, start, end: p.end };
 }
 
 function source(p: Parser): Source {
-  const { start } = p.peek();
-  const shape = p.nested(() => sourceShape(p));
+  const { start } = p.token;
+  const shape = p.nested(sourceShape);
   const modifiers: SourceModifier[] = [];
   let alias: Identifier | null = null;
   let columnAliases: Identifier[] = [];
@@ -71,14 +71,14 @@ function source(p: Parser): Source {
     }
     // A PIVOT or MATCH_RECOGNIZE makes a new relation, which may have an alias of its own.
     const next: Identifier | null = !alias || modifiers.at(-1)?.end === p.end ? parseAlias(p) : null;
-    if (!next) return { alias, columnAliases, modifiers, start, end: p.end, ...shape };
+    if (!next) return Object.assign(shape, { alias, columnAliases, modifiers, start, end: p.end });
     alias = next;
     if (p.at("(")) columnAliases = parseColumnList(p);
   }
 }
 
 function table(p: Parser, read: () => Name, boundary = false): SourceShape {
-  const { start } = p.peek();
+  const { start } = p.token;
   const name = read();
   const cte = name.length === 1 ? p.ctes.findLast((entry) => entry.name === name[0]?.value) : undefined;
   if (cte) cte.read = true;
@@ -87,10 +87,10 @@ function table(p: Parser, read: () => Name, boundary = false): SourceShape {
 
 function sourceShape(p: Parser): SourceShape {
   const lateral = p.accept("LATERAL");
-  if (p.atBracketedQuery()) return { kind: "subquery", query: p.bracketed(() => parseQuery(p)), lateral };
+  if (p.atBracketedQuery()) return { kind: "subquery", query: p.bracketed(parseQuery), lateral };
   if (p.at("VALUES")) return { kind: "subquery", query: parseQuery(p), lateral };
-  if (p.at("(")) return { kind: "joins", items: p.bracketed(() => parseFrom(p)) };
-  if (p.peek().kind === "stage" || p.peek().kind === "string" || p.at("DIRECTORY", "(")) {
+  if (p.at("(")) return { kind: "joins", items: p.bracketed(parseFrom) };
+  if (p.token.kind === "stage" || p.token.kind === "string" || p.at("DIRECTORY", "(")) {
     p.next();
     if (p.at("(")) p.skip();
     return { kind: "stage" };
@@ -101,17 +101,17 @@ function sourceShape(p: Parser): SourceShape {
   }
   if (p.at("TABLE", "(") || (p.at("IDENTIFIER", "(") && p.peek(2).kind !== "string")) {
     p.next();
-    const inner = p.bracketed(() => parseExpr(p));
+    const inner = p.bracketed(parseExpr);
     return inner.kind === "call" ? { kind: "function", call: inner } : { kind: "variable", variable: inner };
   }
-  if (RESERVED.has(p.peek().key) || !p.atIdentifier()) p.fail("a table or subquery");
-  const { start } = p.peek();
+  if (RESERVED.has(p.token.key) || !p.atIdentifier()) p.fail("a table or subquery");
+  const { start } = p.token;
   const named = table(p, () => p.name());
   return p.at("(") && named.kind === "table" ? { kind: "function", call: parseCall(p, start, named.name) } : named;
 }
 
 function modifier(p: Parser): SourceModifier | null {
-  const { start, key } = p.peek();
+  const { start, key } = p.token;
   if (p.acceptAny("SAMPLE", "TABLESAMPLE")) {
     p.acceptAny("BERNOULLI", "ROW", "SYSTEM", "BLOCK");
     p.skip();

@@ -5,7 +5,7 @@ import type { Expr, ExprShape } from "../tree";
 /** Deeper than anything written or generated in practice, and shallow enough for every walk of the tree. */
 const MAX_NESTING = 200;
 
-const NO_ARGS: readonly Expr[] = [];
+export const NONE: readonly never[] = [];
 
 const AFTER_QUERY = new Set([")", "UNION", "EXCEPT", "MINUS", "INTERSECT", "ORDER", "LIMIT"]);
 
@@ -19,7 +19,7 @@ export class Parser extends Cursor {
 
   nested<Result>(parse: (p: Parser) => Result): Result {
     if (++this.depth > MAX_NESTING) {
-      throw new SqlLimitError(`The statement nests more than ${MAX_NESTING} levels deep`, this.peek().start);
+      throw new SqlLimitError(`The statement nests more than ${MAX_NESTING} levels deep`, this.token.start);
     }
     const result = parse(this);
     this.depth--;
@@ -27,9 +27,8 @@ export class Parser extends Cursor {
   }
 
   /** The node that starts at `start` and ends with the last token read. */
-  node<const Shape extends ExprShape>(start: number, shape: Shape, args = NO_ARGS): Shape & Expr {
-    // An array that grew by `push` has room for 17 items, and a copy has none to spare.
-    return nodeOf(shape, { start, end: this.end, text: this.text }, args.length ? args.slice() : NO_ARGS);
+  node<const Shape extends ExprShape>(start: number, shape: Shape, args: readonly Expr[] = NONE): Shape & Expr {
+    return nodeOf(shape, { start, end: this.end, text: this.text }, args);
   }
 
   atQuery(ahead = 0): boolean {
