@@ -39,7 +39,7 @@ export function cautions(context: Context): string[] {
   const target = idOf(load.target.name);
   // A versioned migration has run, and will not run again.
   const byHand = manualWrites(context).filter(({ by, location }) => by.kind === "procedure" || !ranOnce(location));
-  const calls = load.exprs.filter((expr) => expr.kind === "call");
+  const calls = load.calls.filter((expr) => expr.kind === "call");
   const unknown = new Set(
     calls
       .filter((call) => !builtin(call.name) && !objects.functionNamed(call.path) && !isGroupingSets(call))

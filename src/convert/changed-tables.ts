@@ -40,7 +40,7 @@ const readsWholeTable = (write: Write | null): write is Write =>
 
 /** The tables that are read beside those, through SQL functions too, and whose changes the old table does not follow. */
 export function dimensionsOf(write: Write | null, { load, objects }: Context): Relation[] {
-  const looked = lookedUp(load.exprs, objects);
+  const looked = lookedUp(load.calls, objects);
   if (readsWholeTable(write) && !looked.length && onlyGiveValues(write)) return [];
   if (!write && !load.streams.length) return [];
   const joined =

@@ -23,22 +23,21 @@ export type Clocks = ReadonlyMap<Column, Expr>;
 /** The columns whose values, defaults included, are traced to a call that passes the test. Each comes with that call. */
 export function columnsFrom(
   columns: readonly Column[],
-  { write, binder, exprs }: Load,
+  { write, binder, calls }: Load,
   test: (call: Expr) => boolean,
 ): Clocks {
-  // Spares most statements the tracing of every value.
-  const clauses = exprs.some(test) || columns.some((column) => column.default !== null) ? write.exact.clauses : [];
+  const found = new Map<Column, Expr>();
+  // Where the statement has no such call, only a default can bring one in.
+  const inputs = calls.some(test) ? binder.inputs : null;
+  const candidates = inputs ? columns : columns.filter((column) => column.default !== null);
+  const clauses = candidates.length ? write.exact.clauses : [];
   const written = clauses.map(({ action, values }) => (action === "insert" ? withDefaults(values, columns) : values));
-  return new Map(
-    columns.flatMap((column) => {
-      const found = findInLineage(
-        written.flatMap((values) => values.get(column.name.value) ?? []),
-        binder.inputs,
-        test,
-      );
-      return found ? [[column, found] as const] : [];
-    }),
-  );
+  for (const column of candidates) {
+    const values = written.map((all) => all.get(column.name.value)).filter((value) => value !== undefined);
+    const call = findInLineage(values, inputs ?? [], test);
+    if (call) found.set(column, call);
+  }
+  return found;
 }
 
 export function clockBlocker(column: Column, source: Expr, { load }: Context): Blocker {

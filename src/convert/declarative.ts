@@ -31,7 +31,7 @@ function shapeOf(write: Write, context: Context): Derivation | Blocked {
   );
   if (readsItself)
     return keepsHistory(write) ?? unrecognised(`It reads ${write.target} to decide what to write there.`);
-  const aggregate = functionsIn(load.exprs, context.objects).find((udf) => udf.aggregate);
+  const aggregate = functionsIn(load.calls, context.objects).find((udf) => udf.aggregate);
   if (aggregate) return perBatch(`${idOf(aggregate.name)} aggregates one batch at a time.`);
   const { only, noSelect } = load.write;
   const shape =

@@ -13,8 +13,8 @@ function detachedLoad(load: Load, again: () => Conversion): Load {
   return {
     ...load,
     text: (statement) => bound().text(statement),
-    get exprs() {
-      return bound().exprs;
+    get calls() {
+      return bound().calls;
     },
     get texts() {
       return bound().texts;

@@ -8,7 +8,7 @@ import type { AssumptionFacts, Blocker } from "../findings/types";
 import { feeding } from "../ir/lineage";
 import { isVolatile } from "../ir/volatile";
 import { columnsIn, isWindowCall } from "../sql/expr/inspect";
-import { exactPlaceOf, placeOf } from "../sql/location";
+import { exactPlaceOf, placeOf, type Location } from "../sql/location";
 import { idOf } from "../sql/names";
 import { parseExpression } from "../sql/parse";
 import { tokenize } from "../sql/tokens";
@@ -120,14 +120,15 @@ function drains(assumptions: readonly AssumptionFacts[], context: Context): Bloc
   const { load, task, objects, choices } = context;
   if (!assumptions.some(({ id }) => id === "history-complete")) return [];
   const created = load.target.kind === "table" ? [load.target] : [];
-  const loads = new Set([...created, ...manualWrites(context)].map(({ location }) => exactPlaceOf(location)));
+  const loadsTarget = (at: Location): boolean =>
+    [...created, ...manualWrites(context)].some(({ location }) => exactPlaceOf(location) === exactPlaceOf(at));
   return load.streams.flatMap((stream) => {
     const drain = objects.catalog
       .consumersOf(stream, task)
-      .filter(({ location }) => !loads.has(exactPlaceOf(location)))
-      .find(({ by, location }) =>
+      .filter(({ by, location }) =>
         by.kind === "script" ? ranBefore(task.location, location, objects.catalog) : by.kind === "procedure",
-      );
+      )
+      .find(({ location }) => !loadsTarget(location));
     if (!drain) return [];
     const message = `${capitalized(drain.label)} consumes ${idOf(stream.name)} without writing ${idOf(load.target.name)}, and a SELECT would add the rows that it skipped.`;
     const help =

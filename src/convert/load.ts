@@ -26,12 +26,14 @@ export const isUnreadable = ({ id }: Blocker): boolean => id === "parse-error" |
 
 /** A statement that names a column which its target lacks cannot have run against this definition. */
 function unknownColumn({ write, target }: Load, columns: readonly Column[]): Blocked | undefined {
-  const unknown = write.exact.clauses
-    .flatMap(({ values }) => [...values.keys()])
-    .find((name) => !findColumn(columns, name));
-  if (unknown === undefined) return undefined;
-  const message = `It writes the column ${quoteIdentifier(unknown)}, which the input does not show in ${idOf(target.name)}.`;
-  return blocked("missing-definition", message);
+  for (const { values } of write.exact.clauses) {
+    for (const name of values.keys()) {
+      if (findColumn(columns, name)) continue;
+      const message = `It writes the column ${quoteIdentifier(name)}, which the input does not show in ${idOf(target.name)}.`;
+      return blocked("missing-definition", message);
+    }
+  }
+  return undefined;
 }
 
 function routes(layout: Layout, guessed: boolean, context: Context): Attempt {

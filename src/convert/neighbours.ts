@@ -24,8 +24,9 @@ export const groundsOf = ({ guessed }: WriteAccess, claim = "That"): string =>
 /** The writes to the target by scripts, and by procedures that no task calls, under any name that it has had. */
 export function manualWrites({ load: { target }, task, objects: { catalog } }: Context): WriteAccess[] {
   const former = target.kind === "table" ? target.formerNames.map((name) => catalog.resolve(name, target.scope)) : [];
-  const writes = [target, ...former].flatMap((table) => catalog.writersOf(table, task));
-  return [...new Set(writes)].filter(({ by }) => by.kind === "script" || by.kind === "procedure");
+  const isManual = ({ by }: WriteAccess): boolean => by.kind === "script" || by.kind === "procedure";
+  const writes = (table: Relation): WriteAccess[] => catalog.writersOf(table, task).filter(isManual);
+  return former.length ? [...new Set([target, ...former].flatMap(writes))] : writes(target);
 }
 
 const MOST_NAMED = 3;
@@ -57,7 +58,9 @@ export function otherWriters(
   folded: readonly (Task | null)[],
   catalog: Catalog,
 ): Blocker[] {
-  const writers = byWriter(catalog.writersOf(target));
+  const writes = catalog.writersOf(target);
+  if (!writes.some((write) => isRival(write, [task]))) return [];
+  const writers = byWriter(writes);
   const taken = folded.flatMap((each) => (each ? keyOf(each.name) : []));
   const own = new Set([
     keyOf(task.name),
@@ -82,6 +85,7 @@ export function sharedStream(
   duplicates: readonly Task[] = [],
 ): Blocker[] {
   const all = catalog.consumersOf(stream, task);
+  if (all.length === 1 && all[0] && !isRival(all[0], [task])) return [];
   const copies = new Set([...folded, ...duplicates].map(({ name }) => keyOf(name)));
   const rival = all.find(
     (access) => isRival(access, [task]) && !taskOf(access).some(({ name }) => copies.has(keyOf(name))),

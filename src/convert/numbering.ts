@@ -99,7 +99,8 @@ function isOnlyTheKey(column: Column, { load }: Context): boolean {
 /** Null if no column takes a number. */
 export function numberingOf({ outputs }: Layout, context: Context): Numbering | null {
   const { load, task, objects } = context;
-  const drawn = load.exprs.filter(isSequence);
+  const drawn = load.calls.filter(isSequence);
+  if (!drawn.length && !outputs.some(({ column }) => isNumbered(column))) return null;
   const [column, second] = outputs.flatMap(({ column: each, derived }) => {
     const values = !derived && (drawn.length || isNumbered(each)) ? valuesInserted(each, context) : [];
     return values.some((value) => (value ? isSequence(value) : isNumbered(each))) ? [each] : [];

@@ -78,10 +78,11 @@ export const isNumbered = (column: Column): boolean =>
 
 /** `kept` says that no column can be dropped, as in a port. */
 export function generatedKeys({ outputs, dropped }: Layout, { load }: Context, kept: boolean): Blocker[] {
-  const sequences = new Set(load.exprs.filter(isSequence));
-  const generated = outputs.flatMap(({ column, derived }) => {
+  const sequences = new Set(load.calls.filter(isSequence));
+  const candidates = sequences.size ? outputs : outputs.filter(({ column }) => isNumbered(column));
+  const generated = candidates.flatMap(({ column, derived }) => {
     const numbered = isNumbered(column);
-    const values = numbered || sequences.size ? valuesOf(load.write.exact, column) : [];
+    const values = valuesOf(load.write.exact, column);
     const omitted = numbered && values.includes(undefined);
     const drawn = values.flatMap((value) => columnsIn(value ?? NULL).filter((ref) => sequences.delete(ref)));
     if (!omitted && !drawn.length) return [];

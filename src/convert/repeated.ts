@@ -49,7 +49,7 @@ export function portOfRepeated(write: Write | null, { load, objects }: Context):
     warnings: sentences([
       notNull.length > 0 && `${twice} The task inserts a row with a NULL key two times, and the port one time.`,
       !!load.repeated &&
-        load.exprs.some(isWindowCall) &&
+        load.calls.some(isWindowCall) &&
         `${twice} Where rows tie in its ranking, the task's second run may pick another than its first.`,
     ]),
   };

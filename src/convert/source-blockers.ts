@@ -4,16 +4,15 @@ import { builtin } from "../dialect/functions";
 import { blocker, unreadBlocker } from "../findings";
 import type { Blocker } from "../findings/types";
 import { readsStream, transitiveSources } from "../ir/lineage";
-import { locate } from "../ir/statement-text";
 import { METADATA_COLUMNS } from "../ir/tree";
 import { factsOf } from "../ir/volatile";
-import { locateIn, type Load } from "../normalize/load";
+import { locateIn, namesAny, type Load } from "../normalize/load";
 import { isSystemView, refusedSource, refusedStreamSource } from "../snowflake/source-rules";
 import { sqlText } from "../sql/expr/rewrite";
 import type { Location } from "../sql/location";
 import { idOf } from "../sql/names";
 import type { Expr } from "../sql/tree";
-import { targetsOf, walk } from "../sql/walk";
+import { targetsOf } from "../sql/walk";
 import type { Context } from "./types";
 
 export function whereRead(relation: Relation, { load }: Pick<Context, "load">): Location {
@@ -42,7 +41,7 @@ function missingSources(context: Context): Blocker[] {
   const awaited = undefinedOnes.filter((relation) => task.whenStreams.includes(relation));
   const needsStream =
     !load.streams.length &&
-    (!load.rebuild || load.exprs.some((expr) => expr.kind === "column" && METADATA_COLUMNS.includes(expr.name.value)));
+    (!load.rebuild || namesAny(load, (expr) => expr.kind === "column" && METADATA_COLUMNS.includes(expr.name.value)));
   return [
     ...unreadable.map(({ view, ...problem }) => unreadBlocker(problem, `The view ${idOf(view.name)} cannot be read: `)),
     ...awaited.map((stream) =>
@@ -72,32 +71,27 @@ function unsupportedSources(context: Context): Blocker[] {
       kind ? [found(`${idOf(relation.name)}, ${kind}`, whereRead(read, context))] : [],
     );
   });
-  for (const sql of load.texts) {
-    walk(sql.tree, {
-      source: (source) =>
-        void (source.kind === "stage" && blockers.push(found("files on a stage", locate(sql, source)))),
-    });
-  }
-  return blockers;
+  return [...blockers, ...load.stages.map((at) => found("files on a stage", locateIn(load, at)))];
 }
 
-function ofExpression(expr: Expr, { load, objects }: Context): Blocker[] {
-  const found = (id: Blocker["id"], message: string): Blocker[] => [blocker(id, message, locateIn(load, expr))];
-  if (expr.kind === "variable")
-    return found("procedural-logic", `Its SQL uses ${expr.name}, whose value is known only when the task runs.`);
-  if (expr.kind !== "call") return [];
+function ofExpression(expr: Expr, { load, objects }: Context): Blocker | null {
+  if (expr.kind === "variable") {
+    const message = `Its SQL uses ${expr.name}, whose value is known only when the task runs.`;
+    return blocker("procedural-logic", message, locateIn(load, expr));
+  }
+  if (expr.kind !== "call") return null;
   const udf = objects.functionNamed(expr.path);
-  if (udf && factsOf(udf, objects).external)
-    return found("side-effect", `It calls ${idOf(udf.name)}, which reaches outside Snowflake.`);
-  return !udf && builtin(expr.name)?.depends === "effect"
-    ? found("side-effect", `It calls ${sqlText(expr).split("(")[0]}, which acts on more than the table.`)
-    : [];
+  if (udf ? !factsOf(udf, objects).external : builtin(expr.name)?.depends !== "effect") return null;
+  const message = udf
+    ? `It calls ${idOf(udf.name)}, which reaches outside Snowflake.`
+    : `It calls ${sqlText(expr).split("(")[0]}, which acts on more than the table.`;
+  return blocker("side-effect", message, locateIn(load, expr));
 }
 
 export function sourceBlockers(context: Context): Blocker[] {
   return [
     ...missingSources(context),
     ...unsupportedSources(context),
-    ...context.load.exprs.flatMap((expr) => ofExpression(expr, context)),
+    ...context.load.calls.map((expr) => ofExpression(expr, context)).filter((found) => found !== null),
   ];
 }

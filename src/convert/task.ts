@@ -11,8 +11,9 @@ import type { Choices } from "../prove/choices";
 import { idOf, withSuffix, type Name } from "../sql/names";
 import type { Expr } from "../sql/tree";
 import { matchingKeys } from "../sql/globs";
+import { exprsOf } from "../sql/walk";
 import { listOf } from "../util/wording";
-import { parentOf } from "./body/chain";
+import { hasFollowers, parentOf } from "./body/chain";
 import { differingSetting, isFollowUpDelete } from "./body/loads";
 import { readBody } from "./body/read";
 import type { Body } from "./body/types";
@@ -47,7 +48,7 @@ export function choicesFor(names: readonly Name[], options: PlanOptions): Choice
 
 /** The DELETEs of child tasks that run after every run of this one, and do nothing else. */
 function childDeletes(load: Load, task: Task, { objects }: Body): FollowUpDelete[] {
-  // Thousands of tasks may write one table.
+  if (!hasFollowers(task, objects.catalog)) return [];
   const byChildren = objects.catalog
     .writersOf(load.target, task)
     .filter(({ by }) => by.kind === "task" && parentOf(by.task) === task);
@@ -67,6 +68,8 @@ function childDeletes(load: Load, task: Task, { objects }: Body): FollowUpDelete
 }
 
 function withChildDeletes(load: Load, task: Task, body: Body): { load: Load; blockers: Blocker[] } {
+  const all = [...load.followUpDeletes, ...childDeletes(load, task, body)];
+  if (!all.length) return { load, blockers: [] };
   // A DELETE by age, by another table, or by a value that the table works out itself, is no filter on the incoming row.
   const columns = columnsOf(load.target, body.objects.catalog);
   const isOwn = (expr: Expr): boolean => {
@@ -74,20 +77,25 @@ function withChildDeletes(load: Load, task: Task, body: Body): { load: Load; blo
     return column !== undefined && (column.computed !== null || isNumbered(column));
   };
   const foldable = ({ sql }: FollowUpDelete): boolean => {
-    const { exprs } = body.inliner.usageOf([sql]);
+    const { calls } = body.inliner.usageOf([sql]);
     const varies = (expr: Expr): boolean => expr.kind === "variable" || isOwn(expr) || isVolatile(expr, body.objects);
-    return !exprs.some(varies) && !lookedUp(exprs, body.objects).length;
+    return !exprsOf(sql.tree).some(varies) && !lookedUp(calls, body.objects).length;
   };
   const stuck = load.followUpDeletes.filter((followUp) => load.rebuild || !foldable(followUp));
   const message = `It also deletes from ${idOf(load.target.name)}, in a way that cannot be folded into the query.`;
   return {
-    load: { ...load, followUpDeletes: [...load.followUpDeletes, ...childDeletes(load, task, body)].filter(foldable) },
+    load: { ...load, followUpDeletes: all.filter(foldable) },
     blockers: stuck.map(({ sql }) => blocker("procedural-logic", message, sql.snippet.locate(sql.tree.start))),
   };
 }
 
 const unfilled = ({ name }: Relation): string =>
   `The work table ${idOf(name)} will not be filled any more. Nothing else in the input reads it: make sure that nothing outside does, and that no failed run has left a batch in it at cutover.`;
+
+function severalTargets({ location }: Task, { loads }: Body): Blocker {
+  const targets = listOf(loads.map(({ target }) => idOf(target.name)));
+  return blocker("multiple-targets", `It writes ${targets}, and a dynamic table has one result.`, location);
+}
 
 function distinct(blockers: readonly Blocker[]): Blocker[] {
   const seen = new Set<string>();
@@ -131,8 +139,12 @@ export function judgeTask(
       choices: choicesFor([target], options),
       name: withSuffix(target, options.suffix ?? "_DT"),
     };
-    const attempt = options.survey ? convertSurveyed(context, options.survey) : convertLoad(context);
-    return { context, ...attempt, blockers: [...blockers, ...attempt.blockers, ...(stuck.get(load.target) ?? [])] };
+    const {
+      draft,
+      warnings,
+      blockers: found,
+    } = options.survey ? convertSurveyed(context, options.survey) : convertLoad(context);
+    return { context, draft, warnings, blockers: [...blockers, ...found, ...(stuck.get(load.target) ?? [])] };
   });
   const folded = judged.flatMap(({ context }) => context.load.followUpDeletes.map((followUp) => followUp.task));
   const sharing = (stream: Stream): Blocker[] => {
@@ -155,9 +167,8 @@ export function judgeTask(
   ]);
 
   const conclude = (moved: readonly Judged[], found: readonly Blocker[], remainder?: Remainder): Conversion => {
-    const message = `It writes ${listOf(body.loads.map(({ target }) => idOf(target.name)))}, and a dynamic table has one result.`;
     const lift = remainder ? "--split" : judged.every(({ draft }) => draft) && "one dynamic table each";
-    const several = judged.length > 1 ? [liftedIf(blocker("multiple-targets", message, task.location), lift)] : [];
+    const several = judged.length > 1 ? [liftedIf(severalTargets(task, body), lift)] : [];
     return {
       task,
       partners,

@@ -29,7 +29,8 @@ export class DmlBinder {
   }
 
   private clause(action: Clause["action"], at: Range, values: Clause["values"] = new Map(), condition = TRUE): Clause {
-    return { action, condition, values, ...this.binder.place(at) };
+    const { start, end, text } = this.binder.place(at);
+    return { action, condition, values, start, end, text };
   }
 
   /** A value that is written as DEFAULT is left out, as if its column were not listed. */
@@ -38,8 +39,12 @@ export class DmlBinder {
       const message = `It gives ${values.length} values for ${names.length} columns of ${idOf(this.target.source.name)}, so the input's definitions are not those that it runs against.`;
       this.binder.gap("missing-definition", message, at);
     }
-    const pairs = names.map(({ value }, index) => [value, values[index] ?? NULL] as const);
-    return new Map(pairs.filter(([, value]) => !isDefaultKeyword(value)));
+    const given = new Map<string, Expr>();
+    names.forEach((name, index) => {
+      const value = values[index] ?? NULL;
+      if (!isDefaultKeyword(value)) given.set(name.value, value);
+    });
+    return given;
   }
 
   private assigned(assignments: readonly Assignment[], scope: readonly Visible[]): Map<string, Expr> {
@@ -95,7 +100,7 @@ export class DmlBinder {
     const { binder } = this;
     const { own, source } = this.scope(tree.target, tree.using);
     const incoming = source ? [source] : [];
-    const all = insertColumns(null, this.columns ?? []);
+    const all = (): readonly Identifier[] => insertColumns(null, this.columns ?? []);
     const clauses = tree.clauses.map((clause) => {
       const { action, matched } = clause;
       const scope = matched ? [own, ...incoming] : incoming;
@@ -105,10 +110,10 @@ export class DmlBinder {
       let values: Clause["values"];
       if (action.byName) {
         binder.usesUnnamed(action, source ? columnRefs(source.input) : []);
-        const namesakes = all.map((name) => binder.expr(column(name), incoming));
-        values = this.inserted(all, namesakes, action);
+        const namesakes = all().map((name) => binder.expr(column(name), incoming));
+        values = this.inserted(all(), namesakes, action);
       } else if (action.kind === "insert")
-        values = this.inserted(action.columns ?? all, action.values.map(bind), action);
+        values = this.inserted(action.columns ?? all(), action.values.map(bind), action);
       else values = this.assigned(action.assignments, scope);
       return this.clause(action.kind, clause, values, condition);
     });

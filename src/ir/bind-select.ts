@@ -29,7 +29,10 @@ interface SelectBinder {
 /** The items under names that differ, which are `names` as far as those go. */
 export function named(items: readonly Item[], names: readonly Identifier[] = []): Item[] {
   const taken = new Set<string>();
-  return items.map((item, at) => ({ ...item, name: takeName(names[at] ?? item.name, taken, "column", at + 1) }));
+  return items.map((item, at) => {
+    const name = takeName(names[at] ?? item.name, taken, "column", at + 1);
+    return name === item.name ? item : itemOf(name, item.expr, item);
+  });
 }
 
 export function bindSelect(select: Select, text: string, binder: SelectBinder): Block {
@@ -42,28 +45,29 @@ export function bindSelect(select: Select, text: string, binder: SelectBinder): 
   const comments = commentsAround(text, select.start, select.items);
   const open: FromInput[] = [];
   const stars: NonNullable<Block["stars"]>[number][] = [];
-  const items = named(
-    select.items.flatMap(({ expr, alias }, index): Item[] => {
-      if (expr.kind === "star") {
-        const inputs = candidates(expr.qualifier, scope);
-        stars.push({ star: expr, inputs });
-        open.push(...inputs.filter(isOpen));
-        const mergesColumns = select.from.some(({ using, natural }) => using.length || natural);
-        if (!inputs.length || (!expr.qualifier.length && mergesColumns)) {
-          binder.incomplete = true;
-          binder.opaque("This *", expr);
-        }
-        if (inputs.some(isOpen) && (expr.replace.length || expr.rename.length)) binder.opaque("This *", expr);
-        return expandStar(expr, inputs, bind);
+  const listed: Item[] = [];
+  for (const [index, { expr, alias }] of select.items.entries()) {
+    if (expr.kind === "star") {
+      const inputs = candidates(expr.qualifier, scope);
+      stars.push({ star: expr, inputs });
+      open.push(...inputs.filter(isOpen));
+      const mergesColumns = select.from.some(({ using, natural }) => using.length || natural);
+      if (!inputs.length || (!expr.qualifier.length && mergesColumns)) {
+        binder.incomplete = true;
+        binder.opaque("This *", expr);
       }
-      const bound = bind(expr);
-      if (aliases.size && isTooLarge(bound)) binder.opaque("A value that grows this large through aliases", expr);
-      else if (alias) aliases.set(alias.value, bound);
-      const name = nameOfItem({ alias, expr }) ?? plainIdentifier(`column_${index + 1}`);
-      const isPosition = name.text.startsWith("$") && bound.kind === "column";
-      return [{ ...itemOf(isPosition ? bound.name : name, bound), ...comments[index] }];
-    }),
-  );
+      if (inputs.some(isOpen) && (expr.replace.length || expr.rename.length)) binder.opaque("This *", expr);
+      for (const item of expandStar(expr, inputs, bind)) listed.push(item);
+      continue;
+    }
+    const bound = bind(expr);
+    if (aliases.size && isTooLarge(bound)) binder.opaque("A value that grows this large through aliases", expr);
+    else if (alias) aliases.set(alias.value, bound);
+    const name = nameOfItem({ alias, expr }) ?? plainIdentifier(`column_${index + 1}`);
+    const isPosition = name.text.startsWith("$") && bound.kind === "column";
+    listed.push(itemOf(isPosition ? bound.name : name, bound, comments[index]));
+  }
+  const items = named(listed);
   if (open[0]) passesThrough.set(items, open[0]);
   if (open.length > 1 || (open.length && select.groupBy)) binder.opaque("A * over unknown columns", select);
   const conditions = (expr: Expr | null): Expr[] => conjuncts(expr).map(bind);
@@ -87,9 +91,9 @@ function groupByOf(
   bind: (expr: Expr) => Expr,
   binder: SelectBinder,
 ): Expr[] | null {
-  const plain = items.map(({ expr }) => expr).filter((expr) => !contains(expr, isAggregate));
-  if (!groupBy) return plain.length < items.length ? [] : null;
+  if (!groupBy) return items.some(({ expr }) => contains(expr, isAggregate)) ? [] : null;
   if (groupBy === "ALL") {
+    const plain = items.map(({ expr }) => expr).filter((expr) => !contains(expr, isAggregate));
     const keys = plain.filter((expr) => !contains(expr, (node) => isWindowCall(node) || binder.isUserAggregate(node)));
     // Where there is nothing else, constants stay keys, since they make one row of many.
     return keys.length === items.length && !columnsIn(...keys).length

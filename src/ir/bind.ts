@@ -8,8 +8,8 @@ import { isAggregate } from "../dialect/calls";
 import { isSequence } from "../dialect/functions";
 import type { BlockerId } from "../findings/types";
 import { and, cast, column, infix, NULL } from "../sql/expr/build";
-import { columnsIn, contains, isCall, isOperator, isWindowCall } from "../sql/expr/inspect";
-import { mapArgs, sqlText, substitute, withName } from "../sql/expr/rewrite";
+import { columnsIn, contains, isCall, isWindowCall } from "../sql/expr/inspect";
+import { mapArgs, sqlText, withName } from "../sql/expr/rewrite";
 import { dedent } from "../sql/layout";
 import { idOf, lastPart, plainIdentifier, type Identifier, type Name } from "../sql/names";
 import { nameOfSource } from "../sql/sources";
@@ -78,6 +78,8 @@ export interface InlinedQuery {
 const MAX_INPUTS = 5000;
 const MAX_DEPTH = 200;
 
+const isStar = (expr: Expr): expr is ExprOf<"star"> => expr.kind === "star";
+
 type Names = { lookup: Lookup; ctes: readonly Cte[]; outer: readonly (readonly Visible[])[] };
 
 export class Binder {
@@ -107,9 +109,13 @@ export class Binder {
   /** Binds with other names in scope. */
   private using<Result>(names: Partial<Names>, bind: () => Result): Result {
     const { lookup, ctes, outer } = this;
-    Object.assign(this, names);
+    this.lookup = names.lookup ?? lookup;
+    this.ctes = names.ctes ?? ctes;
+    this.outer = names.outer ?? outer;
     const result = bind();
-    Object.assign(this, { lookup, ctes, outer });
+    this.lookup = lookup;
+    this.ctes = ctes;
+    this.outer = outer;
     return result;
   }
 
@@ -188,7 +194,9 @@ export class Binder {
     const blocks = this.query(query);
     const [first, ...rest] = blocks;
     const listed =
-      first && !passesThrough.has(first.items) && first.items.some(({ name }) => /^column_\d+$/.test(name.text));
+      first &&
+      !passesThrough.has(first.items) &&
+      first.items.some(({ name }) => name.text.startsWith("column_") && /^column_\d+$/.test(name.text));
     const byName = query.body.kind === "set" && query.body.byName;
     const source: QueryInput = { kind: "query", blocks, cte, written, listed, byName };
     if (!first || !names.length) return source;
@@ -329,20 +337,18 @@ export class Binder {
 
   /** `aliases` are the SELECT's own, which count only where no column has the name. */
   expr(expr: Expr, scope: readonly Visible[], aliases?: ReadonlyMap<string, Expr>): Expr {
-    return substitute(expr, (node) => {
-      if (node.kind === "column") return isSequence(node) ? node : this.column(node, scope, aliases);
-      if (node.kind === "subquery") return this.nested(node, scope);
-      if (isOperator(node, "OUTER")) this.opaque("An outer join by (+)", node);
-      const star = node.args.find((arg) => arg.kind === "star");
-      if (star?.kind === "star" && (!isCall(node, "COUNT") || sqlText(star) !== "*")) {
-        this.opaque(`${sqlText(node)}, with its *,`, node);
-        const items = expandStar(star, candidates(star.qualifier, scope), (replacement) => replacement);
-        if (!isCall(node, "COUNT")) this.usesUnnamed(node, starredIn(blockOver([], items)));
-      }
-      const name = node.kind === "call" && this.lookup.userFunction?.(node.path)?.name;
-      if (!name || name.length <= node.path.length) return undefined;
-      return mapArgs(withName(node, name), (arg) => this.expr(arg, scope, aliases));
-    });
+    if (expr.kind === "column") return isSequence(expr) ? expr : this.column(expr, scope, aliases);
+    if (expr.kind === "subquery") return this.nested(expr, scope);
+    if (expr.kind === "operator" && expr.operator === "OUTER") this.opaque("An outer join by (+)", expr);
+    const star = expr.args.find(isStar);
+    if (star && (!isCall(expr, "COUNT") || sqlText(star) !== "*")) {
+      this.opaque(`${sqlText(expr)}, with its *,`, expr);
+      const items = expandStar(star, candidates(star.qualifier, scope), (replacement) => replacement);
+      if (!isCall(expr, "COUNT")) this.usesUnnamed(expr, starredIn(blockOver([], items)));
+    }
+    const name = expr.kind === "call" && this.lookup.userFunction?.(expr.path)?.name;
+    const named = name && name.length > expr.path.length ? withName(expr, name) : expr;
+    return named.args.length ? mapArgs(named, (arg) => this.expr(arg, scope, aliases)) : named;
   }
 
   /** A subquery outside FROM. Its text keeps the author's names for the columns outside it. */

@@ -1,6 +1,6 @@
 /** Small operations on bound queries. */
 import { column } from "../sql/expr/build";
-import { collect, contains, isColumn, isWindowCall } from "../sql/expr/inspect";
+import { contains, findNode, isColumn, isWindowCall } from "../sql/expr/inspect";
 import { substitute } from "../sql/expr/rewrite";
 import type { Identifier } from "../sql/names";
 import type { Expr, ExprOf } from "../sql/tree";
@@ -8,7 +8,11 @@ import { memoized } from "../util/collections";
 import { reachable } from "../util/graph";
 import type { Block, Clause, FromInput, Inputs, Item, QueryInput } from "./tree";
 
-export const itemOf = (name: Identifier, expr: Expr): Item => ({ name, expr, above: [], beside: [] });
+const NONE: readonly never[] = [];
+
+export function itemOf(name: Identifier, expr: Expr, rest?: Partial<Item>): Item {
+  return { name, expr, above: rest?.above ?? NONE, beside: rest?.beside ?? NONE, starred: rest?.starred };
+}
 
 export function blockOver(inputs: readonly FromInput[], items: readonly Item[], rest: Partial<Block> = {}): Block {
   return { inputs, items, where: [], groupBy: null, having: [], qualify: [], distinct: false, ...rest };
@@ -24,8 +28,7 @@ export function inputExprs({ on, source }: FromInput): Expr[] {
 /** The expressions of the block itself, not those of the queries that it reads. */
 export function exprsOfBlock(block: Block): Expr[] {
   const { items, inputs, where, groupBy, having, qualify } = block;
-  const values = items.map(({ expr }) => expr);
-  return [...values, ...inputs.flatMap(inputExprs), ...where, ...(groupBy ?? []), ...having, ...qualify];
+  return items.map(({ expr }) => expr).concat(...inputs.map(inputExprs), where, groupBy ?? NONE, having, qualify);
 }
 
 export function mapInput(input: FromInput, map: (expr: Expr) => Expr): FromInput {
@@ -38,7 +41,7 @@ export function mapInput(input: FromInput, map: (expr: Expr) => Expr): FromInput
 export function mapBlock(block: Block, map: (expr: Expr) => Expr): Block {
   return {
     inputs: block.inputs.map((input) => mapInput(input, map)),
-    items: block.items.map((item) => ({ ...item, expr: map(item.expr) })),
+    items: block.items.map((item) => itemOf(item.name, map(item.expr), item)),
     where: block.where.map(map),
     groupBy: block.groupBy?.map(map) ?? null,
     having: block.having.map(map),
@@ -67,11 +70,12 @@ export const readsInput = (expr: Expr, input: FromInput): boolean => contains(ex
 export const rebound = (expr: Expr, from: FromInput, to: FromInput): Expr =>
   substitute(expr, (node) => (isColumnOf(from, node) ? column(node.name, to.id) : undefined));
 
-export const blocksOf = ({ source }: FromInput): readonly Block[] => (source.kind === "query" ? source.blocks : []);
+export const blocksOf = ({ source }: FromInput): readonly Block[] => (source.kind === "query" ? source.blocks : NONE);
 
 /** The blocks of all the subqueries that the inputs hold, to any depth. */
 export function blocksBeneath(inputs: readonly FromInput[]): Block[] {
-  return [...reachable(inputs.flatMap(blocksOf), (block) => block.inputs.flatMap(blocksOf))];
+  const below = (all: readonly FromInput[]): Block[] => ([] as Block[]).concat(...all.map(blocksOf));
+  return [...reachable(below(inputs), (block) => below(block.inputs))];
 }
 
 /** The input and all that it holds in FROM clauses, to any depth. */
@@ -112,7 +116,8 @@ export function positionOf(input: FromInput, name: string): number | undefined {
 /** What a query's column is made of, in each block of a UNION ALL. Nothing for any other input. */
 export function valuesOfColumn(input: FromInput, name: string): Expr[] {
   const position = positionOf(input, name) ?? -1;
-  return blocksOf(input).flatMap(({ items }) => items[position]?.expr ?? []);
+  const values = blocksOf(input).map(({ items }) => items[position]?.expr);
+  return values.filter((value) => value !== undefined);
 }
 
 /** The values that a column of a subquery, or a subquery outside FROM, is made of. */
@@ -125,7 +130,14 @@ export function madeOf(node: Expr, inputs: Inputs): Expr[] {
 
 /** The first node that passes the test in the values, or in what their columns and subqueries are made of. */
 export function findInLineage(values: readonly Expr[], inputs: Inputs, test: (node: Expr) => boolean) {
-  const below = (value: Expr): Expr[] =>
-    collect([value], (node) => isColumn(node) || isSubquery(node)).flatMap((node) => madeOf(node, inputs));
-  return collect([...reachable(values, below)], test)[0];
+  const all = new Set(values);
+  const follow = (node: Expr): boolean => {
+    if (isColumn(node) || isSubquery(node)) for (const value of madeOf(node, inputs)) all.add(value);
+    return test(node);
+  };
+  for (const value of all) {
+    const found = findNode(value, follow);
+    if (found) return found;
+  }
+  return undefined;
 }

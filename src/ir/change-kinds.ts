@@ -19,9 +19,11 @@ export const readsMetadata = (expr: Expr): boolean => contains(expr, isBoundMeta
 /** A join or FLATTEN treats the kinds of stream row differently. */
 export const joinsByKind = ({ inputs }: Flow): boolean => inputs.flatMap(inputExprs).some(readsMetadata);
 
+const [INSERT, DELETE] = [literal("INSERT"), literal("DELETE")];
+
 /** The value of METADATA$ACTION or METADATA$ISUPDATE. Undefined for any other column. */
 export function metadataValue(name: string, kind: Kind): Expr | undefined {
-  if (name === ACTION) return literal(kind === "insert" || kind === "update-new" ? "INSERT" : "DELETE");
+  if (name === ACTION) return kind === "insert" || kind === "update-new" ? INSERT : DELETE;
   return name === IS_UPDATE ? literal(kind.startsWith("update")) : undefined;
 }
 

@@ -35,12 +35,14 @@ const MAX_NODES = 200_000;
 /** A little above the deepest expression that the parser reads. */
 const MAX_DEPTH = 1500;
 
-export function isTooLarge(expr: Expr): boolean {
-  let nodes = 0;
-  const exceeds = (node: Expr, depth: number): boolean =>
-    ++nodes > MAX_NODES || depth > MAX_DEPTH || node.args.some((arg) => exceeds(arg, depth + 1));
-  return exceeds(expr, 0);
+/** How many of the nodes `left` the expression leaves. Negative if it takes more, or is too deep. */
+function nodesLeft(expr: Expr, left: number, depth: number): number {
+  let rest = depth > MAX_DEPTH ? -1 : left - 1;
+  for (const arg of expr.args) if (rest >= 0) rest = nodesLeft(arg, rest, depth + 1);
+  return rest;
 }
+
+export const isTooLarge = (expr: Expr): boolean => nodesLeft(expr, MAX_NODES, 0) < 0;
 
 function extend(block: Block, carrier: FromInput, below: Flow): Flow | Blocked {
   const { trace } = below;
@@ -72,7 +74,8 @@ function extend(block: Block, carrier: FromInput, below: Flow): Flow | Blocked {
   });
   const where = block.where.map(trace);
   return {
-    ...below,
+    kind: "flow",
+    origin: below.origin,
     inputs,
     where: reduced ? below.where : [...below.where, ...where],
     groupBy: block.groupBy?.map(trace) ?? below.groupBy,
@@ -80,15 +83,28 @@ function extend(block: Block, carrier: FromInput, below: Flow): Flow | Blocked {
     distinct: block.distinct ? block.items.map(({ expr }) => trace(expr)) : below.distinct,
     distinctBeforeWindow: hasWindows(block) ? below.distinct : below.distinctBeforeWindow,
     after: [...below.after, ...(reduced ? where : []), ...block.having.map(trace), ...block.qualify.map(trace)],
+    trace,
   };
 }
+
+const flowOver = (origin: FromInput): Flow => ({
+  kind: "flow",
+  origin,
+  inputs: [origin],
+  where: [],
+  groupBy: null,
+  windowed: false,
+  distinct: null,
+  distinctBeforeWindow: null,
+  after: [],
+  trace: (expr) => expr,
+});
 
 /** With `whole`, a UNION ALL counts as one table. */
 export function flowsOf(input: FromInput, whole = false): (Flow | Blocked)[] {
   const blocks = blocksOf(input);
   if (!blocks.length || (whole && blocks.length > 1)) {
-    const plain = { where: [], groupBy: null, windowed: false, distinct: null, after: [] };
-    return [{ kind: "flow", origin: input, inputs: [input], trace: (expr) => expr, ...plain }];
+    return [flowOver(input)];
   }
   const streamed = carriesStream(input);
   return blocks.flatMap((block) => {
@@ -102,12 +118,11 @@ export function flowsOf(input: FromInput, whole = false): (Flow | Blocked)[] {
       if (flow.kind === "blocked") return flow;
       if (block.items.some(({ expr }) => isTooLarge(expr))) return tooLarge;
       const items = block.items.map(({ expr }) => flow.trace(expr));
-      if (items.some(isTooLarge)) return tooLarge;
-      const trace = (expr: Expr): Expr =>
-        substitute(expr, (node) =>
-          isColumnOf(input, node) ? items[positionOf(input, node.name.value) ?? -1] : undefined,
-        );
-      return { ...flow, trace };
+      // A bare column stands for a value that has passed this test below.
+      if (items.some((item, at) => block.items[at]?.expr.args.length && isTooLarge(item))) return tooLarge;
+      const valueOf = (node: Expr): Expr | undefined =>
+        isColumnOf(input, node) ? items[positionOf(input, node.name.value) ?? -1] : undefined;
+      return { ...flow, trace: (expr: Expr) => substitute(expr, valueOf) };
     });
   });
 }

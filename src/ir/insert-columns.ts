@@ -20,7 +20,8 @@ export const isDefaultKeyword = (value: Expr): boolean => value.kind === "keywor
 
 /** The given values, with the default or NULL for every other column. */
 export function withDefaults(given: ReadonlyMap<string, Expr>, columns: readonly Column[]): Map<string, Expr> {
-  const values = new Map([...given].filter(([, value]) => !isDefaultKeyword(value)));
+  const values = new Map<string, Expr>();
+  for (const [name, value] of given) if (!isDefaultKeyword(value)) values.set(name, value);
   for (const { name, default: fallback } of columns) {
     if (!values.has(name.value))
       values.set(name.value, fallback === null ? NULL : overValues(fallback, (other) => values.get(other)));

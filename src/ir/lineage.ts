@@ -19,27 +19,29 @@ const underView = (relation: Relation, catalog: Catalog): Relation[] =>
 
 /** The relations and, under each view, all that it reads, nearest first. Streams are not looked through. */
 export function throughViews(relations: readonly Relation[], catalog: Catalog): Relation[] {
+  if (!relations.some(viewQuery)) return [...new Set(relations)];
   return [...reachable(relations, (each) => underView(each, catalog))];
 }
 
 /** The same for one relation, with each after what it reads. */
 export function transitiveSources(relation: Relation, catalog: Catalog): Relation[] {
-  return postOrder([relation], (each) => underView(each, catalog));
+  return viewQuery(relation) ? postOrder([relation], (each) => underView(each, catalog)) : [relation];
 }
 
 /** What some statements name, with the views and temporary tables that are inlined into them. */
 export interface Usage {
   /** Those statements and definitions. */
   readonly texts: readonly Sql[];
-  /** Every expression node in them. */
-  readonly exprs: readonly Expr[];
+  /** Each call in them, and each variable and sequence. */
+  readonly calls: readonly Expr[];
+  readonly stages: readonly Place[];
   /** Each read of an object that is not inlined. */
   readonly tables: readonly { readonly relation: Relation; readonly at: Place }[];
 }
 
 /** All that the statements read, through views and SQL functions too. */
-export function reachedBy({ tables, exprs }: Usage, objects: Objects): Relation[] {
-  const named = [...tables.map(({ relation }) => relation), ...lookedUp(exprs, objects)];
+export function reachedBy({ tables, calls }: Usage, objects: Objects): Relation[] {
+  const named = [...tables.map(({ relation }) => relation), ...lookedUp(calls, objects)];
   return postOrder(named, (each) => underView(each, objects.catalog));
 }
 
@@ -51,5 +53,6 @@ export function readsStream(relation: Relation, catalog: Catalog): boolean {
 export function feeding(relation: Relation, catalog: Catalog, follows?: (through: Relation) => boolean): Relation[] {
   const isFollowed = (each: Relation): boolean =>
     (each.kind === "view" || isDynamic(each)) && !!each.query?.reads && (follows?.(each) ?? true);
+  if (!isFollowed(relation)) return [relation];
   return [...reachable([relation], (each) => (isFollowed(each) ? sourcesRead(each, catalog) : []))];
 }

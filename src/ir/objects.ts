@@ -48,7 +48,7 @@ export class Objects {
   }
 
   functionNamed(name: Name): UserFunction | undefined {
-    return this.functions.get(idOf(name));
+    return this.functions.size ? this.functions.get(idOf(name)) : undefined;
   }
 }
 

@@ -31,6 +31,7 @@ interface Test extends Ranking {
 
 function asTest(expr: Expr): Test | null {
   if (expr.kind !== "operator" || !isOperator(expr, "=", "<>", "<", "<=", ">", ">=")) return null;
+  if (!expr.args.some((arg) => isWindowCall(unbracket(arg)))) return null;
   const compared = expr.args.map(unbracket);
   const call = compared.find(isWindowCall);
   const other = compared.find((side) => side !== call);
@@ -61,8 +62,10 @@ export function forRank(condition: Expr, first: boolean): Expr {
 
 /** The one ranking that the conditions test. `other` if they use a window in any other way. */
 export function rankingOf(conditions: readonly Expr[]): Ranking | null | "other" {
+  if (!conditions.some((condition) => contains(condition, isWindowCall))) return null;
   if (conditions.some((condition) => contains(forRank(condition, true), isWindowCall))) return "other";
   const tests = collect(conditions, (node) => asTest(node) !== null).flatMap((node) => asTest(node) ?? []);
+  if (tests.length < 2) return tests[0] ?? null;
   const spellings = new Set(
     tests.map((test) => [test.breaksTies, ...[...test.partition, ...test.order].map(canonical)].join()),
   );

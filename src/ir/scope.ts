@@ -80,8 +80,9 @@ function adopt(input: FromInput, name: Identifier): void {
 
 export function candidates(qualifier: readonly Identifier[], scope: readonly Visible[]): FromInput[] {
   const wanted = qualifier.length ? lastPart(qualifier).value : null;
-  const named = wanted === null ? scope : scope.filter(({ name }) => name?.value === wanted);
-  return named.map(({ input }) => input);
+  const inputs: FromInput[] = [];
+  for (const { input, name } of scope) if (wanted === null || name?.value === wanted) inputs.push(input);
+  return inputs;
 }
 
 const boundTo = ({ id }: FromInput, ref: ExprOf<"column">): Expr =>
@@ -89,13 +90,13 @@ const boundTo = ({ id }: FromInput, ref: ExprOf<"column">): Expr =>
 
 /** The column bound to the input that is known to have it. */
 export function bindKnown(ref: ExprOf<"column">, inputs: readonly FromInput[]): Expr | undefined {
-  if (/^\$\d+$/.test(ref.name.text)) {
+  if (ref.name.text[0] === "$" && /^\$\d+$/.test(ref.name.text)) {
     const [input] = inputs;
     const name = input && !isOpen(input) ? columnNames(input)[Number(ref.name.text.slice(1)) - 1] : undefined;
     return input && name && column(name, input.id);
   }
-  const input = inputs.find((candidate) => hasColumn(candidate, ref.name.value));
-  return input && boundTo(input, ref);
+  for (const input of inputs) if (hasColumn(input, ref.name.value)) return boundTo(input, ref);
+  return undefined;
 }
 
 /** The column bound to the only input that might have it. */

@@ -1,4 +1,5 @@
-import { column } from "../sql/expr/build";
+import type { Identifier } from "../sql/names";
+import { nodeOf } from "../sql/nodes";
 import { ilikePattern } from "../sql/strings";
 import type { Expr, ExprOf } from "../sql/tree";
 import { itemOf } from "./blocks";
@@ -6,7 +7,7 @@ import { columnNames, hasColumn, isOpen } from "./scope";
 import type { Block, FromInput, Item } from "./tree";
 
 /** The items of a block that a `*` gave it. */
-export const starredIn = ({ items }: Block): Expr[] => items.flatMap(({ starred, expr }) => (starred ? [expr] : []));
+export const starredIn = ({ items }: Block): Expr[] => items.filter(({ starred }) => starred).map(({ expr }) => expr);
 
 /** The items that a `*` stands for, with its ILIKE, EXCLUDE, REPLACE and RENAME applied. */
 export function expandStar(star: ExprOf<"star">, inputs: readonly FromInput[], bind: (expr: Expr) => Expr): Item[] {
@@ -15,16 +16,16 @@ export function expandStar(star: ExprOf<"star">, inputs: readonly FromInput[], b
   const named = [...star.replace, ...star.rename.map(({ from }) => from)];
   const unlisted = named.filter(({ value }) => !inputs.some((input) => hasColumn(input, value)));
   const open = inputs.find(isOpen);
-  return inputs.flatMap((input) =>
-    [...columnNames(input), ...(input === open ? unlisted : [])]
-      .filter(({ value }) => (pattern?.test(value) ?? true) && !star.exclude.some((name) => name.value === value))
-      .map((name) => {
-        const replacement = star.args[star.replace.findIndex(({ value }) => value === name.value)];
-        const renamed = star.rename.find(({ from }) => from.value === name.value)?.to;
-        const ref = { ...column(name, input.id), text: star.text, start: star.start, end: star.end };
-        return replacement
-          ? itemOf(renamed ?? name, bind(replacement))
-          : { ...itemOf(renamed ?? name, ref), starred: true };
-      }),
-  );
+  const items: Item[] = [];
+  for (const input of inputs) {
+    for (const name of input === open ? [...columnNames(input), ...unlisted] : columnNames(input)) {
+      const isIt = ({ value }: Identifier): boolean => value === name.value;
+      if (pattern?.test(name.value) === false || star.exclude.some(isIt)) continue;
+      const replacement = star.replace.length ? star.args[star.replace.findIndex(isIt)] : undefined;
+      const renamed = star.rename.find(({ from }) => isIt(from))?.to ?? name;
+      const ref = nodeOf({ kind: "column", name, qualifier: [], binding: input.id }, star, [], [name.text]);
+      items.push(replacement ? itemOf(renamed, bind(replacement)) : itemOf(renamed, ref, { starred: true }));
+    }
+  }
+  return items;
 }

@@ -25,7 +25,8 @@ export const uniqueKeys: KeysOf = (input) => {
 /** Those among a block's keys that the query selects whole. */
 export function keysOfQuery(input: FromInput, keysOf: (block: Block) => (readonly Expr[])[]): string[][] {
   const [block, other] = blocksOf(input);
-  if (!block || other) return [];
+  const keys = block && !other ? keysOf(block) : [];
+  if (!block || !keys.length) return [];
   const names = new Map(block.items.map(({ name, expr }) => [canonical(expr), name.value]));
   const open = passesThrough.get(block.items);
   const starred = (part: Expr): string | undefined => {
@@ -35,7 +36,7 @@ export function keysOfQuery(input: FromInput, keysOf: (block: Block) => (readonl
       !star || star.ilike || [...star.exclude, ...star.replace].some(({ value }) => value === part.name.value);
     return lost ? undefined : part.name.value;
   };
-  return keysOf(block)
+  return keys
     .map((key) => key.map((part) => names.get(canonical(part)) ?? starred(part)))
     .filter((key): key is string[] => !key.includes(undefined));
 }

@@ -15,25 +15,26 @@ export const isSemiJoin = ({ join }: FromInput): boolean => join === "SEMI" || j
 
 export function walkTree({ source, dml, inputs, omitted }: BoundTree, visitor: TreeVisitor): void {
   const seen = new Set<Block>();
-  const exprs = (list: readonly Expr[], clause: ClauseName, parent: Expr | null = null): void => {
-    for (const expr of list) {
-      visitor.expr?.(expr, clause, parent);
-      if (expr.kind === "subquery") input(inputOf(expr, inputs));
-      exprs(expr.args, clause, expr.kind === "brackets" && parent ? parent : expr);
-    }
+  const expr = (node: Expr, clause: ClauseName, parent: Expr | null = null): void => {
+    visitor.expr?.(node, clause, parent);
+    if (node.kind === "subquery") input(inputOf(node, inputs));
+    for (const arg of node.args) expr(arg, clause, node.kind === "brackets" && parent ? parent : node);
+  };
+  const exprs = (list: Iterable<Expr>, clause: ClauseName): void => {
+    for (const node of list) expr(node, clause);
   };
   const input = (each: FromInput | null | undefined): void => {
     if (!each) return;
     visitor.input?.(each);
-    if (each.source.kind === "flatten") exprs([each.source.call], "from");
+    if (each.source.kind === "flatten") expr(each.source.call, "from");
     blocksOf(each).forEach(block);
-    if (each.on) exprs([each.on], isSemiJoin(each) ? "where" : "on");
+    if (each.on) expr(each.on, isSemiJoin(each) ? "where" : "on");
   };
   const block = (each: Block): void => {
     if (seen.has(each)) return;
     seen.add(each);
     visitor.block?.(each);
-    for (const { expr } of each.items) exprs([expr], each.isValues ? "values" : "select");
+    for (const item of each.items) expr(item.expr, each.isValues ? "values" : "select");
     each.inputs.forEach(input);
     exprs(each.where, "where");
     exprs(each.groupBy ?? [], "group");
@@ -43,9 +44,9 @@ export function walkTree({ source, dml, inputs, omitted }: BoundTree, visitor: T
   input(source);
   exprs(dml?.on ?? [], "dml");
   for (const { condition, values } of dml?.clauses ?? []) {
-    exprs([condition], dml?.verb === "insert" ? "where" : "dml");
-    exprs([...values.values()], "dml");
+    expr(condition, dml?.verb === "insert" ? "where" : "dml");
+    exprs(values.values(), "dml");
   }
   omitted?.inputs.forEach(input);
-  for (const [expr, clause] of omitted?.exprs ?? []) exprs([expr], clause);
+  for (const [node, clause] of omitted?.exprs ?? []) expr(node, clause);
 }

@@ -6,7 +6,7 @@
  *     SELECT DISTINCT id, qty FROM s
  */
 import { isAggregate } from "../dialect/calls";
-import { carriesStream, hasWindows } from "../ir/blocks";
+import { blocksBeneath, carriesStream, hasWindows } from "../ir/blocks";
 import { soleFlow } from "../ir/flows";
 import { splitKey } from "../ir/keys";
 import { eachBlock, type Pass } from "../ir/registry";
@@ -23,7 +23,8 @@ const asDistinct = eachBlock((block) => {
 
 export const groupByToDistinct: Pass = (statement, registry) => {
   const { on, source, target } = statement;
-  const flow = on && soleFlow(source);
+  const groups = on && source && blocksBeneath([source]).some(({ groupBy }) => groupBy);
+  const flow = groups ? soleFlow(source) : null;
   if (!flow?.groupBy || !on || target.source.kind !== "table") return statement;
   const key = columnsIn(...splitKey(on, target.source.columns ?? []).key.map(({ value }) => flow.trace(value)));
   const byKey = columnsIn(...flow.groupBy).every((ref) => key.some((part) => same(part, ref)));

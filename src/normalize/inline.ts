@@ -15,15 +15,15 @@ import { transitiveSources, type Usage } from "../ir/lineage";
 import type { Objects } from "../ir/objects";
 import { printSource } from "../ir/print";
 import { edited, type Sql } from "../ir/statement-text";
+import type { Place } from "../ir/tree";
 import { applyEdits, replace, whole, type Edit } from "../sql/edits";
 import { bracketed, columnList } from "../sql/layout";
 import { idOf, lastPart, plainIdentifier, sqlOf, type Identifier } from "../sql/names";
 import { checkLength, parseQuery } from "../sql/parse";
 import { qualifiersOf, replaceTable, unhideEdits } from "../sql/rename";
 import type { Expr, Query, Statement, TableSource } from "../sql/tree";
-import { exprsOf, tablesRead, targetsOf } from "../sql/walk";
+import { exprsOf, tablesRead, targetsOf, walk } from "../sql/walk";
 import { ensure, once } from "../util/collections";
-import { reachable } from "../util/graph";
 
 /** A statement with what its names mean at that point of its task. */
 export interface Scoped<Tree extends Statement = Statement> extends Sql<Tree> {
@@ -41,10 +41,21 @@ const partsOf = (definition: Inlinable): Inlinable[] => [
   definition,
 ];
 
-/** The defaults of the columns that its query does not fill. */
+type Named = Pick<Usage, "calls" | "stages">;
+
+function namedIn(tree: Statement, text: string): Named {
+  const [calls, stages]: [Expr[], Place[]] = [[], []];
+  walk(tree, {
+    expr: (node) => void ((node.kind === "call" || node.kind === "variable" || isSequence(node)) && calls.push(node)),
+    source: ({ kind, start, end }) => void (kind === "stage" && stages.push({ start, end, text })),
+  });
+  return { calls, stages };
+}
+
+/** The calls in the defaults of the columns that its query does not fill. */
 function defaultsOf({ names, declared }: Inlinable): Expr[] {
   const omitted = declared?.filter(({ name }) => names?.every(({ value }) => value !== name.value)) ?? [];
-  return omitted.flatMap((column) => (column.default ? exprsOf(parseQuery(`SELECT ${column.default}`)) : []));
+  return omitted.flatMap((column) => (column.default ? namedIn(parseQuery(`SELECT ${column.default}`), "").calls : []));
 }
 
 interface Read {
@@ -59,7 +70,7 @@ export class Inliner {
   private readonly spellings = new Map<Scoped, Sql>();
   private readonly edits = new Map<Scoped, Edit[]>();
   private readonly reads = new Map<Scoped, Read[]>();
-  private readonly exprs = new Map<Scoped, Expr[]>();
+  private readonly named = new Map<Scoped, Named>();
 
   constructor(readonly objects: Objects) {}
 
@@ -94,31 +105,36 @@ export class Inliner {
     );
   }
 
-  private exprsIn(sql: Scoped): Expr[] {
-    return ensure(this.exprs, sql, () => {
-      const nodes = exprsOf(sql.tree);
-      for (const node of nodes) if (node.kind === "call") this.objects.resolveFunction(node.path, sql.scope);
-      return nodes;
+  private namedIn(sql: Scoped): Named {
+    return ensure(this.named, sql, () => {
+      const named = namedIn(sql.tree, sql.snippet.text);
+      for (const node of named.calls) if (node.kind === "call") this.objects.resolveFunction(node.path, sql.scope);
+      return named;
     });
   }
 
   usageOf(statements: readonly Scoped[]): Usage {
     const tables: Usage["tables"][number][] = [];
     const defaults: Expr[] = [];
-    const texts = reachable(statements, (sql) =>
-      this.readsOf(sql).flatMap(({ source: { start, end }, relation, definition }) => {
-        if (!definition) tables.push({ relation, at: { start, end, text: sql.snippet.text } });
-        const parts = definition ? partsOf(definition) : [];
-        defaults.push(...parts.flatMap(defaultsOf));
-        return parts.map((part) => part.sql);
-      }),
-    );
-    const exprs = ([] as Expr[]).concat(...[...texts].map((sql) => this.exprsIn(sql)), defaults);
-    return { texts: [...texts], exprs, tables };
+    const texts = new Set(statements);
+    for (const sql of texts) {
+      for (const { source, relation, definition } of this.readsOf(sql)) {
+        if (!definition)
+          tables.push({ relation, at: { start: source.start, end: source.end, text: sql.snippet.text } });
+        for (const part of definition ? partsOf(definition) : []) {
+          defaults.push(...defaultsOf(part));
+          texts.add(part.sql);
+        }
+      }
+    }
+    const named = Array.from(texts, (sql) => this.namedIn(sql));
+    const calls = ([] as Expr[]).concat(...named.map((each) => each.calls), defaults);
+    return { texts: [...texts], calls, stages: named.flatMap(({ stages }) => stages), tables };
   }
 
-  private inlinedQuery({ sql, earlier, ...rest }: Inlinable): InlinedQuery {
-    return { ...rest, lookup: this.lookupFor(sql), query: sql.tree, earlier: earlier && this.inlinedQuery(earlier) };
+  private inlinedQuery({ sql, earlier, names, declared, lasting }: Inlinable): InlinedQuery {
+    const lookup = this.lookupFor(sql);
+    return { lookup, query: sql.tree, names, declared, lasting, earlier: earlier && this.inlinedQuery(earlier) };
   }
 
   lookupFor(sql: Scoped): Lookup {
@@ -161,7 +177,6 @@ export class Inliner {
     return ensure(this.edits, sql, () => {
       const { objects } = this;
       const { tree, scope } = sql;
-      const exprs = this.exprsIn(sql);
       const qualifiers = once(() => qualifiersOf(tree));
       const sources = this.usageOf([sql]).tables.map(({ relation }) =>
         objects.nameOf(relation.kind === "stream" ? relation.source : relation),
@@ -177,7 +192,9 @@ export class Inliner {
           const name = objects.nameOf(relation);
           return idOf(name) === idOf(source.name) ? [] : replaceTable(source, name, qualifiers());
         }),
-        ...exprs.filter(mayBeRenamed).flatMap((expr) => nameEdits(expr, scope, objects)),
+        ...exprsOf(tree)
+          .filter(mayBeRenamed)
+          .flatMap((expr) => nameEdits(expr, scope, objects)),
         ...unhideEdits(tree, [...sources, [plainIdentifier("SELF")]]),
       ];
     });

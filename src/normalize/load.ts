@@ -20,8 +20,8 @@ import { constantOf } from "../sql/expr/inspect";
 import type { Location } from "../sql/location";
 import type { Identifier } from "../sql/names";
 import type { Range } from "../sql/tokens";
-import type { Delete, Dml, Insert, InsertInto, Merge } from "../sql/tree";
-import { unwrapQuery } from "../sql/walk";
+import type { Delete, Dml, Expr, Insert, InsertInto, Merge } from "../sql/tree";
+import { exprsOf, unwrapQuery } from "../sql/walk";
 import type { Inliner, Scoped } from "./inline";
 import { deleteAndInsert } from "./replace-slice";
 import { statementsToWrite, type BoundStep, type OneWrite } from "./statements-to-write";
@@ -109,6 +109,10 @@ export const tablesOf = ({ streams, others }: Load): Relation[] => [...streams.m
 export const isAuthored = ({ combined, exact }: OneWrite, statement: BoundDml): boolean =>
   !combined && statement === exact;
 
+/** Some expression node of its texts passes the test. */
+export const namesAny = ({ texts }: Load, test: (node: Expr) => boolean): boolean =>
+  texts.some(({ tree }) => exprsOf(tree).some(test));
+
 export const locateIn = (load: Load, at?: Range | Place): Location => locate(load.sql, at, load.texts);
 
 export function empties(tree: Dml): boolean {
@@ -122,6 +126,9 @@ function listedColumns({ sql: { tree }, into }: TableStatement): readonly Identi
   if (tree.kind !== "merge") return into ? into.columns : tree.kind === "insert" ? tree.columns : null;
   return tree.clauses.flatMap(({ action }) => (action.kind === "insert" ? [action.columns] : []))[0] ?? null;
 }
+
+const guessedColumns = (statement: TableStatement): Column[] | null =>
+  listedColumns(statement)?.map((name) => plainColumn(name, null)) ?? null;
 
 export function bindStatement({ sql, into }: TableStatement, binder: Binder, target: DmlBinder): BoundDml | null {
   const { tree } = sql;
@@ -190,11 +197,10 @@ export function loadOf(
   if (first.sql.tree.kind === "create-table-as" && !first.created) return null;
 
   const defined = columnsOf(target, objects.catalog);
-  const guessed = listedColumns(first)?.map((name) => plainColumn(name, null)) ?? null;
   // The INSERTs that follow a CREATE TABLE … AS go into the columns of its query.
   const isInferred = second && first.created && !first.created.columns;
   const inferred = isInferred ? loadOf(target, [first], inliner, rest)?.columns?.columns : null;
-  const known = first.created ? (first.created.columns ?? inferred ?? null) : (defined ?? guessed);
+  const known = first.created ? (first.created.columns ?? inferred ?? null) : (defined ?? guessedColumns(first));
   const binder = new Binder(inliner.lookupFor(first.sql));
   const dml = new DmlBinder(binder, { relation: target, name: objects.nameOf(target), columns: known });
   const steps: BoundStep[] = [];
@@ -217,8 +223,13 @@ export function loadOf(
       ? null
       : createdColumns(created, defined, write.exact, !binder.incomplete);
   return {
-    ...usage,
-    ...rest,
+    texts: usage.texts,
+    calls: usage.calls,
+    stages: usage.stages,
+    tables: usage.tables,
+    followUpDeletes: rest.followUpDeletes,
+    sharedRandom: rest.sharedRandom,
+    parameters: rest.parameters,
     target,
     sql: first.sql,
     columns: columns ? { columns, guessed: !created && !defined } : null,
@@ -226,7 +237,7 @@ export function loadOf(
     binder,
     rebuild,
     appends: write.exact.verb === "insert" && !write.exact.deleting && !rebuild,
-    callsBareFunction: usage.exprs.some(
+    callsBareFunction: usage.calls.some(
       (expr) =>
         expr.kind === "call" && !expr.name.includes(".") && !builtin(expr.name) && !objects.functionNamed(expr.path),
     ),

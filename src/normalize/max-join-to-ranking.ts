@@ -68,6 +68,7 @@ function ranked(block: Block, rows: FromInput, extremes: FromInput, registry: Re
 }
 
 export const maxJoinToRanking = eachBlock((block, registry) => {
+  if (block.inputs.length < 2) return block;
   const [a, b, third] = block.inputs.filter(carriesStream);
   if (!a || !b || third || block.groupBy || hasWindows(block) || block.inputs[0] !== a) return block;
   if (!block.inputs.every((input) => input === a || input === b || input.join === "LEFT")) return block;

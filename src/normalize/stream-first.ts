@@ -13,6 +13,7 @@ import { conjuncts } from "../sql/expr/inspect";
 export const isInnerJoin = ({ join }: FromInput): boolean => join === "," || join === "INNER" || join === "CROSS";
 
 export const streamFirst = eachBlock((block, registry) => {
+  if (block.inputs.length < 2) return block;
   const position = block.inputs.findIndex(block.inputs.some(carriesStream) ? carriesStream : keepsRightRows);
   const [carrier, ...after] = block.inputs.slice(position);
   const [first, ...between] = block.inputs.slice(0, Math.max(0, position));

@@ -50,9 +50,10 @@ function sidesOf(condition: Expr, input: FromInput): Expr[] | null {
 
 function inBlock(block: Block, keys: FromInput): (TouchedKeys & { block: Block }) | null {
   const [first, ...others] = block.inputs.filter((input) => input !== keys);
-  const [rows, named] = [soleFlow(first ?? null), soleFlow(keys)];
+  if (!first) return null;
+  const [rows, named] = [soleFlow(first), soleFlow(keys)];
   const stream = named && relationOf(named);
-  if (!first || !rows || !named || stream?.kind !== "stream" || stream.source !== relationOf(rows)) return null;
+  if (!rows || !named || stream?.kind !== "stream" || stream.source !== relationOf(rows)) return null;
   if (!isInnerJoin(first) || !(isInnerJoin(keys) || keys.join === "SEMI")) return null;
   if (named.inputs.length > 1 || named.windowed || named.after.length || others.some(carriesStream)) return null;
   const overTable = (expr: Expr): Expr => rebound(expr, named.origin, rows.origin);

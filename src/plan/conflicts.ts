@@ -10,6 +10,7 @@ import type { Blocker } from "../findings/types";
 import { locate } from "../ir/statement-text";
 import { empties } from "../normalize/load";
 import { formatLag, MIN_LAG_SECONDS } from "../snowflake/lag";
+import { namesAny } from "../normalize/load";
 import { idOf } from "../sql/names";
 import type { Expr } from "../sql/tree";
 import { tablesRead } from "../sql/walk";
@@ -66,7 +67,7 @@ function numberedSources(draft: Drafted, tables: Tables): Blocker[] {
     const mayRead = (expr: Expr): boolean =>
       expr.kind === "star" || (expr.kind === "column" && expr.name.value === key?.value);
     const isDirect = sourcesOf(draft).includes(target);
-    if (!key || (isDirect && !isPort(draft) && !draft.load.exprs.some(mayRead))) return [];
+    if (!key || (isDirect && !isPort(draft) && !namesAny(draft.load, mayRead))) return [];
     const message = `It reads ${idOf(target.name)}, whose new table has other values of ${idOf([key])} until its cutover.`;
     const help = `Cut ${idOf(target.name)} over first. A plan of the account as it is then can convert this task.`;
     return [blocker("generated-key", message, whereRead(target, draft), help)];

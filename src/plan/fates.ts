@@ -175,7 +175,7 @@ class Fates {
     const under = (relations: readonly Relation[]): Relation[] => [
       ...new Set(relations.flatMap((each) => (each === load.target ? [] : feeding(each, objects.catalog)))),
     ];
-    const joined = [...load.others, ...(objects.namesFunctions ? lookedUp(load.exprs, objects) : [])];
+    const joined = [...load.others, ...(objects.namesFunctions ? lookedUp(load.calls, objects) : [])];
     const where = (write: WriteAccess): string =>
       taskOf(write).some((writer) => graph.rootOf(writer) === root) ? "in the same graph" : "at another minute";
 

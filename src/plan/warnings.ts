@@ -18,7 +18,7 @@ import { isTriggered } from "./timing";
 
 function aiWarnings(draft: Drafted, full: boolean): string[] {
   const { load, choices, helper } = draft;
-  if (isPort(draft) || !load.exprs.some(isAi)) return [];
+  if (isPort(draft) || !load.calls.some(isAi)) return [];
   const [name, target] = [idOf(draft.name), idOf(load.target.name)];
   const lasting =
     load.target.kind === "table" &&
@@ -38,7 +38,7 @@ function aiWarnings(draft: Drafted, full: boolean): string[] {
 
 /** A port calls a function once for each row, as the task did, and so does not care. */
 function functionWarnings(draft: Drafted): string[] {
-  return (isPort(draft) ? [] : foreignFunctions(draft.load.exprs, draft.objects))
+  return (isPort(draft) ? [] : foreignFunctions(draft.load.calls, draft.objects))
     .filter((udf) => !udf.immutable && !showsVolatility(udf))
     .map(
       ({ name }) =>

@@ -27,7 +27,11 @@ export function commonest<Item>(items: readonly Item[]): Item | undefined {
 /** A function of one object that works out its result once, and keeps it for as long as the object lives. */
 export function memoized<Key extends object, Value>(make: (key: Key) => Value): (key: Key) => Value {
   const known = new WeakMap<Key, Value>();
-  return (key) => ensure(known, key, () => make(key));
+  return (key) => {
+    let value = known.get(key);
+    if (value === undefined) known.set(key, (value = make(key)));
+    return value;
+  };
 }
 
 /** As `memoized`, for results too large to keep: only the latest `most` stay. */

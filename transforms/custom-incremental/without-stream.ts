@@ -64,7 +64,7 @@ export function rerunOf(load: Load, write: Write | null, objects: Objects): Reru
   if (load.control) return never(`could not update ${idOf(load.control.table.name)} too`);
   if (load.rebuild) return never("REFRESH USING cannot empty the table");
   if (statement.deleting) {
-    if (load.exprs.some((expr) => isRandom(expr, objects))) return never("draw its random values anew");
+    if (load.calls.some((expr) => isRandom(expr, objects))) return never("draw its random values anew");
     return fillsItsSlice(statement, inputs)
       ? harmless()
       : never(`add rows to ${target} that the next one may not delete`);

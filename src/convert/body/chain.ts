@@ -1,6 +1,7 @@
 /** The tasks around one that only fill or empty its work tables. Their statements are read as part of its body. */
 import { taskOf } from "../../catalog/objects";
 import type { Catalog, Task } from "../../catalog/types";
+import { memoized } from "../../util/collections";
 import { reachable } from "../../util/graph";
 import { tableUses, workTablesOf, type WorkTables } from "./work-tables";
 
@@ -17,6 +18,9 @@ export function parentOf({ after, when, state }: Task): Task | null {
   const parent = after.length === 1 && when === null ? after[0]?.task : null;
   return parent && (state !== "suspended" || parent.state === "suspended") ? parent : null;
 }
+
+const parents = memoized(({ tasks }: Catalog) => new Set(tasks.map(parentOf)));
+export const hasFollowers = (task: Task, catalog: Catalog): boolean => parents(catalog).has(task);
 
 /** Two runs of the graph may be under way at once, and would share a work table. */
 function overlaps(task: Task): boolean {
@@ -43,6 +47,7 @@ function tablesOf({ steps, supersededAt }: Task, catalog: Catalog) {
 
 /** The children that do nothing but empty a table that the tasks read. */
 function cleanersAfter(task: Task, tasks: readonly Task[], catalog: Catalog): Task[] {
+  if (!hasFollowers(task, catalog)) return [];
   const steps = tasks.flatMap((each) => each.steps);
   const filled = [...tableUses(steps, catalog)].filter(
     ([, uses]) => uses.some(({ kind }) => kind === "fill") && uses.some(({ kind }) => kind === "read"),
@@ -76,5 +81,5 @@ export function chainOf(task: Task, catalog: Catalog): Chain {
       notes.push("Runs of its graph may overlap, so a work table that its tasks share may hold two batches, or none.");
   }
   const alone = workTablesOf([task], catalog);
-  return { ...alone, notes: [...new Set([...notes, ...alone.notes])], tasks: [task] };
+  return { tables: alone.tables, notes: [...new Set([...notes, ...alone.notes])], tasks: [task] };
 }

@@ -7,9 +7,10 @@ import type { Written } from "./loads";
 export function controlTableOf(written: readonly Written[], inliner: Inliner): ControlTable | undefined {
   const [last, others] = [written.at(-1), written.slice(0, -1)];
   if (last?.sql.tree.kind !== "update" && last?.sql.tree.kind !== "merge") return undefined;
+  if (!others[0] || !others.every(({ target }) => target === others[0]?.target && target !== last.target))
+    return undefined;
   const read = inliner.usageOf(others.map(({ sql }) => sql)).tables.map(({ relation }) => relation);
-  const loadsOne = others.every(({ target }) => target === others[0]?.target && target !== last.target);
-  return loadsOne && read.includes(last.target) && !read.some(({ kind }) => kind === "stream")
+  return read.includes(last.target) && !read.some(({ kind }) => kind === "stream")
     ? { table: last.target, sql: last.sql, step: last.step }
     : undefined;
 }

@@ -8,7 +8,12 @@ import { lastPart } from "../../sql/names";
 import type { Cte, Dml, Expr, QueryBody } from "../../sql/tree";
 
 const isNever = (where: Expr | null): boolean =>
-  conjuncts(where).some((test) => evaluate(test) === false || evaluate(test) === null);
+  conjuncts(where)
+    .map(evaluate)
+    .some((value) => value === false || value === null);
+
+/** An aggregate, which a user's function may be, gives one row for none. */
+const mayAggregate = (node: Expr): boolean => isAggregate(node) || (node.kind === "call" && !builtin(node.name));
 
 /** No drain has more, and each can take a few frames of the stack. */
 const MOST_CTES = 20;
@@ -26,10 +31,6 @@ function hasNoRows(body: QueryBody, sql: Sql, ctes: readonly Cte[] = []): boolea
         hasNoRows(body.body, sql, [...ctes, ...body.ctes])
       );
     case "select": {
-      // An aggregate, which a user's function may be, gives one row for none.
-      const mayAggregate = body.items.some(({ expr }) =>
-        contains(expr, (node) => isAggregate(node) || (node.kind === "call" && !builtin(node.name))),
-      );
       if (body.top && /^SELECT\s+TOP\s+0\s/i.test(textOf(sql, body))) return true;
       const [{ source } = {}, joined] = body.from;
       const named = source?.kind === "table" && source.cte && lastPart(source.name).value;
@@ -38,7 +39,7 @@ function hasNoRows(body: QueryBody, sql: Sql, ctes: readonly Cte[] = []): boolea
       const isEmpty =
         isNever(body.where) ||
         (!joined && !!inner && !source?.modifiers.length && hasNoRows(inner, sql, at < 0 ? ctes : ctes.slice(0, at)));
-      return isEmpty && !mayAggregate && !body.groupBy && !body.having;
+      return isEmpty && !body.groupBy && !body.having && !body.items.some(({ expr }) => contains(expr, mayAggregate));
     }
   }
 }

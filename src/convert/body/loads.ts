@@ -142,7 +142,7 @@ function addLoad(
   const load = kept.length === 1 ? alone(kept[0]) : loadOfSome(kept);
   // Only the routes of a single statement on a stream can settle what the proof has left open.
   if (load && !(repeated && isOpen(repeated) && (load.write.combined || !load.streams.length)))
-    found.loads.push({ ...load, repeated });
+    found.loads.push(repeated ? { ...load, repeated } : load);
   else found.blockers.push(irreducible(target, all));
 }
 
@@ -167,7 +167,7 @@ export function loadsOf(written: readonly Written[], inliner: Inliner, skips: (t
         parameters: statements[last]?.settings[0] ?? {},
       });
     };
-    found.blockers.push(...changedSetting(target, all));
+    if (all.length > 1 || all[0].settings.length > 1) found.blockers.push(...changedSetting(target, all));
     if (!skips(target)) addLoad(all, loadOfSome, inliner.objects, found);
   }
   return found;

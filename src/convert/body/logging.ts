@@ -4,7 +4,7 @@ import { isAggregate } from "../../dialect/calls";
 import { contains } from "../../sql/expr/inspect";
 import type { Dml } from "../../sql/tree";
 import { tablesRead, unwrapQuery, walk } from "../../sql/walk";
-import { tableUses } from "./work-tables";
+import { emptiesAny, tableUses } from "./work-tables";
 
 /** It reads a table, or files on a stage, other than those that `isOwn` names. */
 export function readsElsewhere(tree: Dml, isOwn: (table: ReturnType<typeof tablesRead>[number]) => boolean): boolean {
@@ -23,6 +23,7 @@ export function insertsOneRow(tree: Dml): boolean {
 
 /** The tables that the steps empty, and fill with the rows of other tables. */
 export function rebuiltBy(steps: readonly Step[], catalog: Catalog): Set<Relation> {
+  if (!emptiesAny(steps)) return new Set();
   const derives = (step: Step): boolean =>
     step.kind === "dml" && tablesRead(step.statement).length > 0 && !insertsOneRow(step.statement);
   const rebuilt = [...tableUses(steps, catalog)].filter(

@@ -23,7 +23,7 @@ export function handsOnRandom(sql: Scoped, inliner: Inliner): boolean {
   };
   const isRandomCall = (node: Expr): boolean => isRandom(node, objects);
   return (
-    usage.exprs.some(isRandomCall) ||
+    usage.calls.some(isRandomCall) ||
     collect(conditions, isRandomCall).length > 0 ||
     reachedBy(usage, objects).some(inView)
   );

@@ -44,14 +44,19 @@ function writesOf(tree: Dml): TableUse["kind"][] {
   return [changesOwnRows(tree) ? "change" : "other"];
 }
 
+const emptiesDeclared = (step: Step): boolean => step.kind === "drop" || (step.kind === "declare" && !step.ifNotExists);
+
+/** Most bodies empty no table, and so have no work table and no rebuild. */
+export const emptiesAny = (steps: readonly Step[]): boolean =>
+  steps.some((step) => (step.kind === "dml" ? writesOf(step.statement).includes("empty") : emptiesDeclared(step)));
+
 export function tableUses(steps: readonly Step[], catalog: Catalog): Map<Relation, TableUse[]> {
   const uses = new Map<Relation, TableUse[]>();
   for (const step of steps) {
     if (step.kind === "load") append(uses, step.target, { kind: "other", step });
     if (step.kind === "side-effect") for (const read of step.reads) append(uses, read, { kind: "other", step });
     if (step.inHandler) continue;
-    if (step.kind === "drop" || (step.kind === "declare" && !step.ifNotExists))
-      append(uses, step.target, { kind: "empty", step });
+    if ("target" in step && emptiesDeclared(step)) append(uses, step.target, { kind: "empty", step });
     if (step.kind !== "dml") continue;
     // AT, SAMPLE and the like need a real table.
     const from = tablesRead(step.statement).map(({ name, modifiers, columnAliases }) => {
@@ -139,9 +144,10 @@ function whyShared(
 /** `tasks` run one after the other. */
 export function workTablesOf(tasks: readonly Task[], catalog: Catalog): WorkTables {
   const steps = tasks.flatMap((task) => task.steps);
-  const all = tableUses(steps, catalog);
   const tables = new Set<Relation>();
   const notes: string[] = [];
+  if (!emptiesAny(steps)) return { tables, notes };
+  const all = tableUses(steps, catalog);
   const has = (uses: readonly TableUse[] | undefined, kind: TableUse["kind"]): boolean =>
     !!uses?.some((use) => use.kind === kind);
   const candidates = [...all].filter(([, uses]) => has(uses, "empty") && has(uses, "fill") && has(uses, "read"));

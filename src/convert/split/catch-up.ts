@@ -34,7 +34,7 @@ function whyNot(entries: readonly Entry[], parts: Parts): Blocker | undefined {
   for (const [step, write] of entries) {
     const { tree } = write.sql;
     if (tree.kind === "create-table-as") return refuse(step, "DDL would end their transaction");
-    if (body.inliner.usageOf([write.sql]).exprs.some(({ kind }) => kind === "variable"))
+    if (body.inliner.usageOf([write.sql]).calls.some(({ kind }) => kind === "variable"))
       return refuse(step, "has no value for its variables");
     if (
       parts
