@@ -30,7 +30,7 @@ function comparisonOf(definition, { key = ["id"], leftOut = {}, ...rest } = {}) 
     columns: columnsOf(definition).map(({ name, type }) => ({ name, type, leftOut: leftOut[name.text] ?? null })),
     key: key.map((name) => parseName(name)[0]),
     streams: [parseName("db.s.changes")],
-    upstreamStreams: [],
+    upstream: [],
     keysInFlight: key.length ? `SELECT ${key.join(", ")} FROM db.s.changes` : null,
     port: false,
     batchDependent: false,
@@ -141,13 +141,14 @@ describe("rows on their way", () => {
     expect(await findings([], [[9, "z", 1]], { pending })).toEqual({ keys_in_flight: "INCONCLUSIVE 1" });
   });
 
-  test.each([[{ key: [] }], [{ keysInFlight: null }], [{ upstreamStreams: [parseName("db.s.changes")] }]])(
-    "where their keys cannot be told, a difference is inconclusive: %#",
-    async (options) => {
-      expect((await findings(ROWS, ROWS.slice(1), { ...options, pending })).row_count).toBe("INCONCLUSIVE 1");
-      expect((await findings(ROWS, ROWS.slice(1), options)).row_count).toBe("FAIL 1");
-    },
-  );
+  test.each([
+    [{ key: [] }],
+    [{ keysInFlight: null }],
+    [{ upstream: [{ streams: [parseName("db.s.changes")], upstream: [] }] }],
+  ])("where their keys cannot be told, a difference is inconclusive: %#", async (options) => {
+    expect((await findings(ROWS, ROWS.slice(1), { ...options, pending })).row_count).toBe("INCONCLUSIVE 1");
+    expect((await findings(ROWS, ROWS.slice(1), options)).row_count).toBe("FAIL 1");
+  });
 });
 
 describe("types", () => {

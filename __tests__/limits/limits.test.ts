@@ -1,6 +1,7 @@
 import { migrationFiles } from "../../src/api/migration";
 import { check } from "../../src/check";
 import { parityQuery } from "../../src/emit/parity";
+import { upstreamStreams } from "../../src/emit/parity-checks";
 import { idOf } from "../../src/sql/names";
 import { catalogOf } from "../support/catalog";
 import { planOf } from "../support/plan";
@@ -54,7 +55,7 @@ test("the parity query watches the nearest streams of a chain, and the cutover h
   const { comparison } = planOf(INPUTS["tasks in a chain"](60)).tasks.at(-1).tables[0];
   const watched = parityQuery(comparison).match(/d\.p\.s\d+/g);
   expect([watched[0], watched[1], watched.at(-1)]).toEqual(["d.p.s59", "d.p.s58", "d.p.s9"]);
-  expect(idOf(comparison.upstreamStreams.at(-1))).toBe("D.P.S0");
+  expect(idOf(upstreamStreams(comparison).at(-1))).toBe("D.P.S0");
 });
 
 test.each([
@@ -106,4 +107,16 @@ test("a statement that no longer parses once its names are rewritten costs only 
   const [job, next] = planOf(sql + NEXT).tasks;
   expect([job.verdict, next.verdict]).toEqual(["unreadable", "declarative"]);
   expect(job.blockers[0].message).toContain("once its names are rewritten");
+});
+
+test("an offered port that no longer parses once its names are rewritten says so in the place of its query", () => {
+  const sql = `USE SCHEMA d.p;
+CREATE TABLE "SELECT" (id INT); CREATE TABLE a (id INT); CREATE TABLE b (id INT);
+CREATE STREAM s ON TABLE a APPEND_ONLY = TRUE;
+CREATE TASK job WAREHOUSE = w SCHEDULE = '5 MINUTE' AS BEGIN
+  INSERT INTO b SELECT p.select.id FROM s JOIN p.select ON s.id = p.select.id;
+  CALL SYSTEM$SEND_EMAIL('i', 'a@example.com', 'done', 'done');
+END;`;
+  const [{ alternative }] = planOf(sql).tasks;
+  expect(alternative.queries()).toEqual([expect.stringMatching(/^-- .*once its names are rewritten/)]);
 });

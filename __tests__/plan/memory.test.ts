@@ -25,6 +25,16 @@ test("planning a port judges its task once", () => {
   expect(judgeTask).toHaveBeenCalledTimes(1);
 });
 
+test("planning a SELECT judges its task once, and keeps no tree of it", () => {
+  const read = readEstate(
+    [{ path: "a.sql", text: SQL.replace(/INTO audit .*/, "OVERWRITE INTO audit SELECT id, 'a' FROM orders;") }],
+    {},
+  );
+  expect(planOf(read).tasks[0].verdict).toBe("declarative");
+  expect(judgeTask).toHaveBeenCalledTimes(1);
+  expect(convertTask(read.catalog.tasks[0], read.catalog, {}).drafts[0].blocks).toEqual([]);
+});
+
 test("a port's trees are bound again when they are asked for", () => {
   const { catalog } = estate();
   const [{ load }] = convertTask(catalog.tasks[0], catalog, {}).drafts;

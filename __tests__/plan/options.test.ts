@@ -44,10 +44,8 @@ describe("logging", () => {
   test("blocks the task, and the alternative gathers every flag that a SELECT needs", () => {
     const { job } = planned(sql);
     expect(standing(job)).toEqual(["side-effect"]);
-    expect(job.alternative).toMatchObject({
-      flags: "--drop-logging RUNS --assume source-insert-only",
-      queries: ["SELECT id, n\nFROM a"],
-    });
+    expect(job.alternative.flags).toBe("--drop-logging RUNS --assume source-insert-only");
+    expect(job.alternative.queries()).toEqual(["SELECT id, n\nFROM a"]);
   });
 
   test("is left out, and listed, once it is named", () => {

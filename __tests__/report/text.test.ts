@@ -49,7 +49,7 @@ test("everything that the plan says of a task is under that task", () => {
       const facts = [
         task.reason,
         task.warnings,
-        task.alternative && [task.alternative.flags, ...task.alternative.queries],
+        task.alternative && [task.alternative.flags, ...task.alternative.queries()],
         task.blockers.map(({ message, help, location: { file, line, column, excerpt } }) => [
           message,
           help,

@@ -26,7 +26,7 @@ test("it accepts every query, port and parity query that the fixtures give", () 
   const tables = tasks.flatMap((task) => task.tables);
   const emitted = new Set([
     ...tables.flatMap(({ definition, comparison }) => [definition.query, comparison && parityQuery(comparison)]),
-    ...tasks.flatMap(({ alternative }) => alternative?.queries),
+    ...tasks.flatMap(({ alternative }) => alternative?.queries()),
   ]);
   const known = [...emitted].filter(Boolean).map(inKnownSyntax);
   expect(refusals(known)).toEqual([]);

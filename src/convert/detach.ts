@@ -1,45 +1,88 @@
 /**
  * The bound trees of a load take fifty times the memory of its SQL, and an estate has thousands. Once a task is judged,
- * the plan needs them for a SELECT, and hardly ever otherwise. So the other loads let go of theirs.
+ * the plan needs a few facts of them, and hardly ever more. So the loads and the drafts let go of theirs.
  */
+import { inherit } from "../emit/definition-target";
+import type { Objects } from "../ir/objects";
 import { Inliner } from "../normalize/inline";
-import type { Load } from "../normalize/load";
-import { isPort, type Conversion } from "./types";
+import { tablesOf, type Load } from "../normalize/load";
+import { isAi } from "./ai-filter";
+import type { Body } from "./body/types";
+import { backfills } from "./drafting";
+import { refreshingOf } from "./refreshing";
+import type { Bound, Context, Conversion, Draft, Drafted } from "./types";
 
-function detachedLoad(load: Load, again: () => Conversion): Load {
-  // A function below that named `load` would keep its trees.
-  const { target } = load;
-  const bound = (): Load => again().body.loads.find((each) => each.target === target) as Load;
+/** The parts of a load that hold trees. */
+class BoundAgain {
+  constructor(
+    readonly target: Load["target"],
+    private readonly again: () => Bound,
+  ) {}
+
+  private get bound(): Load {
+    return this.again().body.loads.find(({ target }) => target === this.target) as Load;
+  }
+  get text() {
+    return this.bound.text;
+  }
+  get texts() {
+    return this.bound.texts;
+  }
+  get write() {
+    return this.bound.write;
+  }
+  get binder() {
+    return this.bound.binder;
+  }
+}
+
+/** Of its calls, the plan asks only for those of the input's functions and of AI models. */
+function detachedLoad({ text, texts, write, binder, ...facts }: Load, objects: Objects, again: () => Bound): Load {
+  if (!objects.namesFunctions) facts.calls = facts.calls.filter(isAi);
+  return Object.assign(new BoundAgain(facts.target, again), facts);
+}
+
+function detachedDraft(draft: Draft & Context, body: Body, again: () => Bound): Drafted {
+  const { name, columns, choices, objects } = draft;
+  const { target } = draft.load;
+  const table = target.kind === "table" ? target : null;
   return {
-    ...load,
-    text: (statement) => bound().text(statement),
-    get calls() {
-      return bound().calls;
-    },
-    get texts() {
-      return bound().texts;
-    },
-    get write() {
-      return bound().write;
-    },
-    get binder() {
-      return bound().binder;
-    },
+    sources: [...new Set(tablesOf(draft.load))].filter((relation) => relation !== target),
+    refreshing: refreshingOf(draft),
+    inheritance: inherit({
+      target: table,
+      name,
+      columns,
+      iceberg: choices.iceberg ?? false,
+      backfills: backfills(draft),
+      bulkGrants: table ? objects.catalog.bulkGrantsOn(table) : [],
+    }),
+    ...draft,
+    blocks: [],
+    body,
+    inliner: body.inliner,
+    load: detachedLoad(draft.load, objects, again),
   };
 }
 
-/** The same conversion. If one of those trees is asked for, `again` judges the task anew. */
-export function detached(conversion: Conversion, again: () => Conversion): Conversion {
-  const { body: whole, drafts, ifSplit } = conversion;
-  if (drafts.length && drafts.filter((draft) => !isPort(draft)).length === whole.loads.length) return conversion;
-  const inliner = new Inliner(whole.objects);
-  const body = { ...whole, inliner, loads: whole.loads.map((load) => detachedLoad(load, again)) };
-  const withBody = (judged: Conversion): Conversion => ({
-    ...judged,
-    body,
-    drafts: judged.drafts.map((draft) => {
-      return { ...draft, body, inliner, load: isPort(draft) ? detachedLoad(draft.load, again) : draft.load };
-    }),
-  });
-  return withBody({ ...conversion, ifSplit: ifSplit && withBody(ifSplit) });
+/** The same conversion. If one of a load's trees is asked for, `again` judges the task anew. */
+export function detached(judgement: Bound, again: () => Bound): Conversion {
+  const { body: whole } = judgement;
+  const loads = whole.loads.map((load) => detachedLoad(load, whole.objects, again));
+  const body = { ...whole, inliner: new Inliner(whole.objects), loads };
+  const withBody = ({ task, partners, blockers, warnings, drafts, lifted, remainder, ifSplit }: Bound): Conversion => {
+    const tables = drafts.map((draft) => detachedDraft(draft, body, again));
+    return {
+      task,
+      partners,
+      body,
+      blockers,
+      warnings,
+      drafts: tables,
+      lifted,
+      remainder,
+      ifSplit: ifSplit && withBody(ifSplit),
+    };
+  };
+  return withBody(judgement);
 }

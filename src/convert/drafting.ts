@@ -19,7 +19,7 @@ import { isAi, splitAiFilter } from "./ai-filter";
 import { assumptionOn, keysInFlight } from "./assumptions";
 import { columnsFrom, type Clocks } from "./clocks";
 import type { Layout } from "./outputs";
-import { isIceberg, type Context, type Draft } from "./types";
+import { isIceberg, isPort, type Context, type Draft } from "./types";
 
 export function refused({ id, message, at, unless }: Blocked, { load }: Context, port?: Sql): Blocker {
   const found = blocker(id, message, locate(load.sql, at, port ? [...load.texts, port] : load.texts));
@@ -51,6 +51,8 @@ export function partiesOf({ task, load, objects }: Context) {
 export function copiedRegion({ columns, compared }: Draft, context: Context): string | null {
   return (columns.length === compared.length && !isIceberg(context) && context.choices.frozenWhere) || null;
 }
+
+export const backfills = (draft: Draft & Context): boolean => isPort(draft) || copiedRegion(draft, draft) !== null;
 
 export function sessionAssumptions({ load: { parameters } }: Context): AssumptionFacts[] {
   const settings = Object.entries(parameters).filter(([name]) => sessionEffect(name) === "settings");

@@ -23,15 +23,7 @@ import { otherWriters, sharedStream } from "./neighbours";
 import { isNumbered } from "./outputs";
 import { offeringSplit, splitTask, type Judged } from "./split";
 import { convertSurveyed } from "./surveyed";
-import {
-  liftedIf,
-  stands,
-  type Context,
-  type Conversion,
-  type ListKey,
-  type PlanOptions,
-  type Remainder,
-} from "./types";
+import { liftedIf, stands, type Bound, type Context, type ListKey, type PlanOptions, type Remainder } from "./types";
 
 export function choicesFor(names: readonly Name[], options: PlanOptions): Choices {
   const { targets, tried } = options;
@@ -112,7 +104,7 @@ export function judgeTask(
   options: PlanOptions,
   stuck: ReadonlyMap<Relation, readonly Blocker[]> = new Map(),
   partners: readonly Task[] = [],
-): Conversion {
+): Bound {
   const streamsOf = (each: Task): Relation[] => readBody(each, catalog, []).loads.flatMap(({ streams }) => streams);
   // Either all of them duplicate it or none does, so the first tells.
   const theirs = partners.slice(0, 1).flatMap(streamsOf);
@@ -166,7 +158,7 @@ export function judgeTask(
     ...judged.flatMap((entry) => entry.blockers),
   ]);
 
-  const conclude = (moved: readonly Judged[], found: readonly Blocker[], remainder?: Remainder): Conversion => {
+  const conclude = (moved: readonly Judged[], found: readonly Blocker[], remainder?: Remainder): Bound => {
     const lift = remainder ? "--split" : judged.every(({ draft }) => draft) && "one dynamic table each";
     const several = judged.length > 1 ? [liftedIf(severalTargets(task, body), lift)] : [];
     return {
@@ -180,7 +172,7 @@ export function judgeTask(
         ...(moved.length && !remainder ? body.workTables.map(unfilled) : []),
         ...moved.flatMap(({ warnings, context }) => [...warnings, ...cautions(context)]),
       ],
-      drafts: moved.flatMap(({ draft, context }) => (draft ? [{ ...draft, ...context, trimmed: !!remainder }] : [])),
+      drafts: moved.flatMap(({ draft, context }) => (draft ? [{ trimmed: !!remainder, ...draft, ...context }] : [])),
       lifted: moved.flatMap((entry) => entry.blockers),
       remainder,
     };

@@ -1,4 +1,5 @@
-import type { CatalogOptions, Column, Problem, Properties, Task } from "../catalog/types";
+import type { CatalogOptions, Column, Problem, Properties, Relation, Task } from "../catalog/types";
+import type { Inheritance } from "../emit/definition-target";
 import type { ComparedColumn } from "../emit/types";
 import { flagOf } from "../findings/remedies";
 import type { Survey, TableSurvey } from "../findings/survey/questions";
@@ -8,6 +9,7 @@ import type { Block } from "../ir/tree";
 import type { Inliner } from "../normalize/inline";
 import type { Load } from "../normalize/load";
 import type { Choices } from "../prove/choices";
+import type { Judgement } from "../snowflake/refresh";
 import type { Identifier, Name } from "../sql/names";
 import type { Body } from "./body/types";
 
@@ -73,6 +75,27 @@ export interface Draft {
   readonly helper: (Pick<Draft, "blocks" | "columns"> & { readonly name: Name; readonly query: string }) | null;
 }
 
+/** What the tree of a SELECT, and of its helper, means for the refreshes. */
+export interface Refreshing extends Pick<Judgement, "causes" | "doubts"> {
+  /** What in the query forces FULL. */
+  readonly fullBecause: string | null;
+  /** An incremental table can read it even if it is FULL. */
+  readonly derivesKey: boolean;
+  /** The first call of the clock that decides which rows it has. */
+  readonly clock: string | null;
+  /** Those of its frozen region. */
+  readonly faults: readonly string[];
+}
+
+/** A draft as the plan has it, with facts in place of its tree. */
+export interface Drafted extends Draft, Context {
+  readonly blocks: readonly [];
+  /** The tables and views that the query names. */
+  readonly sources: readonly Relation[];
+  readonly refreshing: Refreshing;
+  readonly inheritance: Inheritance;
+}
+
 /** The result of one route. There is a draft only if every blocker is lifted. */
 export interface Attempt {
   readonly blockers: readonly Blocker[];
@@ -97,7 +120,7 @@ export interface Remainder {
 }
 
 /** A task, judged by itself. */
-export interface Conversion {
+export interface Conversion<Table = Drafted> {
   readonly task: Task;
   /** The other tasks whose statements it was judged with. */
   readonly partners?: readonly Task[];
@@ -105,14 +128,17 @@ export interface Conversion {
   readonly blockers: readonly Blocker[];
   readonly warnings: readonly string[];
   /** Empty unless every blocker is lifted. */
-  readonly drafts: readonly (Draft & Context)[];
+  readonly drafts: readonly Table[];
   /** Those of `blockers` that were lifted for the drafts. */
   readonly lifted?: readonly Blocker[];
   /** Set where the task is split. Only the blockers of what it keeps then stand beside its drafts. */
   readonly remainder?: Remainder;
   /** What --split would make of it, where that is not given and some table could move by itself. */
-  readonly ifSplit?: Conversion;
+  readonly ifSplit?: Conversion<Table>;
 }
+
+/** A conversion that still has its trees. */
+export type Bound = Conversion<Draft & Context>;
 
 export const stands = ({ liftedBy }: Blocker): boolean => liftedBy === null;
 export const liftedIf = (found: Blocker, by: string | false | undefined): Blocker =>

@@ -2,12 +2,12 @@
 import type { Column, Grant, Table } from "../catalog/types";
 import { listOf, sentences } from "../util/wording";
 
-const LOST_OPTIONS: Readonly<Record<string, string>> = {
+const LOST_OPTIONS = Object.entries({
   ERROR_LOGGING: "ERROR_LOGGING does not carry over: a bad row fails the refresh instead of going to the error table.",
   ENABLE_SCHEMA_EVOLUTION: "ENABLE_SCHEMA_EVOLUTION does not carry over: the definition fixes the columns.",
   CATALOG_SYNC: "CATALOG_SYNC does not carry over. Set it again, or other engines will not find the table.",
   STORAGE_SERIALIZATION_POLICY: "STORAGE_SERIALIZATION_POLICY cannot be stated, so that of the schema applies.",
-};
+});
 
 /** The columns that pass the test, as a list for a sentence. Empty if none does. */
 export function namesWhere(columns: readonly Column[], test: (column: Column) => unknown): string {
@@ -34,8 +34,8 @@ export function tableChanges({ keys, extras, properties, variety }: Table, bulkG
         (keys.some(({ rely }) => rely) ? " Add a RELY key again with ALTER TABLE … ADD CONSTRAINT." : ""),
     variety === "hybrid" && "The table is no longer hybrid: it has no indexes, and enforces no key.",
     extras.length > 0 && `Not carried over: ${listOf(extras)}.`,
-    ...Object.entries(LOST_OPTIONS).map(
-      ([name, sentence]) => !/^'?FALSE/i.test(properties[name] ?? "FALSE") && sentence,
+    ...LOST_OPTIONS.map(
+      ([name, sentence]) => name in properties && !/^'?FALSE/i.test(properties[name] ?? "") && sentence,
     ),
     grants.length > 0 &&
       `Grants on ALL or FUTURE TABLES do not cover dynamic tables (${listOf(grants)}). Grant them on DYNAMIC TABLES too.`,

@@ -22,9 +22,10 @@ export function tableClauses(iceberg: Definition["iceberg"]): readonly string[] 
   return iceberg === null ? STANDARD : iceberg === "managed" ? MANAGED : EXTERNAL;
 }
 
-export function columnClauses(iceberg: Definition["iceberg"]): readonly string[] {
-  return words(`COLLATE, MASKING POLICY, ${iceberg ? "TAG, COMMENT" : "PROJECTION POLICY, TAG, COMMENT, CONTACT"}`);
-}
+const COLUMN = words("COLLATE, MASKING POLICY, PROJECTION POLICY, TAG, COMMENT, CONTACT");
+const ICEBERG_COLUMN = words("COLLATE, MASKING POLICY, TAG, COMMENT");
+
+export const columnClauses = (iceberg: Definition["iceberg"]): readonly string[] => (iceberg ? ICEBERG_COLUMN : COLUMN);
 
 /** The name in the grammar of an entry of `governance`: TAG, CONTACT, ROW ACCESS POLICY and so on. */
 export function governanceKind(sql: string): string {

@@ -111,15 +111,17 @@ function typedColumns({ target, columns }: Replacement, iceberg: Definition["ice
     notes.changes.push(`The input gives no type for ${untyped}, so all columns take their types from the query.`);
   }
   if (target?.iceberg) return columns.map(withPrecision);
-  return iceberg ? icebergColumns(columns, notes) : [...columns];
+  return iceberg ? icebergColumns(columns, notes) : columns;
 }
 
 export function inherit(input: Replacement): Inheritance {
   const { target, name, backfills } = input;
   const iceberg = target?.iceberg ?? (input.iceberg ? "managed" : null);
   const grammar = tableClauses(iceberg);
-  const kept = new Set(input.columns.map((column) => column.name.value));
-  const dropped = new Set((target?.columns ?? []).map((column) => column.name.value).filter((each) => !kept.has(each)));
+  const dropped = new Set(
+    target?.columns?.filter((column, at) => column !== input.columns[at]).map(({ name }) => name.value),
+  );
+  if (dropped.size) for (const column of input.columns) dropped.delete(column.name.value);
   const notes: DefinitionNotes = {
     changes: [...columnChanges(input.columns), ...(target ? tableChanges(target, input.bulkGrants) : [])],
     warnings: [],
@@ -141,10 +143,11 @@ export function inherit(input: Replacement): Inheritance {
   const carry = (governance: readonly string[], owner: string, clauses: readonly string[]): readonly string[] =>
     backfills ? governance : carryGovernance(governance, owner, clauses, carrying);
   const columnGrammar = columnClauses(iceberg);
-  const columns = typedColumns(input, iceberg, notes).map((column) => ({
-    ...column,
-    governance: carry(column.governance, `column ${column.name.value}`, columnGrammar),
-  }));
+  const columns = typedColumns(input, iceberg, notes).map((column) =>
+    column.governance.length
+      ? { ...column, governance: carry(column.governance, `column ${column.name.value}`, columnGrammar) }
+      : column,
+  );
   const carries = ([option, sql]: readonly [string, string]): boolean =>
     CARRIED.has(option) && (option !== "PARTITION BY" || keepsLayout(option, sql, grammar, carrying));
   const clusterBy = target?.clusterBy ?? null;
@@ -158,9 +161,11 @@ export function inherit(input: Replacement): Inheritance {
     transient: !iceberg && (target?.transient ?? false),
     columns,
     iceberg,
-    properties: grammar.flatMap((option) => (properties[option] ? [[option, properties[option]] as const] : [])),
+    properties: Object.entries(properties)
+      .filter(([option, sql]) => sql && grammar.includes(option))
+      .sort(([a], [b]) => grammar.indexOf(a) - grammar.indexOf(b)),
     clusterBy: clusterBy && keepsLayout("CLUSTER BY", `(${clusterBy})`, grammar, carrying) ? clusterBy : null,
-    governance: target ? carry(target.governance, idOf(target.name), grammar) : [],
+    governance: target?.governance.length ? carry(target.governance, idOf(target.name), grammar) : [],
   };
   return { parts, ...notes };
 }

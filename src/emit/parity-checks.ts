@@ -21,13 +21,20 @@ export const IN_FLIGHT = "keys_in_flight";
 /** Without a bound, the queries of a chain of n tables would name n * n / 2 streams. */
 const MAX_UPSTREAM = 50;
 
-/**
- * The nearest of the streams upstream. These only ever turn a FAIL into INCONCLUSIVE, so leaving some out passes
- * nothing. The cutover waits for all of them.
- */
-export function watchedUpstream({ upstreamStreams }: Comparison): readonly Name[] {
-  return upstreamStreams.slice(0, MAX_UPSTREAM);
+/** The streams further up a chain of new tables, nearest first. */
+export function upstreamStreams({ upstream }: Comparison, most = Infinity): Name[] {
+  const streams = new Set<Name>();
+  const above = new Set(upstream);
+  for (const feed of above) {
+    for (const stream of feed.streams) streams.add(stream);
+    if (streams.size >= most) break;
+    for (const next of feed.upstream) above.add(next);
+  }
+  return [...streams].slice(0, most);
 }
+
+/** These only ever turn a FAIL into INCONCLUSIVE, so leaving some out passes nothing. The cutover waits for all. */
+export const watchedUpstream = (comparison: Comparison): Name[] => upstreamStreams(comparison, MAX_UPSTREAM);
 
 export function columnCheck(name: Identifier): string {
   return `column:${name.value}`;
@@ -50,10 +57,10 @@ export function fieldsOf(comparison: Comparison): ParityFields {
   );
   const wanted = new Set(comparison.key.map(({ value }) => value));
   const found = compared.filter(({ name }) => wanted.has(name.value));
-  const key = new Set(found.length === wanted.size ? found : []);
+  const key = found.length === wanted.size ? found : [];
   return {
-    key: [...key].map((column, i) => ({ column, alias: `k${i + 1}` })),
-    values: compared.filter((column) => !key.has(column)).map((column, i) => ({ column, alias: `v${i + 1}` })),
+    key: key.map((column, i) => ({ column, alias: `k${i + 1}` })),
+    values: compared.filter((column) => !key.includes(column)).map((column, i) => ({ column, alias: `v${i + 1}` })),
   };
 }
 

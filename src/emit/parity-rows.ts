@@ -20,7 +20,7 @@ export function wrapped(items: readonly string[]): string {
 export function withClause(ctes: readonly ParityCte[]): string {
   const defined = ctes.map(([name, query]) => {
     const body = indent(closed(oneLine(query)));
-    const fits = name.length + (body.split("\n", 1)[0] ?? "").length < HEAD_WIDTH;
+    const fits = name.length + body.search(/\n|$/) < HEAD_WIDTH;
     return `${name} AS (${fits ? body.trimStart() : `\n${body}`})`;
   });
   return `WITH ${defined.join(",\n")}`;
@@ -69,9 +69,12 @@ export function rowCtes(comparison: Comparison, fields: ParityFields, prefix: st
   const side = (items: readonly string[], from: string) => oneLine(`SELECT ${wrapped(items)}\nFROM ${from}`);
   const both = `${side([...all.map(named), "1 AS is_old"], sqlOf(comparison.oldTable))}
 UNION ALL ${side([...all.map(comparable), "0"], sqlOf(comparison.newTable) + loaded)}`;
-  const order = wrapped(floats.map(({ alias }) => alias));
-  const nth = `ROW_NUMBER() OVER (PARTITION BY ${wrapped(["is_old", ...exact])} ORDER BY ${order}) AS nth`;
-  ctes.push([`${prefix}both`, floats.length ? `SELECT *, ${nth}\nFROM (\n${indent(both)}\n)` : both]);
+  const numbered = (): string => {
+    const order = wrapped(floats.map(({ alias }) => alias));
+    const nth = `ROW_NUMBER() OVER (PARTITION BY ${wrapped(["is_old", ...exact])} ORDER BY ${order}) AS nth`;
+    return `SELECT *, ${nth}\nFROM (\n${indent(both)}\n)`;
+  };
+  ctes.push([`${prefix}both`, floats.length ? numbered() : both]);
 
   const groups = floats.length ? [...exact, "nth"] : exact;
   const sides = floats.flatMap(({ alias }) => [

@@ -62,11 +62,12 @@ function differs(field: ParityField): string {
 }
 
 function keyCtes({ key, values }: ParityFields, prefix: string, rows: string): ParityCte[] {
+  if (!key.length) return [];
   const groups = wrapped([...key.map(({ alias }) => alias), "in_flight"]);
   const sums = ["old_n", "new_n", "only_old", "only_new"].map((name) => `SUM(r.${name}) AS ${name}`);
   const tests = ["SUM(net) = 0 AS same_n", ...values.map(differs)];
   const items = wrapped([...key.map(({ alias }) => alias), "in_flight", ...sums, ...tests]);
-  return key.length ? [[`${prefix}keys`, `SELECT ${items}\nFROM ${rows} r GROUP BY ${groups}`]] : [];
+  return [[`${prefix}keys`, `SELECT ${items}\nFROM ${rows} r GROUP BY ${groups}`]];
 }
 
 /** True if a stream holds rows whose keys are unknown. Those rows could explain any difference. */
@@ -107,17 +108,21 @@ export function parityQuery(comparison: Comparison, differences?: string): strin
   const checks = checksOf(comparison, fields);
   const waiting = unsettled(comparison, fields);
 
-  const totals = [
-    ...checks.flatMap(({ name, count }, i) => (name === IN_FLIGHT ? [] : `${count} AS n${i + 1}`)),
-    ...(busy ? ["COUNT(*) AS at_rest"] : []),
-  ];
-  const reasons = checks.map(({ name }) => acceptance(comparison, keyed, name));
-  const accepted = reasons.flatMap((reason, i) => (reason ? i + 1 : []));
-  const listed = checks.map(({ name, note }, i) => {
-    const said = reasons[i] ?? note;
-    return `(${i + 1}, ${quoteString(name)}, ${said ? quoteString(said) : "NULL"})`;
+  const acceptsAny = Object.keys(comparison.accepted).length > 0;
+  const totals: string[] = [];
+  const accepted: number[] = [];
+  const listed: string[] = [];
+  const picks = ["*", "COALESCE(DECODE(c.place"];
+  checks.forEach(({ name, count, note }, i) => {
+    const place = i + 1;
+    const reason = acceptsAny ? acceptance(comparison, keyed, name) : undefined;
+    const said = reason ?? note;
+    if (reason) accepted.push(place);
+    if (name !== IN_FLIGHT) totals.push(`${count} AS n${place}`);
+    listed.push(`(${place}, ${quoteString(name)}, ${said ? quoteString(said) : "NULL"})`);
+    picks.push(`${place}, ${name === IN_FLIGHT ? count : `n${place}`}`);
   });
-  const picks = checks.map(({ name, count }, i) => `${i + 1}, ${name === IN_FLIGHT ? count : `n${i + 1}`}`);
+  if (busy) totals.push("COUNT(*) AS at_rest");
   const rows = differences ?? `${prefix}rows`;
   const counted = `${keyed ? `${prefix}keys` : rows}${busy ? ` WHERE ${AT_REST}` : ""}`;
   const ctes: ParityCte[] = [
@@ -135,7 +140,7 @@ export function parityQuery(comparison: Comparison, differences?: string): strin
   return `${withClause(ctes)}
 SELECT check_name, CASE ${verdicts.join("\n  ")} ELSE 'FAIL' END AS status, found,
   ${note} AS note
-FROM (SELECT ${wrapped(["*", "COALESCE(DECODE(c.place", ...picks])}), 0) AS found
+FROM (SELECT ${wrapped(picks)}), 0) AS found
   FROM ${prefix}totals CROSS JOIN (VALUES ${wrapped(listed)}
 ) AS c (place, check_name, said)) ORDER BY place`;
 }

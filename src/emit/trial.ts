@@ -11,7 +11,7 @@ export interface Trial {
   /** It reads the old tables upstream, so what is in flight up there does not matter. */
   readonly select: string;
   readonly columns: readonly Column[];
-  readonly comparison: Omit<Comparison, "upstreamStreams" | "port" | "batchDependent">;
+  readonly comparison: Omit<Comparison, "upstream" | "port" | "batchDependent">;
   /** `appends` never takes a row back. `rebuilds` leaves its casts to the column list of the new table. */
   readonly load: "appends" | "rebuilds" | "merges";
   /** The source of each of the comparison's streams. */
@@ -70,7 +70,7 @@ function verdictOnDifference({ load, comparison: { streams, keysInFlight, rowsIn
 export function trialQuery(trial: Trial, items: readonly string[], percent?: number): string {
   const { oldTable, newTable, keysInFlight, rowsInFlight } = trial.comparison;
   const [proposed, frozen] = [[plainIdentifier(PROPOSED)], trial.frozen && closed(trial.frozen)];
-  const given = { ...trial.comparison, upstreamStreams: [], port: false, batchDependent: false };
+  const given = { ...trial.comparison, upstream: [], port: false, batchDependent: false };
   const fields = fieldsOf(given);
   const byKey = leavesKeysOut(given, fields);
   const names = wrapped([...fields.key, ...fields.values].map(({ column }) => column.name.text));

@@ -37,6 +37,12 @@ export interface ComparedColumn {
   readonly leftOut: "clock" | "ai" | "dropped" | "replaced" | "numbered" | null;
 }
 
+/** The streams of a new table's task, and the same for the new tables that it reads. */
+export interface Feed {
+  readonly streams: readonly Name[];
+  readonly upstream: readonly Feed[];
+}
+
 /** What a parity check needs to know about an old table and its replacement. */
 export interface Comparison {
   readonly oldTable: Name;
@@ -47,8 +53,8 @@ export interface Comparison {
   readonly key: readonly Identifier[];
   /** The streams that feed the old table directly. */
   readonly streams: readonly Name[];
-  /** The streams further up a chain, whose rows the new table may show before they reach `streams`. */
-  readonly upstreamStreams: readonly Name[];
+  /** Further up a chain. The new table may show the rows of these streams before they reach `streams`. */
+  readonly upstream: readonly Feed[];
   /**
    * A SELECT of the keys that the task has yet to write, a column for each of `key` under the same name.
    * Null where they cannot be told.

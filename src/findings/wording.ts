@@ -9,8 +9,11 @@ const LONGEST_EXPRESSION = 60;
 /** Cuts a name down to its last part, or to as many as tell it from the others. */
 export function shortener(names: readonly Name[]): (name: Name) => Name {
   return (name) => {
-    const namesakes = names.filter((other) => lastPart(other).value === lastPart(name).value);
-    const others = namesakes.filter((other) => other !== name && idOf(other) !== idOf(name));
+    const { value } = lastPart(name);
+    const others = names.filter(
+      (other) => other !== name && lastPart(other).value === value && idOf(other) !== idOf(name),
+    );
+    if (!others.length) return name.slice(-1);
     const clashes = (length: number) =>
       others.some((other) => idOf(other.slice(-length)) === idOf(name.slice(-length)));
     return name.slice(-([1, 2].find((length) => !clashes(length)) ?? name.length));
@@ -52,7 +55,9 @@ export function rankingIn(assumption: AssumptionFacts): string {
 export function columnsAre(assumption: AssumptionFacts, otherwise: string): string {
   const { columns, expressions } = assumption;
   // One VARIANT column holds many values, so its paths say more than its name.
-  const paths = expressions.some((sql) => tokenize(sql).some(({ key }) => key === ":" || key === "["));
+  const paths = expressions.some(
+    (sql) => /[:[]/.test(sql) && tokenize(sql).some(({ key }) => key === ":" || key === "["),
+  );
   const names = new Set(paths || !columns.length ? expressions.map(plainly) : columns.map(quoteIdentifier));
   return names.size ? `${listOf([...names])} in ${tablesIn(assumption)} ${names.size > 1 ? "are" : "is"}` : otherwise;
 }

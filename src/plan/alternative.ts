@@ -1,14 +1,14 @@
 /** What other flags would make of a task. */
 import type { Catalog, Relation } from "../catalog/types";
-import { partiesOf } from "../convert/drafting";
 import { ACCEPTED } from "../convert/surveyed";
 import { isPort, stands, type Conversion, type ListKey, type PlanOptions } from "../convert/types";
-import { assume } from "../findings";
 import { flagOf } from "../findings/remedies";
 import type { Blocker, Remedy } from "../findings/types";
 import { columnsOf } from "../ir/columns";
+import { constant } from "../util/collections";
 import { ownBlockers } from "./conflicts";
-import { convertTask } from "./limits";
+import { wordedAssumptions } from "./define";
+import { convertTask, queryOrReason } from "./limits";
 import { readerBlockers } from "./target-readers";
 import type { Alternative } from "./types";
 
@@ -46,7 +46,7 @@ interface Goal {
 }
 
 const converts = ({ drafts }: Conversion): boolean => drafts.length > 0;
-const areSelects = (conversion: Conversion): boolean => converts(conversion) && !conversion.drafts.some(isPort);
+export const areSelects = (conversion: Conversion): boolean => converts(conversion) && !conversion.drafts.some(isPort);
 export const barsSelect = (found: Blocker): boolean => stands(found) || found.liftedBy === "custom-incremental";
 
 const remediesOf = (blockers: readonly Blocker[]): Remedy[] =>
@@ -114,6 +114,8 @@ function withoutIdle({ conversion, remedies }: Offer): Offer {
 export const isRefuted = ({ conversion }: Offer): boolean =>
   conversion.blockers.some(({ liftedBy }) => liftedBy === ACCEPTED);
 
+const onDemand = (queries: readonly (() => string)[]) => () => queries.map(queryOrReason);
+
 export function alternativeOf(offer: Offer): Alternative {
   const [{ drafts, remainder }, remedies] = [offer.conversion, offer.remedies];
   return {
@@ -121,8 +123,8 @@ export function alternativeOf(offer: Offer): Alternative {
     verdict: drafts.some(isPort) ? "custom-incremental" : "declarative",
     trimmed: remainder !== undefined,
     targets: drafts.map(({ load, objects }) => objects.nameOf(load.target)),
-    queries: drafts.flatMap(({ helper, query }) => [...(helper ? [helper.query] : []), query()]),
-    assumptions: drafts.flatMap((draft) => draft.assumptions.map((assumption) => assume(assumption, partiesOf(draft)))),
+    queries: onDemand(drafts.flatMap(({ helper, query }) => (helper ? [constant(helper.query), query] : query))),
+    assumptions: drafts.flatMap(wordedAssumptions),
     surveys: drafts.flatMap(({ survey }) => survey ?? []),
     refuted: isRefuted(offer),
   };
@@ -189,12 +191,11 @@ function trimming(conversion: Conversion, catalog: Catalog, options: PlanOptions
  * The sets of flags that would improve on the plan for one task. First come those that move all of its tables, as
  * SELECTs and then as any dynamic tables. Then comes the least that moves some and trims the task, and then what would
  * make those SELECTs. Each is worked out only when it is asked for, and costs no conversion unless a blocker has a
- * remedy. `conversion` has the task's blockers and drafts as planned.
+ * remedy. `conversion` has the task's blockers and drafts as planned, and is not all SELECTs yet.
  */
 export function* offersFor(conversion: Conversion, catalog: Catalog, options: PlanOptions): Generator<Offer> {
   const { drafts, remainder } = conversion;
   const movesWhole = drafts.length > 0 && !remainder;
-  if (movesWhole && !drafts.some(isPort)) return;
   const [planned, whole] = [
     { conversion, remedies: [] },
     { ...options, split: false },

@@ -4,20 +4,19 @@ import { migrationOf } from "../catalog/migrations";
 import type { Task } from "../catalog/types";
 import { manualWrites, placesOf } from "../convert/neighbours";
 import { whereRead, whereWritten } from "../convert/source-blockers";
-import { isPort, liftedIf, type Conversion, type PlanOptions } from "../convert/types";
+import { isPort, liftedIf, type Conversion, type Drafted, type PlanOptions } from "../convert/types";
 import { blocker } from "../findings";
 import type { Blocker } from "../findings/types";
 import { locate } from "../ir/statement-text";
-import { empties } from "../normalize/load";
+import { empties, namesAny } from "../normalize/load";
 import { formatLag, MIN_LAG_SECONDS } from "../snowflake/lag";
-import { namesAny } from "../normalize/load";
 import { idOf } from "../sql/names";
 import type { Expr } from "../sql/tree";
 import { tablesRead } from "../sql/walk";
-import { inheritanceOf } from "./define";
 import { signalOf } from "./gates";
 import type { TaskGraph } from "./graph";
-import { judgementsOf, sourcesOf, type Drafted, type Tables } from "./tables";
+import { isView, type Tables } from "./tables";
+import { sourceFaults } from "./sources";
 import { consumingTasks, readerBlockers, stopsConsuming, type Converted } from "./target-readers";
 import { chosenLag, periodOf } from "./timing";
 
@@ -47,14 +46,14 @@ function repeatedWrites(draft: Drafted): Blocker[] {
 
 /** What a draft's own query or target rules out. */
 export function ownBlockers(draft: Drafted): Blocker[] {
-  const { load } = draft;
-  const unsupported = judgementsOf(draft).flatMap(({ causes }) => causes.filter(({ mode }) => mode === "UNSUPPORTED"));
+  const { load, refreshing, inheritance } = draft;
+  const unsupported = refreshing.causes.filter(({ mode }) => mode === "UNSUPPORTED");
   return [
     ...repeatedWrites(draft),
     ...unsupported.map(({ construct }) =>
       blocker("unsupported-query", `No refresh mode accepts ${construct}.`, locate(load.sql)),
     ),
-    ...inheritanceOf(draft).faults.map((fault) =>
+    ...[...inheritance.faults, ...refreshing.faults, ...sourceFaults(draft)].map((fault) =>
       blocker(isPort(draft) ? "port-unavailable" : "unsupported-query", fault, whereWritten(load)),
     ),
   ];
@@ -66,7 +65,7 @@ function numberedSources(draft: Drafted, tables: Tables): Blocker[] {
     const key = compared.find(({ leftOut }) => leftOut === "numbered")?.name;
     const mayRead = (expr: Expr): boolean =>
       expr.kind === "star" || (expr.kind === "column" && expr.name.value === key?.value);
-    const isDirect = sourcesOf(draft).includes(target);
+    const isDirect = draft.sources.includes(target);
     if (!key || (isDirect && !isPort(draft) && !namesAny(draft.load, mayRead))) return [];
     const message = `It reads ${idOf(target.name)}, whose new table has other values of ${idOf([key])} until its cutover.`;
     const help = `Cut ${idOf(target.name)} over first. A plan of the account as it is then can convert this task.`;
@@ -77,7 +76,8 @@ function numberedSources(draft: Drafted, tables: Tables): Blocker[] {
 export function sharedBlockers(draft: Drafted, tables: Tables, converted: Converted): Blocker[] {
   const { load } = draft;
   const streams = readerBlockers(draft, tables.modeOf(draft).mode === "FULL", converted);
-  const sources = sourcesOf(draft);
+  const { sources } = draft;
+  if (!sources.some((source) => isView(source) || tables.replacing(source))) return streams;
   const views = sources.flatMap((view) => {
     const behind = tables.behind(view);
     if (!behind[0]) return [];
@@ -93,7 +93,7 @@ export function sharedBlockers(draft: Drafted, tables: Tables, converted: Conver
       ),
     ];
   });
-  const [upstream] = inheritanceOf(draft).parts.iceberg === "external" ? tables.upstream(draft) : [];
+  const [upstream] = draft.inheritance.parts.iceberg === "external" ? tables.upstream(draft) : [];
   const fixed =
     upstream &&
     `An externally managed table cannot be restated at cutover, when ${idOf(upstream.load.target.name)} changes its name. Convert that table first.`;
@@ -123,7 +123,8 @@ export function earlyRead({ load, task: later }: Drafted, early: Task, own: read
  */
 export function lostSignals(draft: Drafted, converted: Converted): [Task, Blocker][] {
   const signal = draft.load.streams.length ? null : signalOf(draft);
-  return (signal?.streams ?? []).flatMap((stream) => {
+  if (!signal) return [];
+  return signal.streams.flatMap((stream) => {
     const consumers = stream.kind === "stream" ? consumingTasks(stream, draft.objects.catalog, draft.task) : [];
     if (!consumers.every((consumer) => stopsConsuming(consumer, converted))) return [];
     const message = `It consumes ${idOf(stream.name)}, which decides when ${idOf(draft.load.target.name)} is rebuilt. With no consumer, that test would always pass.`;

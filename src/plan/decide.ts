@@ -3,7 +3,7 @@
  * retire. One whose task would stay is taken back, and the rest is decided again.
  */
 import type { Catalog, Relation, Task } from "../catalog/types";
-import { isPort, type Conversion, type PlanOptions } from "../convert/types";
+import { isPort, type Conversion, type Drafted, type PlanOptions } from "../convert/types";
 import { blocker } from "../findings";
 import type { Blocker } from "../findings/types";
 import { locateIn } from "../normalize/load";
@@ -16,7 +16,7 @@ import { convertTask } from "./limits";
 import type { Readers } from "./order";
 import { groupsOf, retiredStreams } from "./pipelines";
 import { settle } from "./settle";
-import { tasksOf, type Drafted } from "./tables";
+import { tasksOf } from "./tables";
 import type { Rehearsals } from "./types";
 import { unionsOf } from "./unions";
 

@@ -1,21 +1,20 @@
 /** Builds a table's definition from its draft, its sources and its lag. */
-import type { Relation, Stream } from "../catalog/types";
+import type { Relation } from "../catalog/types";
 import type { Body } from "../convert/body/types";
-import { copiedRegion, partiesOf } from "../convert/drafting";
+import { backfills, partiesOf } from "../convert/drafting";
 import { trialOf } from "../convert/surveyed";
-import { isPort } from "../convert/types";
+import { isPort, type Drafted } from "../convert/types";
 import { asIdentifier } from "../emit/account-names";
 import { renderDefinition } from "../emit/definition";
-import { inherit, type Inheritance } from "../emit/definition-target";
+import { inherit } from "../emit/definition-target";
 import type { Comparison, Definition } from "../emit/types";
 import { assume } from "../findings";
-import type { Blocker } from "../findings/types";
-import { frozenFaults } from "../snowflake/frozen";
+import type { Assumption, Blocker } from "../findings/types";
 import { isExternallyManaged } from "../snowflake/source-rules";
 import { exactPlaceOf } from "../sql/location";
 import { idOf } from "../sql/names";
-import { changedTables, sourceFaults, sourcesThroughViews } from "./sources";
-import { sourcesOf, treeOf, type Drafted, type Tables } from "./tables";
+import { changedTables, sourcesThroughViews } from "./sources";
+import type { Tables } from "./tables";
 import type { Rehearsals, TablePlan } from "./types";
 
 export const WAREHOUSE_VARIABLE = "<% warehouse %>";
@@ -27,45 +26,10 @@ export function tableId({ task, load }: Drafted): string {
   return `${exactPlaceOf(task.location)} ${idOf(load.target.name)}`;
 }
 
-const targetOf = ({ load }: Drafted) => (load.target.kind === "table" ? load.target : null);
-
-export const backfills = (draft: Drafted): boolean => isPort(draft) || copiedRegion(draft, draft) !== null;
-
-const inheritances = new WeakMap<Drafted, Inheritance>();
-
-export function inheritanceOf(draft: Drafted): Inheritance {
-  const known = inheritances.get(draft);
-  if (known) return known;
-  const { name, columns, choices, objects, task } = draft;
-  const target = targetOf(draft);
-  const bulkGrants = target ? objects.catalog.bulkGrantsOn(target) : [];
-  const found = inherit({
-    target,
-    name,
-    columns,
-    iceberg: choices.iceberg ?? false,
-    backfills: backfills(draft),
-    bulkGrants,
-  });
-  const frozen =
-    choices.frozenWhere === undefined || isPort(draft)
-      ? []
-      : frozenFaults(
-          choices.frozenWhere,
-          treeOf(draft),
-          columns.map((column) => column.name.value),
-          { catalog: objects.catalog, scope: task.scope },
-        );
-  const result = { ...found, faults: [...found.faults, ...frozen, ...sourceFaults(draft)] };
-  inheritances.set(draft, result);
-  return result;
-}
-
-/** The streams further up a chain of new tables. */
-function upstreamStreams(draft: Drafted, tables: Tables): Stream[] {
-  const above = new Set(tables.upstream(draft));
-  for (const table of above) for (const next of tables.upstream(table)) above.add(next);
-  return [...new Set([...above].flatMap(({ load }) => load.streams))];
+export function wordedAssumptions(draft: Drafted): Assumption[] {
+  if (!draft.assumptions.length) return [];
+  const parties = partiesOf(draft);
+  return draft.assumptions.map((assumption) => assume(assumption, parties));
 }
 
 export interface TableContext {
@@ -85,7 +49,7 @@ function comparisonOf(draft: Drafted, { tables, blockers }: TableContext): Compa
     columns: draft.compared,
     key: draft.key,
     streams: load.streams.map(nameOf),
-    upstreamStreams: upstreamStreams(draft, tables).map(({ name }) => name),
+    upstream: tables.feedsAbove(draft),
     keysInFlight: draft.keysInFlight,
     rowsInFlight: draft.rowsInFlight,
     port: isPort(draft),
@@ -100,12 +64,11 @@ export function define(draft: Drafted, around: TableContext): TablePlan[] {
   const { task, load, objects, choices, helper } = draft;
   const { tables, lag } = around;
   const port = isPort(draft);
-  const inherited = inheritanceOf(draft);
+  const inherited = draft.inheritance;
   const { mode, cause } = tables.modeOf(draft);
   const target = objects.nameOf(load.target);
   const definition: Definition = {
     name: draft.name,
-    ...inherited.parts,
     targetLag: lag,
     warehouse: asIdentifier(task.warehouse ?? choices.warehouse ?? WAREHOUSE_VARIABLE),
     user: task.properties.EXECUTE_AS_USER ? asIdentifier(task.properties.EXECUTE_AS_USER) : null,
@@ -114,8 +77,9 @@ export function define(draft: Drafted, around: TableContext): TablePlan[] {
     backfillFrom: backfills(draft) ? target : null,
     startAtStream: port && load.streams[0] ? objects.nameOf(load.streams[0]) : null,
     query: tables.rewired(draft.query(), draft),
+    ...inherited.parts,
   };
-  const sources = sourcesOf(draft).map((source) => ({
+  const sources = draft.sources.map((source) => ({
     name: objects.nameOf(source),
     shadow: tables.replacing(source)?.name ?? null,
     kind: source.kind === "view" ? ("view" as const) : ("table" as const),
@@ -128,8 +92,9 @@ export function define(draft: Drafted, around: TableContext): TablePlan[] {
       readsDeletes: changed.includes(source),
       external: isExternallyManaged(source, objects.catalog),
     }));
+  const id = tableId(draft);
   const table: TablePlan = {
-    id: tableId(draft),
+    id,
     task: task.name,
     target,
     strategy: port ? "custom-incremental" : "declarative",
@@ -137,7 +102,7 @@ export function define(draft: Drafted, around: TableContext): TablePlan[] {
     definition,
     ddl: renderDefinition(definition),
     fullBecause: cause,
-    assumptions: draft.assumptions.map((assumption) => assume(assumption, partiesOf(draft))),
+    assumptions: wordedAssumptions(draft),
     changes: inherited.changes,
     sources,
     baseTables,
@@ -147,7 +112,7 @@ export function define(draft: Drafted, around: TableContext): TablePlan[] {
     trial: trialOf(draft, draft),
     survey: draft.survey,
     replay: null,
-    rehearsal: around.rehearsals.get(tableId(draft)) ?? null,
+    rehearsal: around.rehearsals.get(id) ?? null,
   };
   if (!helper) return [table];
 

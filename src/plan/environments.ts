@@ -1,12 +1,12 @@
 /** Copies of one name in sibling folders. An account holds only one of them, so no script may hold two. */
 import { foldersAbove } from "../catalog/names/places";
 import type { Task } from "../catalog/types";
+import type { Drafted } from "../convert/types";
 import { blocker } from "../findings";
 import type { Blocker } from "../findings/types";
 import { placeOf } from "../sql/location";
 import { idOf } from "../sql/names";
 import { append, groupBy } from "../util/collections";
-import type { Drafted } from "./tables";
 
 const PRODUCTION = /(?<![a-z])(?<!(?:non|pre).)(prd|prod|production)(?![a-z])[^/]*\/?$/i;
 

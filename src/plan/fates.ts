@@ -2,24 +2,19 @@
  * Whether a converted task gives way to a target lag. A lag refreshes at any moment, so the answer is no unless all
  * that surrounds the task is on the lists here of what is harmless. Otherwise the task stays, and starts the refresh.
  */
-import { taskOf } from "../catalog/objects";
+import { isDynamic, taskOf } from "../catalog/objects";
 import type { Catalog, Relation, Task, WriteAccess } from "../catalog/types";
-import { isPort, type Conversion } from "../convert/types";
-import { isClock } from "../dialect/functions";
-import { blocksBeneath, exprsOfBlock } from "../ir/blocks";
+import { isPort, type Conversion, type Drafted } from "../convert/types";
 import { feeding } from "../ir/lineage";
 import { lookedUp } from "../ir/volatile";
 import { MIN_LAG_SECONDS } from "../snowflake/lag";
-import { collect } from "../sql/expr/inspect";
-import { sqlText } from "../sql/expr/rewrite";
 import { idOf, lastPart } from "../sql/names";
-import type { Expr } from "../sql/tree";
 import { listOf } from "../util/wording";
 import { taskControls } from "./controls";
 import { gatesOf, signalOf } from "./gates";
-import type { TaskGraph } from "./graph";
+import { parentsOf, type TaskGraph } from "./graph";
 import type { Readers } from "./order";
-import { sourcesOf, type Drafted } from "./tables";
+import { isView } from "./tables";
 import { stopsConsuming } from "./target-readers";
 import { chosenLag, isTriggered, periodOf } from "./timing";
 import type { TaskPlan } from "./types";
@@ -92,7 +87,7 @@ class Fates {
     const root = graph.rootOf(task);
     if (!root || graph.inCycle(task)) return "the input does not show the root of its graph";
     for (const controlled of [task, root]) {
-      const [control] = this.controls.get(lastPart(controlled.name).value) ?? [];
+      const control = this.controls.get(lastPart(controlled.name).value)?.[0];
       if (!control) continue;
       const doing = `${control.verb === "ALTER" ? "controls" : "starts"} ${controlled === task ? "it" : "its graph"}`;
       return `${control.by} ${doing} with ${control.verb} TASK`;
@@ -122,8 +117,9 @@ class Fates {
   /** An earlier task that copies a source's bad rows into a NOT NULL column is a check, and looks like any load. */
   private inspectorOf(draft: Drafted): string | null {
     const { graph, readers, converted } = this.around;
+    if (!parentsOf(draft.task).length && !draft.task.finalizes) return null;
     const { catalog } = draft.objects;
-    const read = sourcesOf(draft).flatMap((source) => [source, ...feeding(source, catalog)]);
+    const read = draft.sources.flatMap((source) => [source, ...feeding(source, catalog)]);
     const loaders = new Set(read.flatMap((table) => catalog.writersOf(table, draft.task)).flatMap(taskOf));
     for (const table of read) {
       const others = readers.ofTable(table).filter((other) => !stopsConsuming(other, converted) && !loaders.has(other));
@@ -142,6 +138,7 @@ class Fates {
 
   private readerToWaitFor(draft: Drafted, root: Task): string | null {
     const { readers, converted } = this.around;
+    if (!readers.of(draft).length) return null;
     const target = idOf(draft.load.target.name);
     const [early] = readers.early(draft);
     if (early) return `${idOf(early.name)} must read ${target} before it changes`;
@@ -157,7 +154,7 @@ class Fates {
   private orderedWrites(table: Relation, draft: Drafted, root: Task): WriteAccess[] {
     const { graph, folded } = this.around;
     // Tables that read each other by name refresh from one snapshot.
-    const inStep = (writer: Task): boolean => this.retires(writer) && sourcesOf(draft).includes(table);
+    const inStep = (writer: Task): boolean => this.retires(writer) && draft.sources.includes(table);
     const { catalog } = draft.objects;
     const suspected = catalog.doubtsAbout(table).map((doubt) => ({ ...doubt, updated: null, guessed: true }));
     return [...catalog.writersOf(table, draft.task), ...suspected].filter((write) => {
@@ -172,8 +169,12 @@ class Fates {
   private writerToWaitFor(draft: Drafted, root: Task): string | null {
     const { graph, converted } = this.around;
     const { task, load, objects } = draft;
+    const { catalog } = objects;
+    const isUnwritten = (table: Relation): boolean =>
+      !isView(table) && !isDynamic(table) && !catalog.writersOf(table).length && !catalog.doubtsAbout(table).length;
+    if (!objects.namesFunctions && draft.sources.every(isUnwritten)) return null;
     const under = (relations: readonly Relation[]): Relation[] => [
-      ...new Set(relations.flatMap((each) => (each === load.target ? [] : feeding(each, objects.catalog)))),
+      ...new Set(relations.flatMap((each) => (each === load.target ? [] : feeding(each, catalog)))),
     ];
     const joined = [...load.others, ...(objects.namesFunctions ? lookedUp(load.calls, objects) : [])];
     const where = (write: WriteAccess): string =>
@@ -212,9 +213,8 @@ class Fates {
 
   private batchesToKeep(draft: Drafted, root: Task): string | null {
     const conversion = this.around.conversions.get(draft.task);
-    const clock = !isPort(draft) && goesByClock(root) && chosenLag(draft) === null && clockInFilters(draft);
-    if (clock)
-      return `its query filters by ${sqlText(clock)}, which ${root.schedule?.text ?? ""} fixes and a lag does not`;
+    const clock = goesByClock(root) && chosenLag(draft) === null && draft.refreshing.clock;
+    if (clock) return `its query filters by ${clock}, which ${root.schedule?.text ?? ""} fixes and a lag does not`;
     if (!draft.batches || !conversion) return null;
     if (draft.batches.writesWhenEmpty) return "each run writes rows, even when its stream is empty";
     // A remedy marks a ranking, which agrees across batches as long as rows arrive in order.
@@ -223,14 +223,6 @@ class Fates {
       ? `its rows depend on where ${root.schedule?.text ?? ""} cuts the batches`
       : null;
   }
-}
-
-function clockInFilters({ blocks }: Drafted): Expr | undefined {
-  const all = [...blocks, ...blocksBeneath(blocks.flatMap(({ inputs }) => inputs))];
-  return collect(
-    all.flatMap((block) => exprsOfBlock(block).slice(block.items.length)),
-    isClock,
-  )[0];
 }
 
 /** It runs at set minutes, and not at all of them. A schedule that cannot be read may be a cron. */

@@ -1,10 +1,9 @@
 /** What moving a pipeline gains and costs, as far as its definitions and a survey show. Credits are never estimated. */
-import { isPort } from "../convert/types";
+import { isPort, type Drafted } from "../convert/types";
 import { USAGE_DAYS } from "../findings/survey/usage";
 import { idOf } from "../sql/names";
 import { counted, figure, sentences } from "../util/wording";
 import { needsWarehouse } from "./define";
-import type { Drafted } from "./tables";
 import type { Gain, Measured, Pipeline, StreamPlan, TablePlan, TaskPlan } from "./types";
 
 export const isFull = ({ definition }: TablePlan): boolean => definition.refreshMode === "FULL";

@@ -1,13 +1,12 @@
 /** What, on the way from a graph's root, may decide whether a task runs at all. */
 import { taskOf } from "../catalog/objects";
 import type { Relation, Step, Task } from "../catalog/types";
+import type { Drafted } from "../convert/types";
 import { feeding } from "../ir/lineage";
 import { idOf } from "../sql/names";
 import { withoutComments } from "../sql/tokens";
 import { reachable } from "../util/graph";
-import { sentences } from "../util/wording";
 import { parentsOf, type TaskGraph } from "./graph";
-import { sourcesOf, type Drafted } from "./tables";
 import { awaitedChanges } from "./timing";
 
 const HARMLESS_COMMAND =
@@ -25,9 +24,9 @@ function isHarmlessStep(step: Step): boolean {
   return ["load", "session", "declare", "drop"].includes(kind);
 }
 
-function checkIn(earlier: Task): string | null {
+function checkIn(earlier: Task): string | undefined {
   const step = earlier.steps.find((each) => !isHarmlessStep(each));
-  if (!step) return null;
+  if (!step) return undefined;
   const doing = step.kind === "unreadable" ? "cannot be read" : `runs ${step.summary}`;
   return `the earlier task ${idOf(earlier.name)} ${doing}, and may check or prepare what this one reads`;
 }
@@ -37,12 +36,11 @@ export function gatesOf(graph: TaskGraph, isConverted: (task: Task) => boolean):
   const gates = new Map<Task, string>();
   for (const task of graph.order) {
     const absent = task.after.find((link) => !link.task);
-    const [gate] = sentences([
-      absent && `it runs after ${idOf(absent.name)}, which the input does not define`,
-      ...parentsOf(task).map((parent) => gates.get(parent) ?? (isConverted(parent) || checkIn(parent))),
-      // A false WHEN skips everything after it too.
-      task.when !== null && !awaitedChanges(task) && `the WHEN of ${idOf(task.name)} decides whether it runs`,
-    ]);
+    let gate = absent && `it runs after ${idOf(absent.name)}, which the input does not define`;
+    for (const parent of parentsOf(task))
+      gate ??= gates.get(parent) ?? (isConverted(parent) ? undefined : checkIn(parent));
+    // A false WHEN skips everything after it too.
+    if (task.when !== null && !awaitedChanges(task)) gate ??= `the WHEN of ${idOf(task.name)} decides whether it runs`;
     if (gate) gates.set(task, gate);
   }
   return gates;
@@ -61,7 +59,9 @@ export interface Signal {
 export function signalOf(draft: Drafted): Signal | null {
   const { task, objects } = draft;
   const { catalog } = objects;
-  const read = sourcesOf(draft).flatMap((source) => feeding(source, catalog));
+  const isOwn = (stream: Relation): boolean => stream.kind === "stream" && draft.sources.includes(stream.source);
+  if (!parentsOf(task).length && task.whenStreams.every(isOwn)) return null;
+  const read = draft.sources.flatMap((source) => feeding(source, catalog));
   const isRead = (stream: Relation): boolean =>
     stream.kind === "stream" && feeding(stream.source, catalog).some((table) => read.includes(table));
   // What an earlier task loads changes only when the WHENs before that task have let it run.

@@ -17,8 +17,10 @@ export interface TaskGraph {
   inCycle(task: Task): boolean;
 }
 
-export const parentsOf = (task: Task): Task[] =>
-  [...task.after, ...(task.finalizes ? [task.finalizes] : [])].flatMap((link) => link.task ?? []);
+export function parentsOf({ after, finalizes }: Task): Task[] {
+  const links = finalizes ? [...after, finalizes] : after;
+  return links.map(({ task }) => task).filter((task) => !!task);
+}
 
 export function taskGraph(all: readonly Task[]): TaskGraph {
   const tasks = all.filter(({ supersededAt }) => !supersededAt);

@@ -1,7 +1,7 @@
 /** From what the input defines to what becomes of each task. */
 import { isDynamic } from "../catalog/objects";
 import type { Catalog, Task } from "../catalog/types";
-import type { Conversion, PlanOptions } from "../convert/types";
+import type { Conversion, Drafted, PlanOptions } from "../convert/types";
 import { idOf, type Name } from "../sql/names";
 import { alternativeOf, isRefuted, type Offer } from "./alternative";
 import { causesOf, leadingReason } from "./causes";
@@ -15,7 +15,6 @@ import { convertTask } from "./limits";
 import { readersOf } from "./order";
 import { pipelinesOf } from "./pipelines";
 import { selectedTasks, unusedChoices } from "./selection";
-import type { Drafted } from "./tables";
 import { factsOfTask, reasonToSkip, verdictOf } from "./task-plan";
 import { scheduleAfter, whenWithout } from "./timing";
 import type { Plan, Rehearsals, TablePlan, TaskPlan } from "./types";
@@ -49,6 +48,7 @@ export function buildPlan(
   const fateOf = (task: Task) => fates.get(task) ?? { fate: "stays" as const, reason: null };
   const lags = lagsOf(tables, graph, fates);
   const definitions = new Map<Drafted, TablePlan[]>();
+  const begun: TablePlan[] = [];
 
   function planTask(conversion: Conversion, index: number): TaskPlan {
     const { task, body } = conversion;
@@ -62,9 +62,17 @@ export function buildPlan(
     const blockers = reason ? [] : found;
     const drafts = joined ? [] : (converted.get(task) ?? []);
     const lagOf = (draft: Drafted) => lags.get(draft) ?? { text: null, warnings: [] };
-    for (const draft of drafts)
-      definitions.set(draft, define(draft, { body, blockers, tables, lag: lagOf(draft).text, rehearsals }));
-    const own = drafts.flatMap((draft) => definitions.get(draft) ?? []);
+    const own: TablePlan[] = [];
+    const ofTables: string[] = [];
+    for (const draft of drafts) {
+      const lag = lagOf(draft);
+      const defined = define(draft, { body, blockers, tables, lag: lag.text, rehearsals });
+      const existing = catalog.resolve(draft.name, task.scope);
+      definitions.set(draft, defined);
+      own.push(...defined);
+      ofTables.push(...tableWarnings(draft, existing, tables, lag));
+      if (isDynamic(existing)) begun.push(...defined);
+    }
     const before = withheld.get(task);
     const shared = joined ? define(joined, { body, blockers, tables, lag: lagOf(joined).text, rehearsals }) : [];
     const verdict = reason ? "skipped" : verdictOf(blockers, [...own, ...shared]);
@@ -82,22 +90,23 @@ export function buildPlan(
         : []),
       ...(reason || (conversion.drafts.length && !drafts.length) ? [] : conversion.warnings),
       ...(drafts.length ? taskWarnings(task, drafts, graph, fateOf(task)) : []),
-      ...drafts.flatMap((draft) => tableWarnings(draft, tables, lagOf(draft))),
+      ...ofTables,
       ...children.map(
         ({ name }) =>
           `${idOf(name)} will run more often: the WHEN of ${idOf(task.name)} can no longer wait for a retired stream.`,
       ),
     ];
     const planned = union && !union.conversion.drafts.length ? union.conversion : { ...conversion, blockers, drafts };
-    const [best, ...others] = selected.has(task) && !reason && !joined ? offersOf(planned) : [];
+    const isOpen = selected.has(task) && !reason && !joined;
+    const offered = isOpen ? offersOf(planned) : [];
+    const best = offered[0];
     // A port that the plan holds back has no alternative by itself, but may move as a SELECT once its neighbours do.
-    const isHeld = selected.has(task) && !reason && !joined && !drafts.length && conversion.drafts.length > 0;
+    const isHeld = isOpen && !best && !drafts.length && conversion.drafts.length > 0;
     // What the account has refuted is no question for the user.
-    const open = (best ? [best, ...others] : isHeld ? offersOf(conversion) : []).filter((offer) => !isRefuted(offer));
+    const open = (isHeld ? offersOf(conversion) : offered).filter((offer) => !isRefuted(offer));
     if (open.length) offers.set(task, open);
     return {
       index,
-      ...factsOfTask(conversion, graph),
       verdict,
       reason,
       blockers,
@@ -116,14 +125,12 @@ export function buildPlan(
       remainder: (fate === "trimmed" && conversion.remainder) || null,
       whenAfter,
       scheduleAfter: scheduleAfter(task, whenAfter, graph),
+      ...factsOfTask(conversion, graph),
     };
   }
 
   const plans = new Map(conversions.map((conversion, index) => [conversion.task, planTask(conversion, index)]));
   const tasks = [...plans].filter(([task]) => selected.has(task) || folded.has(task)).map(([, plan]) => plan);
-  const begun = [...definitions].flatMap(([{ name, task }, own]) =>
-    isDynamic(catalog.resolve(name, task.scope)) ? own : [],
-  );
   return {
     tasks,
     pipelines: inWaves(

@@ -1,12 +1,13 @@
 /** Target lags: the graph's period, or DOWNSTREAM where a reader refreshes the table at least as often. */
 import type { Task } from "../catalog/types";
+import type { Drafted } from "../convert/types";
 import { formatLag, MIN_LAG_SECONDS } from "../snowflake/lag";
 import { idOf } from "../sql/names";
 import { append } from "../util/collections";
 import { sentences } from "../util/wording";
 import type { Fate } from "./fates";
 import type { TaskGraph } from "./graph";
-import { lagFloor, type Drafted, type Tables } from "./tables";
+import { lagFloor, type Tables } from "./tables";
 import { chosenLag, periodOf } from "./timing";
 
 export interface Lag {
@@ -22,9 +23,11 @@ export function lagsOf(tables: Tables, graph: TaskGraph, fates: ReadonlyMap<Task
   for (const draft of tables.drafts.filter(({ task }) => fates.get(task)?.fate === "retires")) {
     const above = tables.upstream(draft);
     for (const upstream of above) append(readers, upstream, draft);
-    const [floor = null] = [lagFloor(draft), ...above.map((upstream) => floors.get(upstream))]
-      .filter((entry) => !!entry)
-      .sort((a, b) => b.seconds - a.seconds);
+    let floor = lagFloor(draft);
+    for (const upstream of above) {
+      const other = floors.get(upstream);
+      if (other && (!floor || other.seconds > floor.seconds)) floor = other;
+    }
     floors.set(draft, floor);
     wanted.set(draft, Math.max(MIN_LAG_SECONDS, chosenLag(draft) ?? periodOf(graph.rootOf(draft.task)) ?? 0));
   }

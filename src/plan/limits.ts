@@ -6,8 +6,8 @@ import { judgeTask } from "../convert/task";
 import type { Conversion, PlanOptions } from "../convert/types";
 import type { Blocker } from "../findings/types";
 import { SqlLimitError, SqlSyntaxError } from "../sql/cursor";
+import { comment } from "../sql/layout";
 import { once } from "../util/collections";
-import { judgementsOf } from "./tables";
 
 const SPELLED_OUT = "with all that it reads and calls spelled out";
 
@@ -19,6 +19,17 @@ function reasonOf(error: unknown): string | null {
   // Each limit holds by itself, but several that are all but reached can together fill the stack.
   const { message } = Object(error) as Partial<Error>;
   return message === "Maximum call stack size exceeded" ? `The statement is too large, ${SPELLED_OUT}` : null;
+}
+
+/** The query of a table that is only offered, which may pass a limit when it is first spelled out. */
+export function queryOrReason(query: () => string): string {
+  try {
+    return query();
+  } catch (error) {
+    const message = reasonOf(error);
+    if (message === null) throw error;
+    return comment(message);
+  }
 }
 
 /** The conversion or, past a limit, that of a task that cannot be read. */
@@ -34,10 +45,7 @@ export function convertTask(
     if (task.supersededAt) return { task, body: readBody(task, catalog, []), blockers: [], warnings: [], drafts: [] };
     const judge = () => judgeTask(task, catalog, options, stuck, partners);
     const conversion = detached(judge(), once(judge));
-    for (const draft of conversion.drafts) {
-      draft.query();
-      judgementsOf(draft);
-    }
+    for (const draft of conversion.drafts) draft.query();
     return conversion;
   } catch (error) {
     const message = reasonOf(error);

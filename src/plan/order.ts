@@ -1,10 +1,9 @@
 /** The tasks that read a table which another task writes. */
 import type { Relation, Task } from "../catalog/types";
-import type { Conversion } from "../convert/types";
+import type { Conversion, Drafted } from "../convert/types";
 import { reachedBy } from "../ir/lineage";
 import { append } from "../util/collections";
 import type { TaskGraph } from "./graph";
-import type { Drafted } from "./tables";
 
 export interface Readers {
   /** The tasks that read a draft's target. */

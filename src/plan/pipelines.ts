@@ -1,10 +1,11 @@
 /** Groups the tasks that must move together. */
 import type { Catalog, Relation, Stream, Task } from "../catalog/types";
+import type { Drafted } from "../convert/types";
 import { idOf, lastPart } from "../sql/names";
 import { append } from "../util/collections";
 import { gainOf } from "./gain";
 import { parentsOf, type TaskGraph } from "./graph";
-import { sourcesOf, tasksOf, type Drafted, type Tables } from "./tables";
+import { tasksOf, type Tables } from "./tables";
 import { consumingTasks, streamsOver } from "./target-readers";
 import type { Pipeline, StreamPlan, TablePlan, TaskPlan } from "./types";
 
@@ -71,7 +72,7 @@ export function groupsOf(
   };
   for (const draft of tables.drafts) {
     for (const partner of draft.partners) groups.join(draft.task, partner);
-    const above = sourcesOf(draft).flatMap((source) => [source, ...tables.behind(source)]);
+    const above = draft.sources.flatMap((source) => [source, ...tables.behind(source)]);
     for (const upstream of above.flatMap((source) => tables.replacing(source) ?? []))
       groups.join(upstream.task, draft.task);
     for (const stream of streamsOfTask(draft).filter((entry) => retired.has(entry))) {

@@ -1,7 +1,7 @@
 /** Decides which tasks convert together. Blocking one task can block another, so it repeats until none is new. */
 import type { Catalog, Relation, Task } from "../catalog/types";
 import { DynamicTableGraph } from "../check/graph";
-import { stands, type Conversion, type PlanOptions } from "../convert/types";
+import { stands, type Conversion, type Drafted, type PlanOptions } from "../convert/types";
 import { blocker } from "../findings";
 import type { Blocker } from "../findings/types";
 import { feeding } from "../ir/lineage";
@@ -13,7 +13,7 @@ import { earlyRead, lostSignals, ownBlockers, sharedBlockers, tooFast } from "./
 import { tableId } from "./define";
 import type { TaskGraph } from "./graph";
 import type { Readers } from "./order";
-import { sourcesOf, Tables, type Drafted } from "./tables";
+import { Tables } from "./tables";
 import { readerBlockers } from "./target-readers";
 import type { Rehearsals } from "./types";
 
@@ -71,9 +71,7 @@ export function settle(
   const drafts = [...converted.values()].flat();
   const byTarget = new Map(drafts.map((draft) => [draft.load.target, draft]));
   const { sorted, cyclic } = topological(drafts, (draft) =>
-    sourcesOf(draft)
-      .flatMap((source) => feeding(source, catalog))
-      .flatMap((source) => byTarget.get(source) ?? []),
+    draft.sources.flatMap((source) => feeding(source, catalog)).flatMap((source) => byTarget.get(source) ?? []),
   );
   for (const { task, load } of cyclic) {
     block(task, [

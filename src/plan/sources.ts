@@ -1,23 +1,24 @@
 /** What Snowflake asks of the tables that a dynamic table reads, beyond what it asks of a stream's source. */
 import { policiesIn } from "../catalog/ddl/governance";
 import type { Relation, Table } from "../catalog/types";
-import { isPort } from "../convert/types";
+import { isPort, type Drafted } from "../convert/types";
 import { transitiveSources } from "../ir/lineage";
 import { idOf } from "../sql/names";
 import { listOf, sentences } from "../util/wording";
-import { sourcesOf, type Drafted } from "./tables";
+import { isView } from "./tables";
 
 function throughViews(relations: readonly Relation[], { objects }: Drafted): Relation[] {
   return [...new Set(relations.flatMap((relation) => transitiveSources(relation, objects.catalog)))];
 }
 
 /** The tables and views that the query reads, by name or through views. */
-export const sourcesThroughViews = (draft: Drafted): Relation[] => throughViews(sourcesOf(draft), draft);
+export const sourcesThroughViews = (draft: Drafted): readonly Relation[] =>
+  draft.sources.some(isView) ? throughViews(draft.sources, draft) : draft.sources;
 
 /** The tables whose deletes a port reads. CHANGES(INFORMATION => APPEND_ONLY) ignores keys, so it has none. */
 export function changedTables(draft: Drafted): Relation[] {
-  const standard = isPort(draft) ? draft.load.streams.filter(({ mode }) => mode === "standard") : [];
-  const sources = standard.map(({ source }) => source);
+  if (!isPort(draft)) return [];
+  const sources = draft.load.streams.filter(({ mode }) => mode === "standard").map(({ source }) => source);
   return throughViews(sources, draft).filter(({ kind }) => kind !== "view");
 }
 
@@ -38,30 +39,36 @@ function relyEffects(draft: Drafted): string[] {
 const recordsEachChange = ({ load }: Drafted): boolean => load.sql.tree.kind === "insert";
 
 export function sourceFaults(draft: Drafted): string[] {
-  const loss = `${idOf(draft.load.target.name)} would lose both rows. Set the key to NORELY, or keep the task.`;
-  return recordsEachChange(draft) ? relyEffects(draft).map((effect) => `${effect} ${loss}`) : [];
+  return (recordsEachChange(draft) ? relyEffects(draft) : []).map(
+    (effect) =>
+      `${effect} ${idOf(draft.load.target.name)} would lose both rows. Set the key to NORELY, or keep the task.`,
+  );
 }
 
 function policiesOn(relation: Relation): readonly string[] {
   if (relation.kind === "view") return relation.policies;
   if (!isTable(relation)) return [];
-  const columns = [...(relation.columns ?? []), ...relation.addedColumns];
-  return [relation, ...columns].flatMap(({ governance }) => governance.flatMap(policiesIn));
+  const governed = [relation, ...(relation.columns ?? []), ...relation.addedColumns].filter(
+    ({ governance }) => governance.length,
+  );
+  return governed.flatMap(({ governance }) => governance.flatMap(policiesIn));
 }
 
 /** `full` says that the table needs full refreshes, which read no change history. */
 export function sourceWarnings(draft: Drafted, full: boolean): string[] {
-  const [name, { catalog }] = [idOf(draft.name), draft.objects];
+  const { catalog } = draft.objects;
   const ofSource = (source: Relation): string[] => {
     const policies = [...new Set(policiesOn(source))];
     return sentences([
       !full &&
         isTable(source) &&
         catalog.retentionOf(source) === 0 &&
-        `${idOf(source.name)} has a retention of 0 days, and ${name} cannot refresh incrementally without one. Set DATA_RETENTION_TIME_IN_DAYS to 1 or more on that table first.`,
+        `${idOf(source.name)} has a retention of 0 days, and ${idOf(draft.name)} cannot refresh incrementally without one. Set DATA_RETENTION_TIME_IN_DAYS to 1 or more on that table first.`,
       policies.length > 0 &&
         `${idOf(source.name)} is read through the ${policies.length > 1 ? "policies" : "policy"} ${listOf(policies)}.` +
-          (full ? "" : ` Snowflake may refuse to refresh ${name} incrementally if a policy has a subquery.`) +
+          (full
+            ? ""
+            : ` Snowflake may refuse to refresh ${idOf(draft.name)} incrementally if a policy has a subquery.`) +
           (isPort(draft) ? "" : " When a policy's answer changes, old rows change too, where the task left them."),
     ]);
   };

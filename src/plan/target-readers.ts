@@ -1,7 +1,7 @@
 /** What reads a target's changes must see after the cutover what it saw before, or it blocks the conversion. */
 import { isDynamic, taskOf } from "../catalog/objects";
 import type { Catalog, Relation, Stream, Task } from "../catalog/types";
-import { isPort } from "../convert/types";
+import { isPort, type Drafted } from "../convert/types";
 import { blocker } from "../findings";
 import type { Blocker } from "../findings/types";
 import { slice } from "../sql/edits";
@@ -10,20 +10,22 @@ import { idOf } from "../sql/names";
 import { tablesRead } from "../sql/walk";
 import { append, memoized } from "../util/collections";
 import { reachable } from "../util/graph";
-import type { Drafted } from "./tables";
 
 type Placed = Pick<Drafted, "load" | "task" | "objects">;
 /** The tasks that convert, or that an earlier migration has cut over. */
 export type Converted = Pick<ReadonlyMap<Task, readonly Drafted[]>, "get">;
 
 /** The streams on a table, and on the views over it. */
-export function streamsOver(relation: Relation, catalog: Catalog): Stream[] {
+export function streamsOver(relation: Relation, catalog: Catalog): readonly Stream[] {
+  if (!catalog.dependantsOf(relation).length) return catalog.streamsOn(relation);
   const above = reachable([relation], (each) => catalog.dependantsOf(each).filter(({ kind }) => kind === "view"));
   return [...above].flatMap((each) => catalog.streamsOn(each));
 }
 
 export function consumingTasks(stream: Stream, catalog: Catalog, asking: Task): Task[] {
-  return [...new Set(catalog.consumersOf(stream, asking).flatMap(taskOf))];
+  const tasks = new Set<Task>();
+  for (const { by } of catalog.consumersOf(stream, asking)) if (by.kind === "task") tasks.add(by.task);
+  return [...tasks];
 }
 
 /** It converts, and is not trimmed. */
@@ -113,6 +115,8 @@ function changeReadBlockers(relation: Relation, placed: Placed, full: boolean): 
 export function readerBlockers(placed: Placed, full: boolean, converted: Converted): Blocker[] {
   const { load, objects } = placed;
   const { catalog } = objects;
+  const isRead = catalog.dependantsOf(load.target).length || catalog.streamsOn(load.target).length;
+  if (!isRead && !changeReadsIn(catalog).has(load.target)) return [];
   const target = idOf(load.target.name);
   return [...reachable<Relation>([load.target], (each) => catalog.dependantsOf(each))].flatMap((relation) => [
     ...(relation === load.target ? [] : dependantBlockers(relation, target)),

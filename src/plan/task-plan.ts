@@ -30,9 +30,9 @@ export function verdictOf(blockers: readonly Blocker[], tables: readonly TablePl
 
 export function factsOfTask({ task, body }: Conversion, graph: TaskGraph) {
   const { objects } = body;
-  const dml = task.steps.flatMap((step) =>
-    step.kind === "dml" ? [step.snippet.text.slice(step.statement.start, step.statement.end)] : [],
-  );
+  const dml = task.steps
+    .filter((step) => step.kind === "dml")
+    .map(({ snippet, statement }) => snippet.text.slice(statement.start, statement.end));
   return {
     name: task.name,
     location: task.location,
@@ -40,9 +40,9 @@ export function factsOfTask({ task, body }: Conversion, graph: TaskGraph) {
     dml,
     reads: body.reads.map((relation) => objects.nameOf(relation)),
     writes: body.writes.map((relation) => objects.nameOf(relation)),
-    streams: body.reads.flatMap((stream) =>
-      stream.kind === "stream" ? [{ name: objects.nameOf(stream), source: objects.nameOf(stream.source) }] : [],
-    ),
+    streams: body.reads
+      .filter((read) => read.kind === "stream")
+      .map((stream) => ({ name: objects.nameOf(stream), source: objects.nameOf(stream.source) })),
     root: graph.rootOf(task)?.name ?? null,
     after: task.after.map(({ name }) => name),
     finalizes: task.finalizes?.name ?? null,

@@ -10,13 +10,12 @@ import { sqlText } from "../sql/expr/rewrite";
 import { parseName } from "../sql/names";
 import { parseExpression } from "../sql/parse";
 import type { Expr } from "../sql/tree";
+import { memoized } from "../util/collections";
 import type { TaskGraph } from "./graph";
 
 const isStreamTest = (expr: Expr): boolean => isCall(expr, "SYSTEM$STREAM_HAS_DATA");
 
-function conditionOf({ when }: Task): Expr | null {
-  return when === null ? null : parsedOrNull(parseExpression, when);
-}
+const conditionOf = memoized(({ when }: Task) => (when === null ? null : parsedOrNull(parseExpression, when)));
 
 /** If its WHEN only tests streams for data: whether `any` one of them is enough, or it may need `all`. */
 export function awaitedChanges(task: Task): "any" | "all" | null {
@@ -31,6 +30,7 @@ export function awaitedChanges(task: Task): "any" | "all" | null {
     );
   };
   const condition = conditionOf(task);
+  if (condition && isStreamTest(condition)) return "any";
   if (!condition || !awaits(condition)) return null;
   return contains(condition, (expr) => isOperator(expr, "AND")) ? "all" : "any";
 }

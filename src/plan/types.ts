@@ -100,7 +100,8 @@ export interface Alternative {
   readonly trimmed: boolean;
   /** The tables that would move. */
   readonly targets: readonly Name[];
-  readonly queries: readonly string[];
+  /** Few reports show them, so they are made on demand. */
+  readonly queries: () => string[];
   readonly assumptions: readonly Assumption[];
   readonly surveys: readonly TableSurvey[];
   /** A survey speaks against it, so the flags give it only with `accept` in the config. */

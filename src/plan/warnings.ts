@@ -1,19 +1,20 @@
 /** What the user should know about a converted task, given its place among the others. */
 import { isDynamic } from "../catalog/objects";
-import type { Catalog, Task } from "../catalog/types";
+import type { Catalog, Relation, Task } from "../catalog/types";
 import { isAi } from "../convert/ai-filter";
-import { isPort } from "../convert/types";
+import { backfills } from "../convert/drafting";
+import { isPort, type Drafted } from "../convert/types";
 import { showsVolatility } from "../ir/foreign-code";
 import { foreignFunctions } from "../ir/volatile";
 import { formatLag, parseLag } from "../snowflake/lag";
 import { idOf } from "../sql/names";
 import { listOf, sentences } from "../util/wording";
-import { backfills, inheritanceOf, needsWarehouse, WAREHOUSE_VARIABLE } from "./define";
+import { needsWarehouse, WAREHOUSE_VARIABLE } from "./define";
 import type { Fate } from "./fates";
 import type { TaskGraph } from "./graph";
 import type { Lag } from "./lags";
 import { sourceWarnings } from "./sources";
-import { judgementsOf, type Drafted, type Tables } from "./tables";
+import type { Tables } from "./tables";
 import { isTriggered } from "./timing";
 
 function aiWarnings(draft: Drafted, full: boolean): string[] {
@@ -48,9 +49,11 @@ function functionWarnings(draft: Drafted): string[] {
 
 /** Existing dynamic tables that will read a dynamic table once the target is one. */
 function readerWarnings(draft: Drafted, lag: Lag, full: boolean, catalog: Catalog): string[] {
+  const readers = catalog.dependantsOf(draft.load.target);
+  if (!readers.length) return [];
   const target = idOf(draft.load.target.name);
   const seconds = parseLag(lag.text ?? "");
-  return catalog.dependantsOf(draft.load.target).flatMap((reader) => {
+  return readers.flatMap((reader) => {
     if (!isDynamic(reader)) {
       const through = catalog
         .dependantsOf(reader)
@@ -73,13 +76,13 @@ function readerWarnings(draft: Drafted, lag: Lag, full: boolean, catalog: Catalo
   });
 }
 
-export function tableWarnings(draft: Drafted, tables: Tables, lag: Lag): string[] {
+/** `existing` is what the input has under the name of the new table. */
+export function tableWarnings(draft: Drafted, existing: Relation, tables: Tables, lag: Lag): string[] {
   const { choices, load, objects } = draft;
   const { mode, cause } = tables.modeOf(draft);
-  const [name, target] = [idOf(draft.name), idOf(load.target.name)];
+  const name = idOf(draft.name);
   const overruled = choices.refreshMode && choices.refreshMode !== mode ? `, whatever --refresh-mode says` : "";
   const frozen = choices.frozenWhere !== undefined;
-  const existing = objects.catalog.resolve(draft.name, draft.task.scope);
   return [
     ...sentences([
       cause &&
@@ -89,15 +92,15 @@ export function tableWarnings(draft: Drafted, tables: Tables, lag: Lag): string[
         `--frozen-where does not apply to ${name}: a custom incremental table has no frozen region, and keeps its old rows anyway.`,
       frozen &&
         !backfills(draft) &&
-        `${name} cannot be backfilled from ${target}, because ${inheritanceOf(draft).parts.iceberg ? "it is an Iceberg table" : "it drops a column"}. Its first load computes every row, frozen or not, and pays for any AI function in it.`,
+        `${name} cannot be backfilled from ${idOf(load.target.name)}, because ${draft.inheritance.parts.iceberg ? "it is an Iceberg table" : "it drops a column"}. Its first load computes every row, frozen or not, and pays for any AI function in it.`,
       existing.kind !== "undefined" &&
         `The input already defines ${name}. If that is another table, choose a different --suffix.`,
     ]),
-    ...inheritanceOf(draft).warnings,
+    ...draft.inheritance.warnings,
     ...sourceWarnings(draft, mode === "FULL"),
     ...aiWarnings(draft, mode === "FULL"),
     ...functionWarnings(draft),
-    ...(mode === "FULL" ? [] : judgementsOf(draft).flatMap(({ doubts }) => doubts)).map(
+    ...(mode === "FULL" ? [] : draft.refreshing.doubts).map(
       (doubt) =>
         `${name} uses ${doubt}. Users report that this refreshes incrementally, but Snowflake documents only equalities. If the CREATE fails, filter that side in a subquery.`,
     ),

@@ -113,7 +113,7 @@ function blockerJson(blocker: Blocker): BlockerJson {
 }
 
 function assumptionJson({ id, columns, message, evidence }: Assumption): AssumptionJson {
-  return { id, columns, message, ...(evidence && { evidence }) };
+  return evidence ? { id, columns, message, evidence } : { id, columns, message };
 }
 
 function tableJson(table: TablePlan): TableJson {
@@ -158,7 +158,7 @@ function taskJson(task: TaskPlan, pipelines: ReadonlyMap<number, string>): TaskJ
       flags: alternative.flags,
       verdict: alternative.verdict,
       trimmed: alternative.trimmed,
-      query: alternative.queries.join(";\n\n"),
+      query: alternative.queries().join(";\n\n"),
       assumptions: alternative.assumptions.map(assumptionJson),
       ...(trials.length > 0 && { trials }),
       ...(alternative.refuted && { refuted: true }),

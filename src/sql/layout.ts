@@ -2,11 +2,13 @@
 import type { Identifier } from "./names";
 import { scanAll, tokenize, type Token } from "./tokens";
 
-/** The strings, quoted names and directives that hold a line break. */
+const OPENER = /['"{@]|<[%<]|\$\$|\/\*/;
+const ENDS_ON_ITS_LINE = /'[^'\\\n]*(?:\\.[^'\\\n]*)*'|"[^"\n]*"|(?:--|\/\/).*/g;
+
+/** The strings, quoted names and directives that hold a line break. Most text has none, and is not tokenized. */
 function spanningTokens(sql: string): Token[] {
-  // Most text has only strings, quoted names and comments that end on their line, and need not be tokenized.
-  const rest = sql.replace(/'[^'\\\n]*(?:\\.[^'\\\n]*)*'|"[^"\n]*"|(?:--|\/\/).*/g, " ");
-  return /['"{@]|<[%<]|\$\$|\/\*/.test(rest) ? tokenize(sql).filter(({ text }) => text.includes("\n")) : [];
+  const mayHave = OPENER.test(sql) && OPENER.test(sql.replace(ENDS_ON_ITS_LINE, " "));
+  return mayHave ? tokenize(sql).filter(({ text }) => text.includes("\n")) : [];
 }
 
 function linesOf(sql: string): string[] {
@@ -31,6 +33,8 @@ function linesOf(sql: string): string[] {
 
 /** Tabs in a line's own indentation become spaces, since git warns of a tab after a space. */
 export function indent(sql: string, by = "  "): string {
+  const isTidy = sql.trim() === sql && sql && !/\s\n|\t/.test(sql);
+  if (isTidy && !spanningTokens(sql).length) return by + sql.replace(/\n/g, `\n${by}`);
   const spaced = (margin: string): string => margin.replaceAll("\t", "    ");
   return linesOf(sql)
     .map((line) => (line && by ? by + line.replace(/^ *\t[ \t]*/, spaced) : line))
@@ -74,17 +78,19 @@ export function marginAt(text: string, offset: number): string | null {
 
 /** The widest line that a script forms by joining shorter ones, before it is indented. */
 const JOINED_WIDTH = 114;
+const TOO_MANY_MARKS = new RegExp(`^(?:\\s*\\S){${JOINED_WIDTH + 1}}`);
 
 /** Joins each part to the line before it where that fits, and else puts `margin` before it on a new line. */
 export function filled(parts: readonly string[], margin = "  "): string {
+  let text = "";
   let width = 0;
-  const placed = parts.map((part, i) => {
-    const [first = "", ...rest] = part.split("\n");
-    const breaks = i > 0 && width + 1 + first.length > JOINED_WIDTH;
-    width = rest.at(-1)?.length ?? (breaks ? margin.length : width + 1) + part.length;
-    return i === 0 ? part : breaks ? `\n${margin}${part}` : ` ${part}`;
+  parts.forEach((part, i) => {
+    const end = part.indexOf("\n");
+    const breaks = i > 0 && width + 1 + (end < 0 ? part.length : end) > JOINED_WIDTH;
+    width = end < 0 ? (breaks ? margin.length : width + 1) + part.length : part.length - part.lastIndexOf("\n") - 1;
+    text += i === 0 ? part : breaks ? `\n${margin}${part}` : ` ${part}`;
   });
-  return placed.join("");
+  return text;
 }
 
 /** The SQL as a paragraph without its comments, for text that a reader has in full elsewhere. */
@@ -98,6 +104,7 @@ export function reflowed(sql: string): string {
 
 /** The SQL on one line, if it is short and has no comment or string that spans lines. */
 export function oneLine(sql: string): string {
+  if (!sql.includes("\n") || TOO_MANY_MARKS.test(sql)) return sql;
   const joined = sql.replace(/(?<=\()\n *|\n *(?=\))/g, "").replace(/\n */g, " ");
   return joined.length > JOINED_WIDTH || /--|\/\//.test(sql) || spanningTokens(sql).length ? sql : joined;
 }

@@ -62,7 +62,7 @@ function alternativeBlock({
     [`Alternative: ${result}${trimmed ? ` for ${listOf(targets.map(idOf))}` : ""}, with `, command(flags)],
     [
       ...(refuted ? [prose("The survey speaks against it, so it also needs ", code("accept"), " in the config.")] : []),
-      sql(queries.join(";\n\n")),
+      sql(queries().join(";\n\n")),
       ...surveys.flatMap(({ trial }) => (trial ? section("Trial", [surveyed(trial)]) : [])),
       ...titledList("It would assume", assumptions.map(assumptionItem)),
     ],

@@ -3,6 +3,7 @@
  * stream's offset. The new one was no further at that time, and is no less far now. So if each row's count in the old
  * table lies between those two counts in the new one, the difference is only timing.
  */
+import { upstreamStreams } from "../../emit/parity-checks";
 import { fieldsOf } from "../../emit/parity-checks";
 import { leavesKeysOut, wrapped } from "../../emit/parity-rows";
 import type { Comparison } from "../../emit/types";
@@ -51,8 +52,8 @@ ${indent(sides.join("\nUNION ALL "), "    ")}
  * explains. None where the keys in flight are known, or where one offset does not tell how far the old table is.
  */
 export function allowForTiming(comparison: Comparison): string[] {
-  const { streams, upstreamStreams, batchDependent } = comparison;
-  if (!streams.length || upstreamStreams.length || batchDependent) return [];
+  const { streams, batchDependent } = comparison;
+  if (!streams.length || upstreamStreams(comparison, 1).length || batchDependent) return [];
   if (leavesKeysOut(comparison, fieldsOf(comparison))) return [];
   return [
     "compared := SQLID;",

@@ -2,6 +2,7 @@
  * Moving the streams on a target. A new stream starts empty, so it may start only when its consumer has seen exactly
  * the rows that its new table holds. Any sooner and changes are lost or come twice.
  */
+import { upstreamStreams } from "../../emit/parity-checks";
 import { distinctBy } from "../../util/collections";
 import { idOf, sqlOf, type Name } from "../../sql/names";
 import { quoteString } from "../../sql/strings";
@@ -18,7 +19,7 @@ export const holdsRows = (stream: Name): string => `EXISTS (SELECT 1 FROM ${sqlO
 
 /** The condition that the old tasks have changes left to apply. Null for a table that is rebuilt from no stream. */
 export function inFlight({ comparison }: TablePair): string | null {
-  const streams = distinctBy([...comparison.streams, ...comparison.upstreamStreams], idOf);
+  const streams = distinctBy([...comparison.streams, ...upstreamStreams(comparison)], idOf);
   return streams.map((name) => `SYSTEM$STREAM_HAS_DATA(${quoteString(sqlOf(name))})`).join("\n  OR ") || null;
 }
 
