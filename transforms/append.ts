@@ -10,6 +10,7 @@ import { exprsOfClause } from "../src/ir/blocks";
 import type { Derivation } from "../src/prove/derivation";
 import type { Branch, Write } from "../src/prove/write";
 import { contains, isWindowCall } from "../src/sql/expr/inspect";
+import type { Expr } from "../src/sql/tree";
 import { historyAssumptions } from "./shared/assumptions";
 import { insertedRows } from "./shared/select";
 
@@ -17,8 +18,8 @@ function combinesRows(write: Write, branch: Branch): string | null {
   if (branch.groupBy) return `Each batch adds its own aggregates to ${write.target} as new rows.`;
   if (branch.distinct)
     return "DISTINCT removes duplicates within a batch, and keeps those that arrive in different batches.";
-  const used = write.clauses.flatMap(exprsOfClause).map(branch.trace);
-  const windowed = [...branch.after, ...used].some((expr) => contains(expr, isWindowCall));
+  const isWindowed = (expr: Expr): boolean => contains(branch.trace(expr), isWindowCall);
+  const windowed = branch.after.some(isWindowed) || write.clauses.some((it) => exprsOfClause(it).some(isWindowed));
   return windowed ? "Its window function sees one batch at a time." : null;
 }
 

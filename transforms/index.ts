@@ -90,7 +90,7 @@ export function transform(write: Write, choices: Choices): Derivation | Blocked 
   const derived = byShape(write, choices);
   if (derived.kind === "blocked") return derived;
   const { assumptions } = derived;
-  const byCommit = columnsIn(...(derived.order ?? [])).some(({ name }) => name.value === COMMIT_TIME);
+  const byCommit = derived.order?.some((item) => columnsIn(item).some(({ name }) => name.value === COMMIT_TIME));
   const timed = byCommit ? [{ id: "row-timestamps" } as const] : [];
   return { ...derived, assumptions: [...assumptions, ...timed, ...untypedColumnAssumptions(write, assumptions)] };
 }

@@ -12,10 +12,9 @@ import type { Clause } from "../src/ir/tree";
 import { showsEveryChange } from "../src/prove/change-source";
 import { mayFire, type Branch, type Write } from "../src/prove/write";
 import { same } from "../src/sql/expr/canonical";
-import { collect, columnsIn, constantOf, contains } from "../src/sql/expr/inspect";
+import { collect, columnsIn, constantOf, contains, isColumn } from "../src/sql/expr/inspect";
 import { sqlText } from "../src/sql/expr/rewrite";
 import { idOf } from "../src/sql/names";
-import type { Expr } from "../src/sql/tree";
 
 const history = (message: string, at?: Blocked["at"]): Blocked => blocked("keeps-history", message, at);
 
@@ -32,6 +31,7 @@ function recordsChanges(write: Write, branch: Branch, clause: Clause): Blocked |
       clause,
     );
   }
+  if (kinds.every((kind) => kind === "insert")) return null;
   const recording = write.columns.find(({ name }) => {
     const value = clause.values.get(name.value);
     if (!value || !readsMetadata(branch.trace(value))) return false;
@@ -46,13 +46,13 @@ function recordsChanges(write: Write, branch: Branch, clause: Clause): Blocked |
 /** The update marks the old row instead of replacing it: it sets nothing that comes from the stream. */
 function marksRow(write: Write, clause: Clause): boolean {
   const view = viewOf(write.branches[0]);
+  for (const value of clause.values.values())
+    if (contains(view(value), (node) => isColumn(node) || isAggregate(node))) return false;
   const inserted = write.clauses.find(({ action }) => action === "insert")?.values;
-  const marks = write.columns.flatMap(({ name }): Expr[] => {
+  return write.columns.some(({ name }) => {
     const [value, first] = [clause.values.get(name.value), inserted?.get(name.value)];
-    return value && first && !same(view(value), view(first)) ? [view(value)] : [];
+    return value && first && !same(view(value), view(first));
   });
-  const fromStream = (value: Expr): boolean => columnsIn(view(value)).length > 0 || contains(view(value), isAggregate);
-  return marks.length > 0 && ![...clause.values.values()].some(fromStream);
 }
 
 export function keepsHistory(write: Write): Blocked | null {

@@ -22,6 +22,13 @@ const termsOf = (expr: Expr): Expr[] => (isOperator(expr, "AND") ? conjuncts(exp
 const isSourceValue = (expr: Expr): boolean =>
   (expr.kind === "column" && !isTargetColumn(expr)) || expr.kind === "path";
 
+/** How often it says AND or OR. */
+const connectivesIn = (expr: Expr): number =>
+  expr.args.reduce((count, arg) => count + connectivesIn(arg), isConnective(expr) ? expr.args.length - 1 : 0);
+
+/** Otherwise it has too few terms for a group, whatever constants are put into it. */
+export const mayHoldGroup = (condition: Expr): boolean => connectivesIn(condition) >= SMALLEST_GROUP - 1;
+
 export class ConditionGroups {
   /** By a term's canonical form. */
   private readonly groupOf = new Map<string, readonly Expr[]>();
@@ -29,6 +36,7 @@ export class ConditionGroups {
   private readonly atoms = new Set<Expr>();
 
   constructor(conditions: readonly Expr[]) {
+    if (!conditions.some(mayHoldGroup)) return;
     const places = new Map<string, { term: Expr; parents: number[] }>();
     const connectives = distinctExprs(collect(conditions, isConnective));
     for (const [index, parent] of connectives.entries()) {
@@ -67,6 +75,6 @@ export class ConditionGroups {
   }
 
   isGroup(expr: Expr): boolean {
-    return this.atoms.has(unbracket(expr));
+    return this.atoms.size > 0 && this.atoms.has(unbracket(expr));
   }
 }

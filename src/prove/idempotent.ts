@@ -17,7 +17,7 @@ import { findVolatile, isRandom } from "../ir/volatile";
 import type { Idempotent } from "../normalize/load";
 import { and, FALSE, or } from "../sql/expr/build";
 import { canonical, same } from "../sql/expr/canonical";
-import { collect, conjuncts, isCall, isCoalesce, isOperator, operand, unbracket } from "../sql/expr/inspect";
+import { collect, conjuncts, isCall, isCoalesce, isColumn, isOperator, operand, unbracket } from "../sql/expr/inspect";
 import { sqlText, substitute } from "../sql/expr/rewrite";
 import { idOf } from "../sql/names";
 import type { Expr } from "../sql/tree";
@@ -70,15 +70,22 @@ function afterClause(first: Clause, clauses: readonly Clause[], columns: readonl
   const effectOf = ({ action, values }: Clause): string | null => {
     if (action !== "update") return `${action}s a row that the first has ${first.action.replace(/e?$/, "ed")}`;
     const changed = columns.find((column) => {
-      const [value, before] = [values.get(column.name.value), first.values.get(column.name.value)];
-      return value && !(before && formOfValue(afterwards(value), column) === formOfValue(before, column));
+      const value = values.get(column.name.value);
+      const before = first.values.get(column.name.value);
+      if (!value || !before) return value;
+      const after = afterwards(value);
+      if (after === before || (isColumn(after) && same(after, before))) return false;
+      return formOfValue(after, column) !== formOfValue(before, column);
     });
     return changed ? `changes ${idOf([changed.name])} again` : null;
   };
   const second = clauses
     .filter(({ action }) => (action === "insert") === (first.action === "delete"))
-    .map((clause) => ({ condition: withoutSelfTests(afterwards(clause.condition)), effect: effectOf(clause) }));
-  const needed = second.slice(0, second.findLastIndex(({ effect }) => effect) + 1);
+    .map((clause) => ({ condition: clause.condition, effect: effectOf(clause) }));
+  const needed = second
+    .slice(0, second.findLastIndex(({ effect }) => effect) + 1)
+    .map(({ condition, effect }) => ({ condition: withoutSelfTests(afterwards(condition)), effect }));
+  if (!needed.length) return null;
   // What the first run tested of the target is left out, which only adds cases.
   const held = conjuncts(first.condition).filter((condition) => !readsTarget(condition));
   const failed = clauses
@@ -90,7 +97,7 @@ function afterClause(first: Clause, clauses: readonly Clause[], columns: readonl
   prove(inputs, groups, (assignment) => {
     const row = new SymbolicRow(assignment, "row");
     const holds = (condition: Expr): boolean => row.truth(condition) === true;
-    if (!found && needed.length && held.every(holds) && !failed.some(holds))
+    if (!found && held.every(holds) && !failed.some(holds))
       found = needed.find(({ condition }) => holds(condition))?.effect ?? null;
     return true;
   });

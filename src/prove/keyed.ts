@@ -8,16 +8,16 @@ import { readsTarget, type KeyPart } from "../ir/keys";
 import { forRank, rankingOf, type Ranking } from "../ir/ranking";
 import type { Clause } from "../ir/tree";
 import { castType, typeOf } from "../ir/types";
-import { and, NULL } from "../sql/expr/build";
+import { and, NULL, TRUE } from "../sql/expr/build";
 import { distinctExprs, same } from "../sql/expr/canonical";
 import { conjuncts, constantOf, contains, isColumn, isWindowCall, operand, unbracket } from "../sql/expr/inspect";
 import { sqlText } from "../sql/expr/rewrite";
 import { idOf } from "../sql/names";
 import type { Expr } from "../sql/tree";
 import { ensure } from "../util/collections";
-import { ConditionGroups } from "./condition-groups";
+import { ConditionGroups, mayHoldGroup } from "./condition-groups";
 import { hashedValues } from "./hashed-keys";
-import { canonicalKey, findsInserted, withoutStoringCast } from "./stored-keys";
+import { findsInserted, sameKey, withoutStoringCast } from "./stored-keys";
 import { prove, type SymbolicRow, type TruthAssignment } from "./truth-assignments";
 import { varyingKey, type Branch, type Write } from "./write";
 
@@ -43,10 +43,14 @@ export class Keyed {
   readonly whenMatched: readonly Clause[];
   /** What the task ranks or groups by, where the key is a hash of that. They count as the key, under `no-collisions`. */
   readonly hashed: readonly Expr[];
-  private readonly canonicalKeys: Set<string>;
+  /** What the task ranks or groups by. */
+  private readonly partition: readonly Expr[];
+  /** The values that count as the key. */
+  private readonly keyParts: readonly Expr[];
   private groups: ConditionGroups | undefined;
-  /** Kept because a proof reads each condition again under every truth assignment. */
-  private readonly conditions = new Map<Expr, Map<string, Expr>>();
+  /** Kept because proofs ask for them again under every truth assignment. */
+  private readonly readings = new Map<Expr, Expr[]>();
+  private readonly knownRoles = new Map<Clause | undefined, ColumnRole[][]>();
 
   constructor(
     readonly write: Write,
@@ -59,35 +63,33 @@ export class Keyed {
     this.keyValues = distinctExprs(varyingKey(write).map(this.view));
     this.inserts = write.clauses.filter(({ action }) => action === "insert");
     this.whenMatched = write.clauses.filter(({ action }) => action !== "insert");
-    this.canonicalKeys = new Set(this.keyValues.map((value) => canonicalKey(value, write.inputs)));
     const conditions = [...this.branch.after, ...write.match, ...write.clauses.map(({ condition }) => condition)];
     this.ranking = rankingOf(conditions.map(this.branch.trace));
+    const partition = this.branch.groupBy ?? (this.ranking === "other" ? null : this.ranking?.partition);
+    this.partition = partition?.map(this.view) ?? [];
+    this.keyParts = this.keyValues;
     this.hashed = this.hashedPartition();
-    if (this.hashed.length)
-      this.canonicalKeys = new Set(this.partition().map((part) => canonicalKey(part, write.inputs)));
-  }
-
-  private partition(): Expr[] {
-    return (this.branch.groupBy ?? (this.ranking === "other" ? [] : (this.ranking?.partition ?? []))).map(this.view);
+    if (this.hashed.length) this.keyParts = this.partition;
   }
 
   /** The parts of the partition that only a hash in the key stands for, if the key is made of nothing else. */
   private hashedPartition(): Expr[] {
     const { inputs } = this.write;
-    const formsOf = (exprs: readonly Expr[]) => new Set(exprs.map((expr) => canonicalKey(expr, inputs)));
-    const [parts, hashed] = [
-      formsOf(this.partition()),
-      formsOf(this.keyValues.flatMap((it) => hashedValues(it, inputs))),
-    ];
+    const loose = this.partition.filter((part) => !this.isFixed(part));
+    if (!loose.length) return loose;
+    const hashed = this.keyValues.flatMap((value) => hashedValues(value, inputs));
     const follows = (expr: Expr): boolean =>
-      parts.has(canonicalKey(expr, inputs)) || (!isColumn(expr) && expr.args.every(follows));
-    const loose = this.partition().filter((part) => !this.isFixed(part));
-    return loose.every((part) => hashed.has(canonicalKey(part, inputs))) && this.keyValues.every(follows) ? loose : [];
+      this.isAmong(this.partition, expr) || (!isColumn(expr) && expr.args.every(follows));
+    return loose.every((part) => this.isAmong(hashed, part)) && this.keyValues.every(follows) ? loose : [];
+  }
+
+  private isAmong(values: readonly Expr[], expr: Expr): boolean {
+    return values.some((value) => sameKey(value, expr, this.write.inputs));
   }
 
   /** The expression is a function of the key, and so the same for all the rows of one key. */
   isFixed(expr: Expr): boolean {
-    if (this.canonicalKeys.has(canonicalKey(expr, this.write.inputs))) return true;
+    if (this.isAmong(this.keyParts, expr)) return true;
     return (
       expr.kind !== "column" && !isAggregate(expr) && !isWindowCall(expr) && expr.args.every((arg) => this.isFixed(arg))
     );
@@ -105,7 +107,7 @@ export class Keyed {
 
   /** `code` in `GROUP BY code` or `PARTITION BY code`, where the key is `code::INT`: '007' and '7' are two groups. */
   unparsedKey(): Expr[] {
-    return this.partition().filter((part) => !this.isFixed(part) && this.keyParsedFrom(part));
+    return this.partition.filter((part) => !this.isFixed(part) && this.keyParsedFrom(part));
   }
 
   /** Rows share these values exactly if they share the key, as long as each key has one `unparsedKey`. */
@@ -114,18 +116,19 @@ export class Keyed {
     const values = exprs
       .map(this.view)
       .map((value) => (unparsed.some((other) => same(other, value)) && this.keyParsedFrom(value)) || value);
-    const forms = new Set(values.map((value) => canonicalKey(value, this.write.inputs)));
-    return values.every((value) => this.isFixed(value)) && [...this.canonicalKeys].every((part) => forms.has(part));
+    return values.every((value) => this.isFixed(value)) && this.keyParts.every((part) => this.isAmong(values, part));
   }
 
   /** Proves a claim about this MERGE's conditions. See `prove`. */
   prove(holds: (assignment: TruthAssignment) => boolean): Expr[] | null {
+    return prove(this.write.inputs, (this.groups ??= this.conditionGroups()), holds);
+  }
+
+  private conditionGroups(): ConditionGroups {
     const { branch, write } = this;
     const conditions = [...branch.where, ...branch.after, ...write.match, ...write.clauses.map((c) => c.condition)];
-    this.groups ??= new ConditionGroups(
-      conditions.flatMap((condition) => KINDS.map((kind) => this.condition(condition, kind, true))),
-    );
-    return prove(write.inputs, this.groups, holds);
+    const read = conditions.some((condition) => mayHoldGroup(branch.trace(condition))) ? conditions : [];
+    return new ConditionGroups(read.flatMap((condition) => KINDS.map((kind) => this.condition(condition, kind, true))));
   }
 
   /** What the INSERT writes into the column, over the source's tables. */
@@ -135,8 +138,9 @@ export class Keyed {
 
   /** A condition as it reads for a row of this kind and rank. `anyKey` drops the terms that test only the key. */
   condition(expr: Expr, kind: Kind, first: boolean, anyKey = false): Expr {
-    const readings = ensure(this.conditions, expr, () => new Map<string, Expr>());
-    return ensure(readings, `${kind} ${first} ${anyKey}`, () => this.readCondition(expr, kind, first, anyKey));
+    if (expr === TRUE) return expr;
+    const reading = 4 * KINDS.indexOf(kind) + (first ? 2 : 0) + (anyKey ? 1 : 0);
+    return (ensure(this.readings, expr, () => [])[reading] ??= this.readCondition(expr, kind, first, anyKey));
   }
 
   private readCondition(expr: Expr, kind: Kind, first: boolean, anyKey: boolean): Expr {
@@ -167,14 +171,20 @@ export class Keyed {
   }
 
   /** What the clause does to each column, compared with what the INSERT writes there. */
-  roles(clause: Clause | undefined, kind: Kind = "insert"): ColumnRole[] {
+  roles(clause: Clause | undefined, kind: Kind = "insert"): readonly ColumnRole[] {
+    const known = ensure(this.knownRoles, clause, () => []);
+    return (known[KINDS.indexOf(kind)] ??= this.readRoles(clause, viewOf(this.branch, kind)));
+  }
+
+  private readRoles(clause: Clause | undefined, view: (expr: Expr) => Expr): ColumnRole[] {
     return this.write.columns.map((column) => {
       const inserted = this.inserted(column.name.value);
       const assigned = clause?.values.get(column.name.value);
-      const seen = assigned && viewOf(this.branch, kind)(assigned);
+      const seen = assigned && view(assigned);
       const selfAssigned = seen?.kind === "column" && readsTarget(seen) && seen.name.value === column.name.value;
       const updated = selfAssigned ? undefined : seen;
-      if (updated && !same(withoutStoringCast(updated, column), withoutStoringCast(inserted, column)))
+      const differs = updated && updated !== inserted;
+      if (differs && !same(withoutStoringCast(updated, column), withoutStoringCast(inserted, column)))
         return { column, role: "combined", inserted, updated };
       const isKey = this.key.some((part) => part.column === column);
       return {
@@ -190,7 +200,8 @@ export class Keyed {
   keyBlocker(): Blocked | null {
     const { inputs, columns } = this.write;
     for (const { column, value } of this.key) {
-      const [sought, name] = [this.view(value), idOf([column.name])];
+      const sought = this.view(value);
+      const name = idOf([column.name]);
       const blocker = (message: string): Blocked => unrecognised(message, value);
       if (!columns.includes(column)) return blocker(`The key column ${name} is not kept as it is.`);
       if (!findsInserted(sought, this.inserted(column.name.value), column, inputs)) {

@@ -15,9 +15,11 @@ export const scaled = (terms: Linear, by: number): Linear =>
 
 export function sum(...parts: Linear[]): Linear {
   const terms = new Map<string, Term>();
-  for (const { coefficient, factors } of parts.flat()) {
-    const key = factors.map(canonical).sort().join();
-    terms.set(key, { coefficient: coefficient + (terms.get(key)?.coefficient ?? 0), factors });
+  for (const part of parts) {
+    for (const { coefficient, factors } of part) {
+      const key = factors.map(canonical).sort().join();
+      terms.set(key, { coefficient: coefficient + (terms.get(key)?.coefficient ?? 0), factors });
+    }
   }
   return [...terms.values()].filter(({ coefficient }) => coefficient !== 0);
 }
@@ -48,6 +50,7 @@ export function linear(bracketed: Expr, special: (node: Expr) => Linear | undefi
   if (own) return own;
   const constant = constantOf(expr);
   if (typeof constant === "number") return sum([{ coefficient: constant, factors: [] }]);
+  if (expr.kind !== "operator") return factor(expr);
   const side = (index: number): Linear => linear(operand(expr, index), special);
   if (isOperator(expr, "NEGATE", "PLUS")) return scaled(side(0), isOperator(expr, "PLUS") ? 1 : -1);
   if (isOperator(expr, "+", "-")) return sum(side(0), scaled(side(1), isOperator(expr, "+") ? 1 : -1));

@@ -4,7 +4,7 @@
  */
 import { isTargetColumn } from "../ir/keys";
 import { literal } from "../sql/expr/build";
-import { canonical } from "../sql/expr/canonical";
+import { same } from "../sql/expr/canonical";
 import { fold } from "../sql/expr/fold";
 import { constantOf, isCall, isCoalesce, isOperator, unbracket, type Constant } from "../sql/expr/inspect";
 import type { Expr } from "../sql/tree";
@@ -20,10 +20,9 @@ const CHOOSING = ["IFF", "EQUAL_NULL", "LEAST", "GREATEST", "LEAST_IGNORE_NULLS"
 
 /** Null if the expression does anything with the two values but compare them and choose between them. */
 export function asPair(expr: Expr, column: string, incoming: Expr): Pair | null {
-  const incomingForm = canonical(incoming);
   const isStored = (node: Expr): boolean =>
     isTargetColumn(node) && node.kind === "column" && node.name.value === column;
-  const isSide = (node: Expr): boolean => isStored(node) || canonical(node) === incomingForm;
+  const isSide = (node: Expr): boolean => isStored(node) || same(node, incoming);
   let hasNullStandIn = false;
   const onlyCompares = (bracketed: Expr): boolean => {
     const node = unbracket(bracketed);

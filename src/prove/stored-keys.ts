@@ -8,7 +8,7 @@ import { castType, typeOf } from "../ir/types";
 import type { DataType } from "../sql/data-types";
 import { and, infix } from "../sql/expr/build";
 import { canonical, distinctExprs, same } from "../sql/expr/canonical";
-import { conjuncts, constantOf, isOperator, operand, unbracket } from "../sql/expr/inspect";
+import { conjuncts, constantOf, contains, isColumn, isOperator, operand, unbracket } from "../sql/expr/inspect";
 import type { Expr } from "../sql/tree";
 import type { Write } from "./write";
 
@@ -21,12 +21,17 @@ export function withoutStoringCast(value: Expr, column: Column): Expr {
   return areAlike(castType(bare), column.type) ? withoutStoringCast(operand(bare), column) : bare;
 }
 
-/** Equal for two expressions that put the same rows together, such as `id` and `id::STRING`. */
-export function canonicalKey(expr: Expr, inputs: Inputs): string {
-  const value = withoutLosslessCasts(expr, inputs);
+function canonicalKey(value: Expr): string {
   const type = castType(value);
   if (!type || type.family === "other" || type.family === "structured") return canonical(value);
   return `${[type.family, type.scale, type.zone].join()}(${canonical(operand(value))})`;
+}
+
+/** The two put the same rows together, as `id` and `id::STRING` do. */
+export function sameKey(left: Expr, right: Expr, inputs: Inputs): boolean {
+  const a = withoutLosslessCasts(left, inputs);
+  const b = withoutLosslessCasts(right, inputs);
+  return a === b || isColumn(a) || isColumn(b) ? same(a, b) : canonicalKey(a) === canonicalKey(b);
 }
 
 /** `t.k = sought` finds the row that an INSERT of `inserted` made from the same source key. */
@@ -38,7 +43,7 @@ export function findsInserted(sought: Expr, inserted: Expr, column: Column, inpu
   if (asText && !areAlike(typeOf(a, inputs), typeOf(b, inputs))) return false;
   // Casts of one value to text can differ by what lies between: `n::STRING` and `n::NUMBER(9,2)::STRING`.
   if (asText && typeOf(a, inputs)?.family === "text" && (castType(a) ?? castType(b))) return false;
-  return canonicalKey(a, inputs) === canonicalKey(b, inputs);
+  return sameKey(a, b, inputs);
 }
 
 /** ON with `t.id::STRING = s.id::STRING` as `t.id = s.id::STRING`, where both match the same rows. */
@@ -55,6 +60,7 @@ export function withBareTargetKeys(on: Expr, inputs: Inputs): Expr {
       areAlike(typeOf(column, inputs), typeOf(castType(sought)?.family === "text" ? operand(sought) : sought, inputs));
     return spelledAlike || keepsValues(typeOf(column, inputs), type) ? infix("=", column, sought) : condition;
   };
+  if (!contains(on, (node) => castType(node) !== null)) return on;
   const conditions = conjuncts(on);
   const changed = conditions.map(bared);
   return changed.some((condition, index) => condition !== conditions[index]) ? and(changed) : on;

@@ -57,6 +57,7 @@ export class SymbolicRow {
 
   truth(condition: Expr): Truth {
     const expr = unbracket(condition);
+    if (expr.kind === "literal" && expr.type === "boolean") return constantOf(expr) === true;
     const decided = this.decide(expr);
     if (decided !== undefined) return decided;
     if (this.assignment.groups.isGroup(expr)) return this.group(expr);

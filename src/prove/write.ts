@@ -40,10 +40,12 @@ export interface Branch extends Flow {
 }
 
 export function mayFire(clause: Clause, branch: Branch, kind: Kind): boolean {
-  return [...branch.where, ...branch.after, clause.condition].every((condition) => {
-    const value = constantOf(viewOf(branch, kind)(condition));
+  const view = viewOf(branch, kind);
+  const mayHold = (condition: Expr): boolean => {
+    const value = constantOf(view(condition));
     return value === undefined || value === true;
-  });
+  };
+  return branch.where.every(mayHold) && mayHold(clause.condition) && branch.after.every(mayHold);
 }
 
 /** The clauses that can insert a row that is new in the source. */

@@ -125,6 +125,10 @@ function skipsNulls(
 }
 
 function asSum(column: Column, inserted: Expr, updated: Expr, inputs: Inputs): Fold | null {
+  const batch = totalOf(inserted);
+  const additive =
+    batch.terms.length > 0 && batch.terms.every(({ factors }) => factors.length === 1 && factors.every(isAdditive));
+  if (!additive || (column.type && !["number", "float"].includes(column.type.family))) return null;
   const stored = columnRef(column.name, TARGET);
   const isNullTest = (node: Expr): boolean =>
     node.kind === "operator" &&
@@ -133,11 +137,8 @@ function asSum(column: Column, inserted: Expr, updated: Expr, inputs: Inputs): F
   const untested = fold(updated, (node) =>
     isNullTest(node) && node.kind === "operator" ? literal(node.negated === true) : undefined,
   );
-  const [batch, total] = [totalOf(inserted), totalOf(untested)];
-  const additive =
-    batch.terms.length > 0 && batch.terms.every(({ factors }) => factors.length === 1 && factors.every(isAdditive));
-  if (!additive || !equal(total.terms, sum(batch.terms, factor(stored)))) return null;
-  if (column.type && !["number", "float"].includes(column.type.family)) return null;
+  const total = totalOf(untested);
+  if (!equal(total.terms, sum(batch.terms, factor(stored)))) return null;
 
   const tried = (a: Constant, b: Constant): Constant | undefined =>
     constantOf(
@@ -181,8 +182,8 @@ function asExtreme(column: Column, inserted: Expr, updated: Expr, inputs: Inputs
   const unknown = effectOfCast(aggregate, column.type, inputs) === "unknown";
   const fits = unknown ? [{ value: operand(aggregate), type: column.type }] : [];
   const strict = { kind: "extreme", notNull: causes([aggregate], inputs), nullIfEmptied: [], fits } as const;
-  const sides = [columnRef(column.name, TARGET), inserted].map(canonical).sort().join();
   if (isCall(unbracket(updated), NAMED_FOLDS[aggregate.name] ?? "") && !aggregate.distinct) {
+    const sides = [columnRef(column.name, TARGET), inserted].map(canonical).sort().join();
     return unbracket(updated).args.map(canonical).sort().join() === sides ? strict : null;
   }
   const [low, high]: Constant[] = type?.family === "boolean" ? [false, true] : [1, 2];

@@ -9,7 +9,7 @@ import { showsEveryChange } from "../../src/prove/change-source";
 import type { BoundAssumption } from "../../src/prove/derivation";
 import type { Keyed } from "../../src/prove/keyed";
 import { equal } from "../../src/prove/linear";
-import { and, literal, NULL } from "../../src/sql/expr/build";
+import { and, literal, NULL, TRUE } from "../../src/sql/expr/build";
 import { same } from "../../src/sql/expr/canonical";
 import { fold } from "../../src/sql/expr/fold";
 import { collect, constantOf } from "../../src/sql/expr/inspect";
@@ -33,6 +33,7 @@ export function clauseFor(
     counter !== undefined && (present ? isTotalOf(node, counter, keyed.write.inputs) : same(node, counter.inserted));
   for (const clause of present ? keyed.whenMatched : keyed.inserts) {
     const condition = keyed.when(clause);
+    if (condition === TRUE) return clause;
     const thresholds = collect([condition], (node) => isCount(node) || typeof constantOf(node) === "number").filter(
       (node) => !isCount(node),
     );
@@ -75,25 +76,24 @@ export function changeAssumptions(
   removesEmpty: boolean,
 ): BoundAssumption[] {
   const { branch, insert } = keyed;
-  const ofFolds = folds.map(({ kind, column }) => {
-    const [inserted = NULL, updated = NULL] = [insert, update].map((clause) =>
-      branch.trace(clause?.values.get(column.name.value) ?? NULL),
+  const valueIn = (clause: Clause | undefined, { column }: Folded): Expr =>
+    branch.trace(clause?.values.get(column.name.value) ?? NULL);
+  const signsOfFold = (entry: Folded) => signsOf(valueIn(insert, entry), branch);
+  const addsBatch = (entry: Folded): boolean =>
+    equal(
+      totalOf(valueIn(update, entry)).terms.filter(({ factors }) => !factors.some(readsTarget)),
+      totalOf(valueIn(insert, entry)).terms,
     );
-    const addsBatch = equal(
-      totalOf(updated).terms.filter(({ factors }) => !factors.some(readsTarget)),
-      totalOf(inserted).terms,
-    );
-    return kind === "sum" && addsBatch ? signsOf(inserted, branch) : null;
-  });
-  const signed = showsEveryChange(branch.changes) && folds.length > 0 && ofFolds.every((sign) => sign?.followsUpdates);
+  const sums = showsEveryChange(branch.changes) && folds.length > 0 && folds.every(({ kind }) => kind === "sum");
+  const signed = sums && folds.every((entry) => signsOfFold(entry).followsUpdates && addsBatch(entry));
   if (!signed || keyed.write.parts.length > 1 || !ignoresKind(keyed) || !insertsAlike(keyed))
     return [{ id: "source-insert-only" }];
   // The conditions and ratios were proved for inserted rows. That carries over if every sum in them subtracts too.
   const read = [...keyed.write.match, ...keyed.whenMatched.flatMap(exprsOfClause)];
-  const signs = [...ofFolds, ...read.flatMap((expr) => signsWithin(branch.trace(expr), branch))];
-  if (!signs.every((sign) => sign?.followsUpdates)) return [{ id: "source-insert-only" }];
+  const signs = [...folds.map(signsOfFold), ...read.flatMap((expr) => signsWithin(branch.trace(expr), branch))];
+  if (!signs.every((sign) => sign.followsUpdates)) return [{ id: "source-insert-only" }];
   const neverDeleted: BoundAssumption[] =
-    removesEmpty && signs.every((sign) => sign?.followsDeletes) ? [] : [{ id: "source-never-deleted" }];
+    removesEmpty && signs.every((sign) => sign.followsDeletes) ? [] : [{ id: "source-never-deleted" }];
   if (removesEmpty) return neverDeleted;
   // Without a DELETE, a group stays behind once its last row has left it, or left the filter.
   const filtered = branch.where.map(keyed.view).filter((filter) => !keyed.isFixed(filter));

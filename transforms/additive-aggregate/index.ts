@@ -117,16 +117,13 @@ export function additiveAggregate(keyed: Keyed): Derivation | Blocked {
   const roles = varying.filter((entry) => !labels.includes(entry));
   const ranked = byExtreme(keyed, varying);
   if (ranked) return ranked;
-  const folds = roles.flatMap((entry): Folded[] => {
-    const found =
-      entry.role === "combined" && entry.updated
-        ? foldOf(entry.column, entry.inserted, entry.updated, write.inputs)
-        : null;
-    return found && entry.updated ? [{ ...entry, ...found, updated: entry.updated }] : [];
-  });
-  const foldedColumns = new Set(folds.map(({ column }) => column));
+  const folds: Folded[] = [];
+  for (const { column, role, inserted, updated } of roles) {
+    const found = role === "combined" && updated && foldOf(column, inserted, updated, write.inputs);
+    if (found) folds.push({ column, role, inserted, updated, ...found });
+  }
   const notNull: Expr[] = [];
-  for (const entry of roles.filter(({ column }) => !foldedColumns.has(column))) {
+  for (const entry of roles.filter(({ column }) => !folds.some((fold) => fold.column === column))) {
     const needed = entry.role === "combined" ? asDerivedColumn(entry, folds, keyed) : null;
     if (!needed) return unfolded(entry, update, keyed);
     notNull.push(...needed);
@@ -146,21 +143,20 @@ export function additiveAggregate(keyed: Keyed): Derivation | Blocked {
       divided.inserted,
     );
 
-  const counters = folds.filter(({ kind, inserted }) => kind === "sum" && signsOf(inserted, branch).countsRows);
-  const fired = [undefined, ...counters]
-    .map((counter) => ({
-      regular: [1, 2].every(
-        (rows) =>
-          clauseFor(keyed, false, rows, counter) === keyed.insert &&
-          clauseFor(keyed, true, rows, counter) === (update ?? null),
-      ),
-      whenEmpty: clauseFor(keyed, true, 0, counter),
-    }))
-    .find(({ regular }) => regular);
-  if (!fired)
+  const firesRegularly = (counter?: Folded): boolean =>
+    [1, 2].every(
+      (rows) =>
+        clauseFor(keyed, false, rows, counter) === keyed.insert &&
+        clauseFor(keyed, true, rows, counter) === (update ?? null),
+    );
+  const isCounter = (entry: Folded): boolean =>
+    entry.kind === "sum" && signsOf(entry.inserted, branch).countsRows && firesRegularly(entry);
+  const isUnconditional = firesRegularly();
+  const counter = isUnconditional ? undefined : folds.find(isCounter);
+  if (!isUnconditional && !counter)
     return perBatch("A WHEN condition decides on the values of one batch, or on a total on its way.", write.clauses[0]);
 
-  const changes = changeAssumptions(keyed, folds, update, fired.whenEmpty?.action === "delete");
+  const changes = changeAssumptions(keyed, folds, update, clauseFor(keyed, true, 0, counter)?.action === "delete");
   const signed = !changes.some(({ id }) => id === "source-insert-only");
   notNull.push(...folds.flatMap((entry) => [...(entry.notNull ?? []), ...(signed ? entry.nullIfEmptied : [])]));
   // Every group of the whole table has rows, so only what the INSERT's condition asks of the key remains.

@@ -19,7 +19,7 @@ import type { Derivation } from "../../src/prove/derivation";
 import type { Keyed } from "../../src/prove/keyed";
 import { SymbolicRow, type TruthAssignment } from "../../src/prove/truth-assignments";
 import { or, TRUE } from "../../src/sql/expr/build";
-import { operand } from "../../src/sql/expr/inspect";
+import { contains, isColumn, operand } from "../../src/sql/expr/inspect";
 import { sqlText } from "../../src/sql/expr/rewrite";
 import type { Expr } from "../../src/sql/tree";
 import {
@@ -64,7 +64,9 @@ function attempt(keyed: Keyed, sorts: readonly Expr[], depth: number, inOrder: b
   const [updates, guard] = [new Updates(keyed), new Guard(keyed, sorts)];
   const seen = { removes: false, ignores: false };
   // A row that the filter keeps out never reaches the clauses.
-  const filters = keyed.branch.where.map(keyed.view).filter((filter) => overlap([filter], branchedOn(keyed)));
+  const filters = keyed.branch.where
+    .map(keyed.view)
+    .filter((filter) => contains(filter, isColumn) && overlap([filter], branchedOn(keyed)));
   const decides = ({ ifAbsent, ifPresent }: RowOutcomes, late: boolean, assignment: TruthAssignment): boolean => {
     if (ifAbsent) {
       if (!updates.writesRow(ifAbsent.clause, "insert")) return false;
@@ -85,33 +87,34 @@ function attempt(keyed: Keyed, sorts: readonly Expr[], depth: number, inOrder: b
       const guarded = readsTarget(condition) ? guard.decide(condition, assignment) : undefined;
       return guarded === undefined ? updates.decide(condition, assignment) : guarded;
     });
-    if ([given, ...filters].some((filter) => row.truth(filter) !== true)) return true;
+    if (row.truth(given) !== true || filters.some((filter) => row.truth(filter) !== true)) return true;
     const effects = { ifAbsent: keyed.effect(row, "insert", false), ifPresent: keyed.effect(row, "insert", true) };
     if (!decides(effects, late, assignment)) failed = effects;
     return !failed;
   });
-  return { updates, guard, inOrder, notNull, failed, ...seen };
+  return { updates, guard, inOrder, notNull, failed, removes: seen.removes, ignores: seen.ignores };
 }
 
 /** The proof that needs no `in-order`, if a guard makes one possible, or else the one that assumes it. */
-function bestProof(keyed: Keyed, sorts: readonly Expr[], given?: Expr): Proof & { readonly depth: number } {
+function bestProof(keyed: Keyed, sorts: readonly Expr[], given?: Expr): { proof: Proof; depth: number } {
   // The first attempts only find out how many of the sorts the guard compares.
   const first = attempt(keyed, sorts, 0, true, given);
-  if (!first.guard.depth) return { depth: 0, ...first };
-  const depth = Math.max(first.guard.depth, attempt(keyed, sorts, sorts.length, true, given).guard.depth);
+  if (!first.guard.depth) return { proof: first, depth: 0 };
+  const deepest = first.guard.depth < sorts.length ? attempt(keyed, sorts, sorts.length, true, given) : first;
+  const depth = Math.max(first.guard.depth, deepest.guard.depth);
   const guarded = attempt(keyed, sorts, depth, false, given);
-  return { depth, ...(guarded.notNull ? guarded : attempt(keyed, sorts, depth, true, given)) };
+  return { proof: guarded.notNull ? guarded : attempt(keyed, sorts, depth, true, given), depth };
 }
 
 /** Where a ranking lets a row through that fires no clause, it may be assumed that none has an unlisted operation. */
 function proofWithKnownValues(keyed: Keyed, sorts: readonly Expr[]) {
   const plain = bestProof(keyed, sorts);
-  for (const { condition, assumption } of plain.notNull || !keyed.ranking ? [] : listedValues(keyed)) {
-    const proof = bestProof(keyed, sorts, condition);
+  for (const { condition, assumption } of plain.proof.notNull || !keyed.ranking ? [] : listedValues(keyed)) {
+    const { proof, depth } = bestProof(keyed, sorts, condition);
     // Without a value that deletes, the list is a filter, and other values are to be expected.
-    if (proof.notNull && proof.removes) return { ...proof, known: [assumption] };
+    if (proof.notNull && proof.removes) return { proof, depth, known: [assumption] };
   }
-  return { ...plain, known: [] };
+  return { proof: plain.proof, depth: plain.depth, known: [] };
 }
 
 /** The UPDATE leaves out a column that rows are ranked or told apart by, which cannot be assumed to be stable. */
@@ -124,10 +127,8 @@ export function latestPerKey(keyed: Keyed, order: RowOrder | Blocked): Derivatio
   if (order.kind === "blocked") return attempt(keyed, [], 0, true).updates.blocker ?? order;
   const { write } = keyed;
   const { sorts, added } = order;
-  const { updates, guard, depth, inOrder, notNull, failed, removes, ignores, known } = proofWithKnownValues(
-    keyed,
-    sorts,
-  );
+  const { proof, depth, known } = proofWithKnownValues(keyed, sorts);
+  const { updates, guard, inOrder, notNull, failed, removes, ignores } = proof;
   if (!notNull || guard.depth > depth)
     return guard.blocker ?? updates.blocker ?? undecided(failed, Boolean(keyed.ranking));
   const latest = sorts[0] !== undefined && isDescending(sorts[0]);

@@ -48,10 +48,9 @@ function excludesNull(condition: Expr, value: Expr): boolean {
 }
 
 function nullable(keyed: Keyed, values: readonly Expr[], filters: readonly Expr[]): Expr[] {
-  const conditions = filters.flatMap((filter) => conjuncts(keyed.view(filter)));
-  return values.filter(
-    (value) => mayBeNull(value, keyed.write.inputs) && !conditions.some((condition) => excludesNull(condition, value)),
-  );
+  const excludes = (value: Expr) => (filter: Expr) =>
+    conjuncts(keyed.view(filter)).some((condition) => excludesNull(condition, value));
+  return values.filter((value) => mayBeNull(value, keyed.write.inputs) && !filters.some(excludes(value)));
 }
 
 const TEXT = parseDataType("VARCHAR");
@@ -71,13 +70,14 @@ function nullableKey(keyed: Keyed): Expr[] {
     ...keyed.branch.after,
     ...(keyed.inserts.length === 1 ? [keyed.insert.condition] : []),
   ];
-  const plain = keyed.key.flatMap(({ column, value, nullSafe }) => {
+  const plain: Expr[] = [];
+  for (const { column, value, nullSafe } of keyed.key) {
     const sought = keyed.view(value);
     const type = typeOf(sought, keyed.write.inputs);
     // Storing makes a JSON null NULL, and so one key with an absent value, even where ON matches NULLs.
     const stored = type?.family === "variant" ? asStored(sought, type, column.type) : sought;
-    return nullSafe && stored === sought ? [] : [stored];
-  });
+    if (!nullSafe || stored !== sought) plain.push(stored);
+  }
   return nullable(keyed, plain, filters);
 }
 
@@ -104,6 +104,7 @@ export function comparisonAssumptions({ type }: Column, value: Expr, inputs: Inp
 
 /** The SELECT cannot repeat the cast into a column whose type the input does not show, so it must change nothing. */
 export function untypedColumnAssumptions(write: Write, made: readonly BoundAssumption[]): BoundAssumption[] {
+  if (write.columns.every(({ type }) => type)) return [];
   const [insert] = insertsOfNewRows(write);
   const fitted = made.flatMap(({ id, exprs = [], details }) => (id === "no-rounding" && !details?.[0] ? exprs : []));
   const values = write.columns.flatMap(({ name, type }) => (type ? [] : (insert?.values.get(name.value) ?? [])));

@@ -23,17 +23,21 @@ export interface OverTable {
   readonly rewrite: (expr: Expr) => Expr;
 }
 
-export const remaining = (conditions: readonly Expr[]): Expr[] =>
-  conditions.flatMap(conjuncts).filter((condition) => constantOf(condition) !== true);
+export function remaining(conditions: readonly Expr[]): Expr[] {
+  const parts: Expr[] = [];
+  for (const condition of conditions) parts.push(...conjuncts(condition));
+  return parts.filter((part) => constantOf(part) !== true);
+}
 
 /** What a ranking's window function gives for a partition of one row. */
 const alone = (window: Expr): Expr => (isCall(window, "MIN", "MAX") ? operand(window) : literal(1));
+const unranked = (node: Expr): Expr | undefined => (isWindowCall(node) ? alone(node) : undefined);
 
 function blockOverTable(block: Block, options: Options): Block {
   const parts = block.inputs.map((input) => overTable(input, options));
   const rewrite = (expr: Expr): Expr => {
-    const folded = parts.reduce((sofar, part) => part.rewrite(sofar), expr);
-    return options.unranked ? fold(folded, (node) => (isWindowCall(node) ? alone(node) : undefined)) : folded;
+    for (const part of parts) expr = part.rewrite(expr);
+    return options.unranked ? fold(expr, unranked) : expr;
   };
   const mapped = mapBlock({ ...block, inputs: parts.map(({ input }) => input) }, rewrite);
   const [where, having, qualify] = [remaining(mapped.where), remaining(mapped.having), remaining(mapped.qualify)];
@@ -43,22 +47,25 @@ function blockOverTable(block: Block, options: Options): Block {
     : { ...mapped, distinct, where, having, qualify };
 }
 
+/** The input, with constants in place of some of its columns. */
+function folding(input: FromInput, valueOf: (name: string) => Expr | undefined): OverTable {
+  const replacement = (node: Expr): Expr | undefined =>
+    node.kind === "column" && node.binding === input.id ? valueOf(node.name.value) : undefined;
+  return { input, rewrite: (expr) => fold(expr, replacement) };
+}
+
 export function overTable(input: FromInput, options: Options): OverTable {
-  const folding = (changed: FromInput, value: (name: string) => Expr | undefined): OverTable => ({
-    input: changed,
-    rewrite: (expr) =>
-      fold(expr, (node) => (node.kind === "column" && node.binding === input.id ? value(node.name.value) : undefined)),
-  });
   if (!carriesStream(input)) return { input, rewrite: (expr) => expr };
   if (input.source.kind === "table") return folding(input, (name) => metadataValue(name, "insert"));
   const before = blocksOf(input);
   const blocks = before.map((block) => blockOverTable(block, options));
-  return folding(withBlocks(input, blocks), (name) => {
-    const position = positionOf(input, name) ?? -1;
-    const [first, ...others] = blocks.flatMap(({ items }) => items[position]?.expr ?? []);
-    const became = first && first !== before[0]?.items[position]?.expr && constantOf(first) !== undefined;
-    return became && others.every((other) => same(other, first)) ? first : undefined;
+  const constants = new Map<string, Expr>();
+  blocks[0]?.items.forEach(({ name, expr }, position) => {
+    const became = expr !== before[0]?.items[position]?.expr && constantOf(expr) !== undefined;
+    if (!became || positionOf(input, name.value) !== position) return;
+    if (blocks.every(({ items }) => same(items[position]?.expr ?? expr, expr))) constants.set(name.value, expr);
   });
+  return folding(withBlocks(input, blocks), (name) => constants.get(name));
 }
 
 const holds = (input: FromInput, id: number | undefined): boolean =>
@@ -85,6 +92,7 @@ function expose(input: FromInput, refs: readonly ExprOf<"column">[]): { input: F
 
 /** Passes the columns of the tables at the bottom up through the subqueries, for expressions that need them on top. */
 export function exposed(input: FromInput, exprs: readonly Expr[]): OverTable {
+  if (!exprs.length) return { input, rewrite: (expr) => expr };
   const result = expose(input, columnsIn(...exprs));
   const lift = (node: Expr): Expr | undefined =>
     node.kind === "column" ? result.outer.get(canonical(node)) : undefined;

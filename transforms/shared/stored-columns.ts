@@ -8,7 +8,7 @@ import { typeOf } from "../../src/ir/types";
 import { mergeSubqueries } from "../../src/normalize/merge-subqueries";
 import type { Write } from "../../src/prove/write";
 import { NULL } from "../../src/sql/expr/build";
-import { columnsIn, constantOf } from "../../src/sql/expr/inspect";
+import { collect, constantOf } from "../../src/sql/expr/inspect";
 import { sqlText } from "../../src/sql/expr/rewrite";
 import type { Expr } from "../../src/sql/tree";
 import { exposed } from "./over-table";
@@ -24,34 +24,29 @@ export interface Output {
 
 /** The outputs as they would be stored, given the value that the statement has for each column. */
 export function storedItems(outputs: readonly Output[], valueOf: (output: Output) => Expr, inputs: Inputs): Item[] {
-  const stored = new Map<string, Item>();
-  const readBack = new Map<string, () => Expr>();
-  const write = (column: Column, value: Expr): void => {
-    stored.set(column.name.value, itemOf(column.name, asStored(value, typeOf(value, inputs), column.type)));
-    readBack.set(column.name.value, () => asReadBack(value, column, inputs));
+  const values = outputs.map((output) => (output.derived ? undefined : valueOf(output)));
+  const readBack = (name: string): Expr | undefined => {
+    const position = outputs.findIndex(({ column }) => column.name.value === name);
+    const [output, value] = [outputs[position], values[position]];
+    return output && value && asReadBack(value, output.column, inputs);
   };
-  for (const output of outputs) if (!output.derived) write(output.column, valueOf(output));
-  for (const { column, derived } of outputs)
-    if (derived)
-      write(
-        column,
-        overValues(derived, (name) => readBack.get(name)?.()),
-      );
-  return outputs.flatMap(({ column }) => stored.get(column.name.value) ?? []);
+  return outputs.map(({ column, derived = "" }, position) => {
+    const value = (values[position] ??= overValues(derived, readBack));
+    return itemOf(column.name, asStored(value, typeOf(value, inputs), column.type));
+  });
 }
 
 /** The parts of a UNION ALL agree in their types, so that none is coerced to another's. */
 export function haveOneType(input: FromInput, inputs: Inputs): boolean {
   const blocks = blocksOf(input);
+  if (blocks.length < 2) return true;
   const typeAt = (expr: Expr): string => {
     const type = typeOf(expr, inputs);
     return type ? [type.family, type.scale, type.zone].join() : sqlText(expr);
   };
   const values = (position: number): Expr[] =>
     blocks.flatMap(({ items }) => items[position]?.expr ?? []).filter((expr) => constantOf(expr) !== null);
-  return (
-    blocks.length < 2 || (blocks[0]?.items ?? []).every((_, position) => new Set(values(position).map(typeAt)).size < 2)
-  );
+  return (blocks[0]?.items ?? []).every((_, position) => new Set(values(position).map(typeAt)).size < 2);
 }
 
 /** With `perPart`, a row-by-row SELECT over a UNION ALL is written as the UNION ALL of that SELECT over each part. */
@@ -78,9 +73,10 @@ export function storedQuery(query: Block, outputs: readonly Output[], write: Wri
   const [source = write.source] = query.inputs;
   const { input, rewrite } = exposed(
     source,
-    outputs.flatMap(({ value }) => value ?? []),
+    outputs.map(({ value }) => value).filter((value) => value !== undefined),
   );
-  const values = new Map(query.items.map(({ name, expr }) => [name.value, expr]));
+  const values = new Map<string, Expr>();
+  for (const { name, expr } of query.items) values.set(name.value, expr);
   const valueOf = ({ column, value }: Output): Expr =>
     value ? rewrite(value) : (values.get(column.name.value) ?? NULL);
   const { where, qualify, distinct } = query;
@@ -88,10 +84,11 @@ export function storedQuery(query: Block, outputs: readonly Output[], write: Wri
   return selectFrom(input, storedItems(outputs, valueOf, write.inputs), perPart, { where, qualify, distinct });
 }
 
+const isRowId = (node: Expr): boolean => node.kind === "column" && node.name.value === ROW_ID;
+
 export function readsRowId(blocks: readonly Block[]): boolean {
   return blocks.some(
     (block) =>
-      columnsIn(...exprsOfBlock(block)).some(({ name }) => name.value === ROW_ID) ||
-      block.inputs.some((input) => readsRowId(blocksOf(input))),
+      collect(exprsOfBlock(block), isRowId).length > 0 || block.inputs.some((input) => readsRowId(blocksOf(input))),
   );
 }

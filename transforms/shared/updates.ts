@@ -16,19 +16,20 @@ import { collect, columnsIn, contains, findNode, isCall, isOperator, isWindowCal
 import { sqlText } from "../../src/sql/expr/rewrite";
 import { idOf } from "../../src/sql/names";
 import type { Expr } from "../../src/sql/tree";
+import { ensure } from "../../src/util/collections";
 import { fitsAssumption } from "./assumptions";
 
 /** A window function sees one batch, so the only one allowed picks one row for each key, and only that is written. */
 export function rowByRowBlocker(keyed: Keyed): Blocked | null {
   const { write, ranking } = keyed;
-  const window = write.clauses
-    .flatMap(({ values }) => [...values.values()])
-    .map((value) => findNode(keyed.view(value), isWindowCall))
-    .find(Boolean);
-  if (window) {
-    const picks = isCall(window, "FIRST_VALUE", "LAST_VALUE");
-    const instead = picks ? " If it picks one row for each key, QUALIFY ROW_NUMBER() in its place is rewritten." : "";
-    return perBatch(`It stores ${sqlText(window)}, which sees one batch at a time.${instead}`, window);
+  for (const { values } of write.clauses) {
+    for (const value of values.values()) {
+      const window = findNode(keyed.view(value), isWindowCall);
+      if (!window) continue;
+      const picks = isCall(window, "FIRST_VALUE", "LAST_VALUE");
+      const instead = picks ? " If it picks one row for each key, QUALIFY ROW_NUMBER() in its place is rewritten." : "";
+      return perBatch(`It stores ${sqlText(window)}, which sees one batch at a time.${instead}`, window);
+    }
   }
   if (ranking === "other") return perBatch("It filters on a window that does not just pick one row for each key.");
   const onTarget = write.match.find(readsTarget);
@@ -50,20 +51,14 @@ export class Updates {
   /** The last value or condition that could not be proved, to report if the proof fails. */
   blocker: Blocked | null = null;
   private readonly tests = new Map<string, ChangeTest | null>();
-  private readonly verdicts = new Map<Clause, Map<Kind, boolean>>();
+  private readonly verdicts = new Map<readonly ColumnRole[], boolean>();
 
   constructor(private readonly keyed: Keyed) {}
 
   /** The clause leaves the row as the INSERT would have written it, `kept` columns aside. */
   writesRow(clause: Clause, kind: Kind): boolean {
-    const known = this.verdicts.get(clause) ?? new Map<Kind, boolean>();
-    this.verdicts.set(clause, known);
-    if (!known.has(kind))
-      known.set(
-        kind,
-        this.keyed.roles(clause, kind).every((role) => this.account(role, clause)),
-      );
-    return known.get(kind) === true;
+    const roles = this.keyed.roles(clause, kind);
+    return ensure(this.verdicts, roles, () => roles.every((role) => this.account(role, clause)));
   }
 
   private account(entry: ColumnRole, clause: Clause): boolean {
