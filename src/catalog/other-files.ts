@@ -1,14 +1,18 @@
 /** Searches the files whose format is not read, such as Python or shell, for tasks and for writes. */
 import { idOf, lastPart, type Name } from "../sql/names";
 import { words } from "../util/collections";
-import { namesAfter, searchText } from "./bodies/text-search";
+import { pattern } from "./bodies/name-patterns";
+import { searchText, usesIn } from "./bodies/text-search";
 import type { EstateDraft } from "./estate";
 import type { Linked } from "./link";
 import { NameIndex } from "./names/name-index";
 import { noContext } from "./names/scopes";
 import type { OtherFile, WriteVerb } from "./types";
 
-const CREATE_TASK = String.raw`(?:create|define) (?:or \w+ )?(?:[{$<%][^\n]{0,40}? )?task (?:if not exists )?`;
+const CREATE_TASK = pattern(
+  String.raw`(?:create|define) (?:or \w+ )?(?:[{$<%][^\n]{0,40}? )?task (?:if not exists )?@`,
+);
+const ACTS_ON_TASK = pattern("(?:alter|execute|drop) task (?:if exists )?@");
 /** Where the SQL of a task surely ends, in a string of any language. */
 const TASK_TEXT = /\b(?:create|define)\s+(?:or\s+\w+\s+)?task\s[^]*?(?=;|"""|'''|"\s*\)|\bcreate\s|$)/gi;
 /** A task whose name is computed, or that is defined without SQL: by Terraform, Pulumi, or Snowflake's Python API. */
@@ -18,8 +22,10 @@ const TASK_OBJECT =
 const NO_NAMES = words("TO FOR THAT WHICH THE A AND IS FAILED STATEMENT STATEMENTS PRIVILEGE");
 const ADDING: readonly WriteVerb[] = ["insert", "load"];
 
-const tasksAfter = (pattern: string, text: string): Name[] =>
-  namesAfter(pattern, text).filter((name) => !NO_NAMES.has(idOf(name)));
+const tasksAfter = (lead: RegExp, text: string): Name[] =>
+  usesIn(text, lead, noContext(""))
+    .map(({ name }) => name)
+    .filter((name) => !NO_NAMES.has(idOf(name)));
 
 const wordsIn = (text: string): string[] =>
   text
@@ -39,22 +45,26 @@ function someOf(verb: string, names: readonly Name[]): string[] {
   return ids.length ? [`${verb} ${ids.slice(0, 3).join(", ")}${more}`] : [];
 }
 
-/** Each file that matters becomes a problem. Its writes become doubts, or rivals where a task of its own makes them. */
-export function searchOtherFiles(files: Iterable<OtherFile>, estate: EstateDraft, linked: Linked): void {
-  const { tasks, resolver, accesses } = linked;
+function soughtIn(estate: EstateDraft, { tasks, accesses }: Linked) {
   const read = new Set(estate.mentions.map(({ scope }) => scope.file));
-  const isKnown = indexOf(tasks.map(({ name }) => name));
   const targets = accesses.targets().map(({ name }) => name);
   const sources = [...estate.streamSources.keys()].map(({ source }) => source.name);
-  const [isTarget, isSource] = [indexOf(targets), indexOf(sources)];
   // The search for writes is slow, so it is kept for the files that hold a word of some table's name.
   const tableWords = new Set([...targets, ...sources].flatMap((name) => wordsIn(lastPart(name).value)));
   // A plain word such as LOAD names a task only after TASK.
   const distinctive = new Map(
     tasks.flatMap(({ name }) => (lastPart(name).value.includes("_") ? [[lastPart(name).value, name]] : [])),
   );
+  const [isKnown, isTarget, isSource] = [indexOf(tasks.map(({ name }) => name)), indexOf(targets), indexOf(sources)];
+  return { read, isKnown, isTarget, isSource, tableWords, distinctive };
+}
 
+/** Each file that matters becomes a problem. Its writes become doubts, or rivals where a task of its own makes them. */
+export function searchOtherFiles(files: Iterable<OtherFile>, estate: EstateDraft, linked: Linked): void {
+  const { resolver, accesses } = linked;
+  let sought;
   for (const file of files) {
+    const { read, isKnown, isTarget, isSource, tableWords, distinctive } = (sought ??= soughtIn(estate, linked));
     const { text, isProse } = file;
     const scope = noContext(file.path);
     if (read.has(file.path) && !file.part) continue;
@@ -64,7 +74,7 @@ export function searchOtherFiles(files: Iterable<OtherFile>, estate: EstateDraft
     const named = isProse
       ? []
       : [
-          ...(hasTask ? tasksAfter(String.raw`(?:alter|execute|drop) task (?:if exists )?`, text) : []),
+          ...(hasTask ? tasksAfter(ACTS_ON_TASK, text) : []),
           ...own.map((word) => distinctive.get(word)).filter((name) => !!name),
         ].filter((name) => !defined.some((other) => lastPart(other).value === lastPart(name).value));
     const writesIn = (code: string) =>

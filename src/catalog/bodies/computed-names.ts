@@ -4,7 +4,7 @@ import { distinctBy } from "../../util/collections";
 import type { Use } from "../estate";
 import { noContext } from "../names/scopes";
 import type { Scope } from "../types";
-import { COMPUTED, GAP, PART, QUOTE } from "./name-patterns";
+import { COMPUTED, GAP, matchesOf, PART, QUOTE } from "./name-patterns";
 
 const JOIN = String.raw`\s*(?:\+|\|\|)\s*`;
 /** A concatenation, an interpolation, a bind or format mark, or the end of a literal that is added to elsewhere. */
@@ -40,7 +40,7 @@ interface ComputedName {
 }
 
 export function literalsIn(code: string): string[] {
-  return [...code.matchAll(LITERAL)].map(({ 1: value = "" }) => value);
+  return matchesOf(code, LITERAL).map(({ 1: value = "" }) => value);
 }
 
 /** What is assigned to the variable, as written. Null if it also gets values in another way. */
@@ -75,7 +75,7 @@ export function useOf(written: string, scope: Scope): Use[] {
 
 /** The names at the matches of a pattern that ends in `HOLED_NAME`. Holes with the same text around them give one. */
 export function computedNames(text: string, regex: RegExp, scope: Scope, around: SurroundingCode): ComputedName[] {
-  const holes = [...text.matchAll(regex)].map(({ 1: lead = "", 2: variable = "", 3: after = "" }) => {
+  const holes = matchesOf(text, regex).map(({ 1: lead = "", 2: variable = "", 3: after = "" }) => {
     const before = lead.replace(COMPUTED_PART, ".");
     return { before, variable, after, shape: `${before} ${after}` };
   });

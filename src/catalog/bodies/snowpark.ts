@@ -1,6 +1,7 @@
 /** The tables that calls of Snowpark write. */
 import type { WriteVerb } from "../types";
 import { ANY_CHANGE } from "./effects";
+import { matchesOf } from "./name-patterns";
 
 const CALL = /(?:\b(save_?as_?table|copy_into_table)|\b(write_pandas)|\.table)\(/gi;
 /** These methods return no Table, and only a Table can be updated, merged into or deleted from. */
@@ -41,7 +42,7 @@ export function snowparkWrites(text: string): SnowparkWrite[] {
   const changes = text.includes(".merge(")
     ? ANY_CHANGE
     : ANY_CHANGE.slice(1).filter((verb) => text.includes(`.${verb}(`));
-  return [...text.matchAll(CALL)].flatMap(({ 0: call, 1: saves, 2: pandas, index }) => {
+  return matchesOf(text, CALL).flatMap(({ 0: call, 1: saves, 2: pandas, index }) => {
     const onlyReads = ONLY_READS.test(text.slice(index, index + MAX_CALL));
     const verbs = saves || pandas ? (["insert", "replace"] as const) : onlyReads ? [] : changes;
     const args = verbs.length ? itemsIn(text.slice(index + call.length, index + MAX_CALL)) : [];

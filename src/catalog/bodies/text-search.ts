@@ -6,7 +6,7 @@ import { noContext } from "../names/scopes";
 import type { Scope, WriteVerb } from "../types";
 import { computedNames, HOLED_NAME, literalsIn, useOf, type SurroundingCode } from "./computed-names";
 import { ANY_CHANGE, together, type TableEffects } from "./effects";
-import { pattern } from "./name-patterns";
+import { matchesOf, pattern } from "./name-patterns";
 import { snowparkWrites } from "./snowpark";
 
 /** Finds the name after some words, as it is written or as it is computed. */
@@ -22,7 +22,7 @@ const place = (written: string, computed = written): Place => ({
 });
 
 /** Neither the clause of a MERGE, nor the word in a message. */
-const COMPUTED_UPDATE = String.raw`(?=update)(?<!then\s+)update (?=[^]{0,2000}?\bset\b)@`;
+const COMPUTED_UPDATE = String.raw`update(?<!then\s+update) (?=[^]{0,2000}?\bset\b)@`;
 const WRITES: readonly (readonly [Place, readonly WriteVerb[] | "merge"])[] = [
   [place("(?:insert|(?:insert all|then|else)) into @"), ["insert"]],
   [place(`(?:insert|merge|delete|truncate) (?:${TEMPLATE.replaceAll(" ", "\\s")}) (?:into|from|table) @`), ["replace"]],
@@ -41,20 +41,15 @@ const FURTHER_INTO = place("into @");
 /** The tables that stand before another in a FROM list, with their aliases. */
 const LISTED = String.raw`[\w."$]+(?: \w+){0,2}\s*,\s*`;
 const READ = place(
-  String.raw`(?:(?:from|join|using|replace stream|table \S+ clone) |(?<=\bfrom (?:${LISTED}){1,8})|table\(\s*f?['"])@`,
+  String.raw`(?:(?:from|join|using|replace stream|table \S+ clone) |\b(?<=\bfrom (?:${LISTED}){1,8})|table\(\s*f?['"])@`,
 );
 const CALL = pattern(String.raw`call(?: |\(\s*f?['"])@`);
 
-function usesIn(text: string, regex: RegExp, scope: Scope): Use[] {
-  return [...text.matchAll(regex)].flatMap(({ 1: computed, 2: written = "" }) => {
+export function usesIn(text: string, regex: RegExp, scope: Scope): Use[] {
+  return matchesOf(text, regex).flatMap(({ 1: computed, 2: written = "" }) => {
     const name: Name | null = RESERVED.has(written.toUpperCase()) ? null : parseName(written);
     return name ? [{ name, scope: computed ? noContext(scope.file) : scope }] : [];
   });
-}
-
-/** The names that follow the words of a pattern. */
-export function namesAfter(words: string, text: string): Name[] {
-  return usesIn(text, pattern(`${words}@`), noContext("")).map(({ name }) => name);
 }
 
 /** The names that stand where a text reads a table. */
@@ -64,7 +59,7 @@ export function readsIn(text: string, scope: Scope): Use[] {
 
 /** The procedures that a text calls, each with the strings that follow on its line. */
 export function callsIn(text: string, scope: Scope): (Use & { readonly strings: string[] })[] {
-  return [...text.matchAll(CALL)].flatMap(({ 0: call, index }) => {
+  return matchesOf(text, CALL).flatMap(({ 0: call, index }) => {
     const [rest = ""] = text.slice(index + call.length, index + call.length + 300).split(/[;\n]/);
     // "call" is an everyday word in comments.
     if (!/^\s*\(|^['"]/.test(rest)) return [];
@@ -97,7 +92,9 @@ export function searchText(code: string, scope: Scope, surroundings: Partial<Sur
   };
   const multiInsert = /\binsert\s+(overwrite\s+)?(all|first)\s+(?!by\b)/i.exec(text);
   const effects = together([
-    ...WRITES.map(([at, verbs]) => writesAt(text, at, verbs === "merge" ? mergeVerbs(text) : verbs)),
+    ...WRITES.filter(([{ written, computed }]) => text.search(written) >= 0 || text.search(computed) >= 0).map(
+      ([at, verbs]) => writesAt(text, at, verbs === "merge" ? mergeVerbs(text) : verbs),
+    ),
     ...(multiInsert ? [writesAt(text, FURTHER_INTO, [multiInsert[1] ? "replace" : "insert"])] : []),
     ...snowparkWrites(text).map(({ target, verbs }) => writesAt(target, ALONE, verbs)),
   ]);
