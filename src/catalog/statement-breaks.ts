@@ -1,8 +1,9 @@
 /** Tells where a statement ends when no semicolon does. */
 import { keywordOf } from "../sql/head";
-import { matchesAt, type Token } from "../sql/tokens";
+import { endOf, matchesAt, type Token } from "../sql/tokens";
 import { words } from "../util/collections";
 import { blockEnd, startsBlock, startsTask } from "./block-end";
+import { allBut } from "./skimming";
 
 const OBJECT = String.raw`(?:(?:dynamic|external|iceberg|materialized)\s+)?(?:${[
   ...words("table task stream view schema database procedure function pipe stage warehouse session role user sequence"),
@@ -30,6 +31,16 @@ const BEFORE_PRIVILEGE = words("GRANT REVOKE , FOR CALLER");
 const BEFORE_NAME = words("( , . : SELECT");
 const BEFORE_SELECT = words("INSERT WITH UNION EXCEPT MINUS INTERSECT EXPLAIN THEN");
 const WITHOUT_SELECT = words("SELECT MERGE CALL");
+
+/** The words that may start a statement or a block, or bear on what follows them. */
+const IDLE_TOKENS = allBut([
+  ...OPENINGS.keys(),
+  ...BEFORE_SELECT,
+  ...WITHOUT_SELECT,
+  ...words("CREATE AS FOR CALLER PROCEDURE BEGIN DECLARE"),
+]);
+/** TASK is a kind of object only among so many first tokens. */
+const HEAD_LENGTH = 8;
 
 /** Takes a statement's tokens one by one, and tells whether the next starts another statement or a block. */
 export class StatementBreaks {
@@ -69,12 +80,19 @@ export class StatementBreaks {
     return mayStart && startsBlock(this.text, token) ? blockEnd(this.text, token, this.isTask) : undefined;
   }
 
+  /** Takes all the tokens from here on that decide nothing, and gives the end of the last. */
+  skim(from: number): number {
+    const end = this.count < HEAD_LENGTH ? from : endOf(IDLE_TOKENS, this.text, from);
+    if (end > from) this.previous = "";
+    return end;
+  }
+
   take(token: Token): void {
     const { key, kind } = token;
     if (key === "(") this.depth++;
     else if (key === ")") this.depth = Math.max(0, this.depth - 1);
     else if (this.depth === 0 && kind === "word") {
-      if (this.count < 8 && !this.sawAs && keywordOf(token) === "TASK") this.isTask = true;
+      if (this.count < HEAD_LENGTH && !this.sawAs && keywordOf(token) === "TASK") this.isTask = true;
       else if (key === "PROCEDURE") this.isRoutine = true;
       else if (WITHOUT_SELECT.has(key)) this.maySelect = this.inWith = false;
       else if (BEFORE_SELECT.has(key) || (key === "AS" && !this.sawAs)) this.maySelect = true;

@@ -34,11 +34,11 @@ function unclosed(text: string, first: Token, end: number, verb: string | null =
 
 /** Where a definition starts inside a quote that somebody forgot to close: its closing mark really opens another. */
 function swallowedDefinition(text: string, token: Token): number | null {
-  const found = token.text.includes("\n") ? token.text.search(DEFINITION_LINE) : -1;
-  if (found < 0) return null;
   const opens =
-    /\w/.test(text.charAt(token.end)) || /(\bas|\bimmediate|[=(])\s*(['"]|\$\$)$/i.test(token.text.slice(-200));
-  return opens ? token.start + found : null;
+    token.text.includes("\n") &&
+    (/\w/.test(text.charAt(token.end)) || /(\bas|\bimmediate|[=(])\s*(['"]|\$\$)$/i.test(token.text.slice(-200)));
+  const found = opens ? token.text.search(DEFINITION_LINE) : -1;
+  return found < 0 ? null : token.start + found;
 }
 
 /** A block with no END gives way to the next definition at the margin. */
@@ -47,7 +47,7 @@ function brokenBlockEnd(text: string, from: number): number {
   return MARGIN_DEFINITION.exec(text)?.index ?? text.length;
 }
 
-function statementAt(text: string, first: Token): StatementRange {
+function statementAt(text: string, first: Token, skims = true): StatementRange {
   const breaks = new StatementBreaks(text, first.key);
   const closedAt = (end: number, outerEnd: number): StatementRange => ({
     verb: first.key,
@@ -65,6 +65,8 @@ function statementAt(text: string, first: Token): StatementRange {
 
     if (kind === "string" || kind === "quoted" || kind === "broken") {
       if (matchesAt(CONTRACTION, text, start)) {
+        // A line may have ended in what was skimmed.
+        if (skims) return statementAt(text, first, false);
         return endOfLineBefore
           ? unclosed(text, first, endOfLineBefore)
           : unclosed(text, first, lineEnd(text, start), null);
@@ -83,6 +85,7 @@ function statementAt(text: string, first: Token): StatementRange {
       end = next.end;
     }
     breaks.take(token);
+    if (skims) end = breaks.skim(end);
   }
   return unclosed(text, first, end);
 }
