@@ -8,12 +8,12 @@ import { ProcedureSearch } from "./bodies/procedure-search";
 import type { Run } from "./bodies/run";
 import { readsIn } from "./bodies/text-search";
 import { lifecyclePolicyIn } from "./ddl/governance";
-import type { EstateDraft, OtherWriter, StreamDraft, StreamSource } from "./estate";
+import type { EstateDraft, OtherWriter, StreamDraft, StreamSource, Use } from "./estate";
 import { linkTasks } from "./link-tasks";
 import { keyOf } from "./names/name-index";
 import { qualify } from "./names/scopes";
 import { Resolver } from "./resolver";
-import type { Access, Relation, Table, Task } from "./types";
+import type { Access, Origin, Relation, Table, Task } from "./types";
 
 export interface Linked {
   readonly tasks: readonly Task[];
@@ -39,9 +39,11 @@ function linkStream(resolver: Resolver, stream: StreamDraft, named: StreamSource
 /** The steps of what may not be deployed are left out, so that no conversion takes one in. */
 function recordRun(accesses: Accesses, by: Access["by"], label: string, run: Run): void {
   const isUnsure = by.kind === "task" && by.task.supersededAt !== null;
+  const { temporary } = run;
+  const isPrivate = temporary.size ? (use: Use) => temporary.has(keyOf(qualify(use.name, use.scope))) : undefined;
   for (const { step, effects, scope } of run.actions) {
     const access = { by, label, location: step.location, step: isUnsure ? null : step };
-    accesses.record(access, effects, (use) => run.temporary.has(keyOf(qualify(use.name, use.scope))));
+    accesses.record(access, effects, isPrivate);
     if (step.text && scope && by.kind !== "script") accesses.recordQueries(access, step.text, scope);
   }
 }
@@ -95,15 +97,14 @@ function recordRoutines(context: BodyContext, accesses: Accesses, followed: Read
 
 function linkOnce(estate: EstateDraft, refused: ReadonlySet<Relation>, onTask: (index: number) => void): Linked {
   const resolver = new Resolver(estate, refused);
-  const context: BodyContext = { estate, resolver, called: new Set(), blocks: new Map() };
+  const context: BodyContext = { estate, resolver, called: new Set(), blocks: new Map(), readings: new Map() };
   for (const [stream, source] of estate.streamSources) {
     if (estate.relations.fileOf(stream) !== undefined) linkStream(resolver, stream, source);
   }
   const linked = linkTasks(context, onTask);
   const accesses = new Accesses(estate, resolver);
-  const mayLive = new Set(
-    estate.tasks.values().flatMap(({ alternatives }) => alternatives.map(({ origin }) => origin)),
-  );
+  const mayLive = new Set<Origin>();
+  for (const { alternatives } of estate.tasks.values()) for (const { origin } of alternatives) mayLive.add(origin);
   for (const { task, run } of linked) {
     if (run && (!task.supersededAt || mayLive.has(task.origin)))
       recordRun(accesses, { kind: "task", task }, `task ${idOf(task.name)}`, run);

@@ -10,7 +10,7 @@ import { startsBlock } from "../block-end";
 import { readAnonymousProcedure } from "../ddl/routines";
 import type { Procedure } from "../estate";
 import { readJavaScript } from "../javascript";
-import type { JsPlace, JsTry } from "../javascript/actions";
+import type { JsAction, JsPlace, JsTry } from "../javascript/actions";
 import { splitStatements } from "../statements";
 import type { Outline, Scope } from "../types";
 import { parseBlock } from "./blocks";
@@ -63,12 +63,22 @@ function followScript(run: Run, frame: Frame, sql: Snippet): void {
     followUnit(run, frame, sliceOf(sql, range));
 }
 
-function followJavaScript(run: Run, frame: Frame, body: Snippet): void {
+function actionsOf(run: Run, frame: Frame, body: Snippet): readonly JsAction[] {
   const values = [...frame.variables].map(
     ([name, { constant }]) =>
       [name, constant?.text?.text ?? /^\d+(\.\d+)?(?=$|::FLOAT$)/i.exec(constant?.sql ?? "")?.[0] ?? null] as const,
   );
-  const actions = readJavaScript(body, new Map(values), (text) => selectedName({ ...body, text }, run.task));
+  const readings = ensure(run.context.readings, body, () => new Map<string, readonly JsAction[]>());
+  const key = JSON.stringify(values);
+  let mayDependOnTask = false;
+  const answer = (text: string) => ((mayDependOnTask = true), selectedName({ ...body, text }, run.task));
+  const actions = readings.get(key) ?? readJavaScript(body, new Map(values), answer);
+  if (!mayDependOnTask) readings.set(key, actions);
+  return actions;
+}
+
+function followJavaScript(run: Run, frame: Frame, body: Snippet): void {
+  const actions = actionsOf(run, frame, body);
   const firstUnknown = actions.find(({ kind }) => kind === "procedural");
   const tries = new Map<JsTry, { inner: Outline[]; handler: Outline[] }>();
   const enter = (list: Outline[], { attempt, inHandler }: JsPlace): Outline[] => {
@@ -98,8 +108,10 @@ function followJavaScript(run: Run, frame: Frame, body: Snippet): void {
     }
   }
   marks.push(checkpointOf(run));
-  for (const [index, action] of [...actions.entries()].toReversed())
-    if (action.kind === "guard") judgeScriptGuard(run, frame, action, marks.slice(index));
+  for (let index = actions.length - 1; index >= 0; index--) {
+    const action = actions[index];
+    if (action?.kind === "guard") judgeScriptGuard(run, frame, action, marks.slice(index));
+  }
 }
 
 function followProcedure(run: Run, caller: Frame, procedure: Procedure, args: readonly Argument[] | null): void {
