@@ -5,7 +5,7 @@ import type { OpenWrite, TableEffects } from "./bodies/effects";
 import { readsIn } from "./bodies/text-search";
 import type { EstateDraft, Use } from "./estate";
 import { keyOf, NameIndex, type Fit } from "./names/name-index";
-import { isPattern } from "./names/patterns";
+import { isPattern, partKey } from "./names/patterns";
 import { folderOf } from "./names/places";
 import { isSnowflakes } from "./names/scopes";
 import type { Resolver } from "./resolver";
@@ -20,14 +20,20 @@ const MOST_ALIKE = 3;
 class AccessIndex<Entry extends Access> {
   readonly entries = new Map<Relation, Entry[]>();
   private readonly unbound = new NameIndex<Relation[]>();
-  private readonly all = new NameIndex<Relation[]>();
+  /** Each relation under the name that it had when it was added. Only an unbound name is looked for among all. */
+  private readonly named: { readonly name: Name; readonly relation: Relation }[] = [];
+  private readonly all = once(() => {
+    const index = new NameIndex<Relation[]>();
+    for (const { name, relation } of this.named) index.ensure(name, () => []).push(relation);
+    return index;
+  });
   private readonly answers = new Map<Relation, readonly Entry[]>();
 
   constructor(private readonly estate: EstateDraft) {}
 
   add(relation: Relation, entry: Entry): void {
     if (!this.entries.has(relation)) {
-      this.all.ensure(relation.name, () => []).push(relation);
+      this.named.push({ name: relation.name, relation });
       if (isUnbound(relation)) this.unbound.ensure(relation.name, () => []).push(relation);
     }
     append(this.entries, relation, entry);
@@ -35,12 +41,10 @@ class AccessIndex<Entry extends Access> {
 
   /** Thousands of tasks may ask about one log table, so the answer is kept. */
   of(relation: Relation, asker?: Task): readonly Entry[] {
-    const entries = ensure(this.answers, relation, () => {
-      const alike = this.alike(relation).flatMap(({ value, template }) => (template === "both" ? [] : value));
-      return [...new Set([relation, ...alike].flatMap((each) => this.entries.get(each) ?? []))];
-    });
-    const copies = asker ? this.estate.tasks.copiesOf(asker.name) : [];
-    if (!asker || (copies.length < 2 && !copies[0]?.alternatives.length)) return entries;
+    const entries = this.answers.get(relation) ?? this.answer(relation);
+    if (!asker || entries.every(({ by }) => by.kind !== "task" || by.task === asker)) return entries;
+    const copies = this.estate.tasks.copiesOf(asker.name);
+    if (copies.length < 2 && !copies[0]?.alternatives.length) return entries;
     const own = keyOf(asker.name);
     return entries.filter(({ by }) => by.kind !== "task" || by.task === asker || keyOf(by.task.name) !== own);
   }
@@ -52,8 +56,17 @@ class AccessIndex<Entry extends Access> {
       .flatMap((other) => (this.entries.get(other) ?? []).map((entry) => ({ name: other.name, entry })));
   }
 
+  private answer(relation: Relation): readonly Entry[] {
+    let entries = this.entries.get(relation) ?? [];
+    for (const { value, template } of this.alike(relation))
+      if (template !== "both") entries = entries.concat(value.flatMap((other) => this.entries.get(other) ?? []));
+    if (entries.length > 1) entries = [...new Set(entries)];
+    this.answers.set(relation, entries);
+    return entries;
+  }
+
   private alike(relation: Relation): Fit<Relation[]>[] {
-    const index = isUnbound(relation) ? this.all : this.unbound;
+    const index = isUnbound(relation) ? this.all() : this.unbound;
     return isSnowflakes(relation.name) ? [] : index.fitting(relation.name);
   }
 }
@@ -108,7 +121,9 @@ export class Accesses {
       const relations = binding ? this.reach(access, binding.value, binding.tied) : [resolver.undefinedAs(write)];
       for (const relation of relations) this.writes.add(relation, entry);
     }
-    for (const stream of new Set(reads.flatMap((use) => resolver.streamsUnder(use)))) {
+    const streams = new Set<Relation>();
+    for (const use of reads) for (const stream of resolver.streamsUnder(use)) streams.add(stream);
+    for (const stream of streams) {
       for (const copy of this.reach(access, stream, [stream])) this.consumers.add(copy, access);
     }
     if (isUnattended(access)) for (const open of effects.open ?? []) this.doubt(access, open);
@@ -133,7 +148,8 @@ export class Accesses {
   }
 
   doubtsAbout(relation: Relation): Doubt[] {
-    if (!this.suspected.entries.size && !this.unnamed.size && !isPattern(keyOf(relation.name))) return [];
+    const isTemplated = relation.name.some((part) => isPattern(partKey(part)));
+    if (!this.suspected.entries.size && !this.unnamed.size && !isTemplated) return [];
     const [database, schema] = [relation.name.slice(0, -2), relation.name.slice(0, -1)];
     const containers = new Set([[], [...database, ANY], schema, schema.slice(-1)].map(keyOf));
     return [
@@ -165,10 +181,9 @@ export class Accesses {
    * folders define it, unless those folders are environments.
    */
   private reach({ by, location }: Access, relation: Relation, tied: readonly Relation[]): readonly Relation[] {
-    const folder = folderOf(by.kind === "task" ? by.task.scope.file : location.file);
-    const isShared =
-      (by.kind === "task" || by.kind === "pipe") && relation.name.length === 3 && !this.environments.has(folder);
-    const copies = isShared ? this.estate.relations.copiesOf(relation.name) : null;
-    return copies?.length ? copies : tied;
+    if ((by.kind !== "task" && by.kind !== "pipe") || relation.name.length !== 3) return tied;
+    if (this.environments.has(folderOf(by.kind === "task" ? by.task.scope.file : location.file))) return tied;
+    const copies = this.estate.relations.copiesOf(relation.name);
+    return copies.length ? copies : tied;
   }
 }

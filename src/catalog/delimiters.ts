@@ -10,6 +10,7 @@ const LINE_END = /[ \t]*(?:--|[\r\n]|$)/y;
 /** The script with a semicolon for each such mark that ends a line. */
 export function withSemicolons(script: Script): Script {
   const { text } = script;
+  if (!/delimiter/i.test(text)) return script;
   const settings = [...text.matchAll(SETTING)];
   const edits: Edit[] = [];
   for (const [index, setting] of settings.entries()) {

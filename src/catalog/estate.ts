@@ -62,7 +62,8 @@ export interface Overloads<Routine> {
 }
 
 export function variantsOf<Routine>(routines: Namespace<Overloads<Routine>>, { name, scope }: Use): Routine[] {
-  return [...(routines.find(name, scope)?.variants.values() ?? [])];
+  const overloads = routines.find(name, scope);
+  return overloads ? [...overloads.variants.values()] : [];
 }
 
 /** A pipe, an alert, the body of an absent task, or a top-level statement, which may write a table. */

@@ -71,11 +71,14 @@ function inGraph(draft: TaskDraft, membership: Membership | undefined): TaskDraf
 }
 
 function streamsTested({ when, scope }: TaskDraft): Use[] {
-  return tokenize(when ?? "").flatMap(({ key }, index, tokens) => {
+  const tokens = tokenize(when ?? "");
+  const uses: Use[] = [];
+  tokens.forEach(({ key }, index) => {
     const literal = key === "SYSTEM$STREAM_HAS_DATA" ? tokens[index + 2] : undefined;
     const name = literal?.kind === "string" && parseName(stringValue(literal.text));
-    return name ? [{ name, scope }] : [];
+    if (name) uses.push({ name, scope });
   });
+  return uses;
 }
 
 /** Its procedures and the relations that it names, with all that stands behind their views and streams. */
@@ -113,13 +116,17 @@ function notesOn(
   }
   for (const { effects } of run?.actions ?? []) {
     for (const use of [...effects.writes, ...effects.reads]) {
-      const relation = resolver.resolve(use);
-      notes.push(resolver.bindingNote(use) ?? resolver.tieNote(use) ?? "");
-      if (relation.kind === "stream") notes.push(resolver.sourceNote(relation) ?? "");
+      const binding = resolver.bind(use);
+      // An undefined name is spelled as its first use spells it.
+      const relation = binding?.value ?? resolver.undefinedAs(use);
+      const note = resolver.noteOn(use, binding);
+      const onSource = relation.kind === "stream" && resolver.sourceNote(relation);
+      if (note) notes.push(note);
+      if (onSource) notes.push(onSource);
     }
   }
-  notes.push(...used.flatMap((object) => estate.notes.on(object)));
-  return [...new Set(notes)].filter(Boolean);
+  for (const object of used) notes.push(...estate.notes.on(object));
+  return notes.length > 1 ? [...new Set(notes)] : notes;
 }
 
 function linkTask(context: BodyContext, draft: TaskDraft, graph: TaskDraft | undefined, alone: TaskDraft): LinkedTask {
@@ -127,8 +134,11 @@ function linkTask(context: BodyContext, draft: TaskDraft, graph: TaskDraft | und
   const { name, scope, location, origin, options, body, problem, when, state, supersededAt } = draft;
   const run = body && followBody(context, body, scope, !supersededAt, name);
   const used = run && !notes.isEmpty ? [...objectsUsed(context.resolver, run)] : [];
-  const step = { kind: "unreadable", summary: "the task's definition", within: [], inHandler: false } as const;
-  const unreadable = problem ? [{ ...step, problem, location: problem.location }] : [];
+  const steps = run?.actions.map(({ step }) => step) ?? [];
+  if (problem) {
+    const summary = "the task's definition";
+    steps.unshift({ kind: "unreadable", summary, within: [], inHandler: false, problem, location: problem.location });
+  }
   const task: Task = {
     kind: "task",
     name,
@@ -147,12 +157,12 @@ function linkTask(context: BodyContext, draft: TaskDraft, graph: TaskDraft | und
     properties: without(options, ["WAREHOUSE", "SCHEDULE", "FINALIZE"]),
     state,
     body: body?.text ?? "",
-    steps: [...unreadable, ...(run?.actions.map(({ step }) => step) ?? [])],
+    steps,
     outline: (!problem && run?.outline) || [],
     supersededAt,
     neverCreated: draft.neverCreated,
     notes: notesOn(context, draft, run, used),
-    undecided: [alone, ...used].flatMap((object) => notes.undecided.get(object) ?? []),
+    undecided: [alone, ...used].map((object) => notes.undecided.get(object)).filter((found) => !!found),
   };
   return { task, run };
 }
@@ -163,8 +173,10 @@ export function linkTasks(context: BodyContext, onTask: (index: number) => void)
   const linked = new Map<TaskDraft, LinkedTask & { readonly complete: TaskDraft }>();
   for (const draft of estate.allTasks) {
     onTask(linked.size);
-    const complete = inGraph(draft, memberships.get(draft));
-    linked.set(draft, { complete, ...linkTask(context, complete, memberships.get(draft)?.graph, draft) });
+    const membership = memberships.get(draft);
+    const complete = inGraph(draft, membership);
+    const { task, run } = linkTask(context, complete, membership?.graph, draft);
+    linked.set(draft, { complete, task, run });
   }
   for (const { task, complete } of linked.values()) {
     const reference = (name: Name): Task["after"][number] => {

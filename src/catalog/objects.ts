@@ -3,6 +3,8 @@ import type { DataType } from "../sql/data-types";
 import type { Identifier } from "../sql/names";
 import type { Access, Column, Relation, Table, Task } from "./types";
 
+const UNGOVERNED: readonly string[] = [];
+
 /** A column with no constraint and no default. */
 export function plainColumn(name: Identifier, type: DataType | null): Column {
   return {
@@ -10,7 +12,7 @@ export function plainColumn(name: Identifier, type: DataType | null): Column {
     type,
     notNull: false,
     identity: false,
-    governance: [],
+    governance: UNGOVERNED,
     default: null,
     computed: null,
     collation: null,

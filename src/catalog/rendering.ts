@@ -25,7 +25,8 @@ function holds({ name, text }: JinjaTag, values: ReadonlyMap<string, string>): b
 
 /** Of each `{% if %}` that the values decide, only the content of the branch that runs is kept. */
 export function withBranchesChosen(script: Script, values: ReadonlyMap<string, string>): Script {
-  const jinja = new Jinja(values.size ? script.text : "");
+  if (!values.size) return script;
+  const jinja = new Jinja(script.text);
   // The file may give a variable another value.
   const own = jinja.tags.filter(({ name }) => ["set", "for", "with", "macro"].includes(name));
   const isOwn = (key: string) => own.some(({ text }) => text.toUpperCase().split(/\W+/).includes(key));

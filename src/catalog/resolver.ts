@@ -13,13 +13,14 @@ import {
   type StreamSource,
   type Use,
 } from "./estate";
-import { agree, keyOf } from "./names/name-index";
+import { agree, NameIndex } from "./names/name-index";
 import type { Binding } from "./names/namespace";
 import { qualify } from "./names/scopes";
+import { plainReads } from "./plain-reads";
 import type { Relation, Table, Undefined, UserFunction, View } from "./types";
 
 export class Resolver {
-  private readonly missing = new Map<string, Undefined>();
+  private readonly missing = new NameIndex<Undefined>();
   private readonly reads = new Map<Relation, readonly Relation[]>();
   /** The fullest name under which each partly named or templated definition has been used. */
   private readonly claims = new Map<RelationDraft, Name>();
@@ -55,26 +56,27 @@ export class Resolver {
 
   undefinedAs({ name, scope }: Use): Undefined {
     const full = qualify(name, scope);
-    return ensure(this.missing, keyOf(full), () => ({ kind: "undefined", name: full, problem: null }));
+    return this.missing.ensure(full, () => ({ kind: "undefined", name: full, problem: null }));
   }
 
   /** Of several overloads, the one that restricts a dynamic table most. */
   resolveFunction(use: Use): UserFunction | null {
     const variants = variantsOf(this.estate.functions, use);
+    if (!variants.length) return null;
     const outward = variants.find(({ external, reachesOut }) => external || reachesOut);
     return outward ?? variants.find(({ immutable }) => !immutable) ?? variants[0] ?? null;
   }
 
-  bindingNote(use: Use): string | null {
-    const binding = this.bind(use);
+  bindingNote(use: Use, binding = this.bind(use)): string | null {
     if (binding?.match !== "template") return null;
     return `${idOf(qualify(use.name, use.scope))} has no definition of its own, and was taken to be ${idOf(binding.value.name)}.`;
   }
 
-  /** A sentence, if the name has several definitions and none is the nearest. */
-  tieNote(use: Use): string | null {
-    const { value, tied = [] } = this.bind(use) ?? {};
-    if (!value || tied.length < 2 || value.kind === "undefined") return null;
+  /** As `bindingNote`, or a sentence if the name has several definitions and none is the nearest. */
+  noteOn(use: Use, binding = this.bind(use)): string | null {
+    if (!binding || binding.match === "template") return this.bindingNote(use, binding);
+    const { value, tied } = binding;
+    if (tied.length < 2 || value.kind === "undefined") return null;
     return `${idOf(value.name)} is defined in ${tied.length} folders, none of them nearer than the others. The definition at ${placeOf(value.location)} was read.`;
   }
 
@@ -89,7 +91,7 @@ export class Resolver {
     if (!source) return null;
     const use = this.sourceOf(source);
     const isOpen = source.isBare && (use !== source.uses[0] || this.estate.relations.hasNamesakes(use.name));
-    if (!isOpen || stream.source.kind === "undefined") return this.bindingNote(use) ?? this.tieNote(use);
+    if (!isOpen || stream.source.kind === "undefined") return this.noteOn(use);
     return `GET_DDL does not give the schema of the source of ${idOf(stream.name)}. It was taken to be ${idOf(stream.source.name)}. Export SHOW STREAMS to be sure.`;
   }
 
@@ -97,15 +99,19 @@ export class Resolver {
   readBy(relation: View | Table): readonly Relation[] {
     return ensure(this.reads, relation, () => {
       const { query, scope } = relation;
-      const text = query?.snippet.text ?? (relation.kind === "table" ? relation.refreshUsing : null) ?? "";
-      const names = query?.reads ?? readsIn(withoutComments(text), scope).map(({ name }) => name);
+      const text = withoutComments(
+        query?.snippet.text ?? (relation.kind === "table" ? relation.refreshUsing : null) ?? "",
+      );
+      const names = plainReads(text) ?? query?.reads ?? readsIn(text, scope).map(({ name }) => name);
       return [...new Set(names.map((name) => this.resolve({ name, scope })))];
     });
   }
 
   streamsUnder(use: Use): Relation[] {
-    const reached = reachable([this.resolve(use)], (each) => (each.kind === "view" ? this.readBy(each) : []));
-    return [...reached].filter((relation) => relation.kind === "stream" || relation.kind === "undefined");
+    const named = this.resolve(use);
+    if (named.kind !== "view") return named.kind === "table" ? [] : [named];
+    const reached = reachable<Relation>([named], (each) => (each.kind === "view" ? this.readBy(each) : []));
+    return [...reached].filter(({ kind }) => kind === "stream" || kind === "undefined");
   }
 
   stopClaims(): void {

@@ -42,10 +42,13 @@ function verbsOf(dml: Dml): WriteVerb[] {
 }
 
 function updatedBy(dml: Dml): string[] | null {
-  const actions = dml.kind === "merge" ? dml.clauses.map(({ action }) => action) : [dml];
-  const updates = actions.filter((action) => action.kind === "update");
-  if (!updates.length || updates.some(({ assignments }) => !assignments.length)) return null;
-  return [...new Set(updates.flatMap(({ assignments }) => assignments.map(({ column }) => column.value)))];
+  const updated = new Set<string>();
+  for (const action of dml.kind === "merge" ? dml.clauses.map((clause) => clause.action) : [dml]) {
+    if (action.kind !== "update") continue;
+    if (!action.assignments.length) return null;
+    for (const { column } of action.assignments) updated.add(column.value);
+  }
+  return updated.size ? [...updated] : null;
 }
 
 export function effectsOf(dml: Dml, scope: Scope): TableEffects {

@@ -3,6 +3,7 @@ import type { Cursor } from "../../sql/cursor";
 import { readColumnType } from "../../sql/data-types";
 import type { Identifier } from "../../sql/names";
 import { parseExpressionAt } from "../../sql/parse";
+import type { Token } from "../../sql/tokens";
 import { words, type Mutable } from "../../util/collections";
 import type { TableDraft } from "../estate";
 import { plainColumn } from "../objects";
@@ -10,6 +11,7 @@ import type { Column, Key } from "../types";
 import { attach, readGovernance } from "./governance";
 import type { Reader } from "./reader";
 
+const CONSTRAINT_STARTS = words("CONSTRAINT CHECK PRIMARY FOREIGN UNIQUE REFERENCES");
 const CONSTRAINT_WORDS = words(`ENFORCED DEFERRABLE INITIALLY DEFERRED IMMEDIATE ENABLE DISABLE VALIDATE NOVALIDATE RELY
   NORELY MATCH FULL SIMPLE PARTIAL CASCADE RESTRICT NO ACTION`);
 
@@ -18,8 +20,8 @@ export function readColumnNames(reader: Reader): Identifier[] {
 }
 
 export function readExpression(reader: Cursor): string {
-  const { start, end } = parseExpressionAt(reader.text, reader.peek().start);
-  while (reader.peek().start < end) reader.next();
+  const { start, end } = parseExpressionAt(reader.text, reader.token.start);
+  while (reader.token.start < end) reader.next();
   return reader.text.slice(start, end);
 }
 
@@ -45,6 +47,7 @@ export function acceptKeyKind(reader: Reader): Key["kind"] | undefined {
 
 /** Reads a constraint if one comes next: of the given column, or else one that lists its columns. */
 export function acceptConstraint(reader: Reader, table: TableDraft, column?: Identifier): boolean {
+  if (!CONSTRAINT_STARTS.has(reader.token.key)) return false;
   const name = reader.accept("CONSTRAINT") ? reader.identifier().value : null;
   if (reader.accept("CHECK")) {
     table.extras = [...table.extras, `CHECK (${reader.insideBracket()})`];
@@ -89,21 +92,21 @@ function readProperty(reader: Reader, table: TableDraft, column: Mutable<Column>
   }
 }
 
+const endsColumn = ({ key, kind }: Token): boolean => key === "," || key === ")" || kind === "end";
+
 export function readColumn(reader: Reader, table: TableDraft): Column {
-  const atEnd = (): boolean => reader.at(",") || reader.at(")") || reader.done;
-  const column: Mutable<Column> = plainColumn(reader.identifier(), atEnd() ? null : readColumnType(reader));
-  while (!atEnd()) readProperty(reader, table, column);
+  const name = reader.identifier();
+  const column: Mutable<Column> = plainColumn(name, endsColumn(reader.token) ? null : readColumnType(reader));
+  while (!endsColumn(reader.token)) readProperty(reader, table, column);
   return column;
 }
 
 /** Reads the bracket of CREATE TABLE. Its constraints go to the table. */
 export function readColumns(reader: Reader, table: TableDraft): Column[] {
-  const item = (): Column[] => {
-    if (reader.at("INDEX") && table.variety === "hybrid" && reader.peek(2).key === "(") {
-      reader.skipToComma();
-      return [];
-    }
-    return acceptConstraint(reader, table) ? [] : [readColumn(reader, table)];
+  const item = (): Column | null => {
+    if (table.variety === "hybrid" && reader.at("INDEX") && reader.peek(2).key === "(") reader.skipToComma();
+    else if (!acceptConstraint(reader, table)) return readColumn(reader, table);
+    return null;
   };
-  return reader.bracketedList(item).flat();
+  return reader.bracketedList(item).filter((column) => column !== null);
 }

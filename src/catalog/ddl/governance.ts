@@ -5,7 +5,9 @@ import { idOf, sqlOf } from "../../sql/names";
 import { qualify } from "../names/scopes";
 import type { Reader } from "./reader";
 
-const POLICIES = ["MASKING", "PROJECTION", "ROW ACCESS", "AGGREGATION", "JOIN", "PRIVACY", "STORAGE LIFECYCLE"];
+const POLICIES = ["MASKING", "PROJECTION", "ROW ACCESS", "AGGREGATION", "JOIN", "PRIVACY", "STORAGE LIFECYCLE"].map(
+  (kind) => `${kind} POLICY`,
+);
 const POLICY_ARGUMENTS = ["USING", "ON", "ENTITY KEY", "ALLOWED JOIN KEYS"];
 const LISTS = words("TAG CONTACT");
 
@@ -16,7 +18,7 @@ function objectName(reader: Reader): string {
 }
 
 function acceptPolicy(reader: Reader): string | undefined {
-  return POLICIES.find((kind) => reader.acceptPhrase([`${kind} POLICY`]));
+  return reader.acceptPhrase(POLICIES)?.replace(" POLICY", "");
 }
 
 /** In ALTER TABLE a comma may also lead to the next column. */

@@ -36,6 +36,7 @@ export function ownerIn(grants: readonly Grant[]): string | undefined {
 
 /** The grants on ALL or FUTURE objects in the database or schema of that name. */
 export function bulkGrantsOn(estate: EstateDraft, kind: "TABLES" | "TASKS", name: Name): Grant[] {
+  if (!estate.bulkGrants[kind].size) return [];
   const containers = [`DATABASE ${keyOf(name.slice(0, -2))}`, `SCHEMA ${keyOf(name.slice(0, -1))}`];
   if (name.length === 3) containers.push(`SCHEMA ${keyOf(name.slice(1, 2))}`);
   return containers.flatMap((container) => estate.bulkGrants[kind].get(container) ?? []);

@@ -37,7 +37,9 @@ export function readUnset(cursor: Cursor, options: Properties): Record<string, s
 }
 
 export function without(options: Properties, names: readonly string[]): Record<string, string> {
-  return Object.fromEntries(Object.entries(options).filter(([name]) => !names.includes(name)));
+  const rest: Record<string, string> = {};
+  for (const name in options) if (!names.includes(name)) rest[name] = options[name] as string;
+  return rest;
 }
 
 export function isTrue(sql: string | undefined): boolean {

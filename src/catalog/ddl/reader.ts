@@ -138,7 +138,7 @@ export class Reader extends Cursor {
   /** Passes over the words of a phrase, such as `ROW ACCESS`, and says which one it was. */
   acceptPhrase<Phrase extends string>(phrases: readonly Phrase[]): Phrase | undefined {
     const isAhead = (key: string, ahead: number): boolean => this.peek(ahead).key === key;
-    const found = phrases.find((phrase) => phrase.toUpperCase().split(" ").every(isAhead));
+    const found = phrases.find((phrase) => phrase.startsWith(this.token.key) && phrase.split(" ").every(isAhead));
     if (found) this.index += found.split(" ").length;
     return found;
   }

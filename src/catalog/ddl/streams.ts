@@ -6,7 +6,7 @@ import { readGovernance } from "./governance";
 import { atOption, isTrue, readOptions } from "./options";
 import type { Reader } from "./reader";
 
-const SOURCES = ["table", "view", "dynamic table", "external table", "event table", "stage"] as const;
+const SOURCES = ["TABLE", "VIEW", "DYNAMIC TABLE", "EXTERNAL TABLE", "EVENT TABLE", "STAGE"] as const;
 
 /** GET_DDL writes its keywords in lower case, and names as they are stored. */
 const DUMPED = /^create\s+or\s+replace\s+stream\s[^]{1,900}\son\s[a-z\s]+\s["A-Z_]/;
@@ -15,7 +15,7 @@ function acceptSourceKind(reader: Reader): Stream["on"] | undefined {
   if (reader.accept("ICEBERG", "TABLE")) return "table";
   if (reader.accept("MATERIALIZED", "VIEW")) return "view";
   if (reader.accept("DIRECTORY")) return "stage";
-  return reader.acceptPhrase(SOURCES);
+  return reader.acceptPhrase(SOURCES)?.toLowerCase() as Lowercase<(typeof SOURCES)[number]> | undefined;
 }
 
 /** GET_DDL prints the source bare wherever it lives, or as one quoted name with dots in it. */
@@ -58,7 +58,7 @@ export function readStream(reader: Reader, defined: Defined): StreamDraft {
   const on = acceptSourceKind(reader) ?? reader.fail("TABLE, VIEW or STAGE");
   const staged =
     on === "stage" && !reader.atIdentifier() ? /@([^)\s/]+)/.exec(reader.since(reader.skip().start)) : null;
-  const name = parseName(staged?.[1] ?? "") ?? reader.name();
+  const name = (staged && parseName(staged[1] ?? "")) ?? reader.name();
   readClauses();
   if (!reader.done) reader.fail("a stream's option");
 

@@ -14,7 +14,7 @@ export function readView(reader: Reader, { modifiers }: Head, defined: Defined):
     reader.skip();
   }
   const header = reader.since(start);
-  const keys = tokenKeys(header);
+  const keys = /policy/i.test(header) ? tokenKeys(header) : [];
   return {
     kind: "view",
     ...defined,

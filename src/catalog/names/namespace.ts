@@ -2,7 +2,7 @@
 import { append, ensure } from "../../util/collections";
 import type { Name } from "../../sql/names";
 import type { Scope } from "../types";
-import { NameIndex, type Fit } from "./name-index";
+import { NameIndex, type Template } from "./name-index";
 import { folderOf, foldersAbove, likeness } from "./places";
 import { isSnowflakes, PUBLIC, qualify } from "./scopes";
 
@@ -62,7 +62,12 @@ export class Namespace<Value extends Named> {
   /** The definition that a new one of this name, in this file, takes the place of. */
   rival(name: Name, file: string): Value | undefined {
     const copies = this.index.get(name);
-    return copies && this.placesOf(file).homes.flatMap((home) => copies.get(home) ?? [])[0];
+    return (
+      copies &&
+      this.placesOf(file)
+        .homes.map((home) => copies.get(home)?.[0])
+        .find(Boolean)
+    );
   }
 
   /** Adds the definition, and returns the one that it replaces. */
@@ -88,15 +93,17 @@ export class Namespace<Value extends Named> {
     const { file } = scope;
     const full = qualify(name, scope);
     const exact = this.index.get(full);
-    const tied = full.length === 3 ? exact?.get(EVERYWHERE) : undefined;
-    if (tied?.length === 1 && tied[0]) return { value: tied[0], match: "exact", tied };
-    if (exact && tied?.length) return this.nearest([exact], file, "exact");
+    const tied = exact?.get(EVERYWHERE);
+    if (full.length === 3 && tied?.length === 1) return { value: tied[0] as Value, match: "exact", tied };
+    if (exact && tied?.length && full.length === 3) return this.nearest([exact], file, "exact");
     if (isSnowflakes(full)) return exact ? this.nearest([exact], file, "exact") : null;
     const found = this.index.fitting(full);
-    const fits = (template: Fit<Value>["template"]): Copies<Value>[] =>
+    const only = found.length === 1 && found[0]?.template === "none" ? found[0].value.get(EVERYWHERE) : undefined;
+    if (only?.length === 1) return { value: only[0] as Value, match: exact ? "exact" : "partial", tied: only };
+    const fits = (template: Template): Copies<Value>[] =>
       found.filter((fit) => fit.template === template).map(({ value }) => value);
     const partial = fits("none");
-    for (const place of [file, ...this.placesOf(file).outwards]) {
+    for (const place of partial.length ? [file, ...this.placesOf(file).outwards] : []) {
       if (exact?.get(place)?.length) return this.nearest([exact], file, "exact");
       if (partial.some((copies) => copies.get(place)?.length)) return this.nearest(partial, file, "partial");
     }
@@ -110,7 +117,7 @@ export class Namespace<Value extends Named> {
   }
 
   private nearest(names: Copies<Value>[], file: string, match: Binding<Value>["match"]): Binding<Value> | null {
-    for (const place of [file, ...this.placesOf(file).outwards]) {
+    for (const place of names.length ? [file, ...this.placesOf(file).outwards] : []) {
       const [only, another] = names.map((copies) => copies.get(place) ?? []).filter(({ length }) => length);
       if (another) return null;
       const tied = only ? this.mostAlike(only, file) : [];
@@ -129,7 +136,7 @@ export class Namespace<Value extends Named> {
 
   private holding(file: string): string[] {
     const { outwards, homes } = this.placesOf(file);
-    return [...new Set([file, ...outwards, ...homes])];
+    return outwards.concat(homes, outwards[0] === file ? [] : file);
   }
 
   /** The files of a folder share them. */
