@@ -32,12 +32,14 @@ function withFile<T>(path: string, work: (descriptor: number) => T): T {
 /** Null past the size limit, which also ends an endless pipe. `-` is standard input. */
 export function readBytes(path: string): Buffer | null {
   return withFile(path, (descriptor) => {
-    const { size } = fstatSync(descriptor);
+    const stats = fstatSync(descriptor);
+    const { size } = stats;
     const chunks: Buffer[] = [];
     for (let total = 0; Math.max(size, total) <= LIMIT;) {
       const buffer = Buffer.allocUnsafe(size === 0 ? CHUNK : Math.max(size - total, 1024));
       const length = readChunk(descriptor, buffer);
       if (length === 0) return Buffer.concat(chunks);
+      if (!total && length === size && stats.isFile()) return buffer.subarray(0, length);
       chunks.push(buffer.subarray(0, length));
       total += length;
     }

@@ -44,7 +44,7 @@ export function readText(path: string): (InputFile & { readonly encoding: FileEn
   const bytes = readBytes(path);
   const refusal = `It is larger than the limit of ${LIMIT_MEGABYTES} MB. Export each schema to a file of its own.`;
   const decoded = bytes ? decode(bytes) : { refusal, before: "" };
-  if ("text" in decoded) return { path: shown(path), ...decoded };
+  if ("text" in decoded) return { path: shown(path), text: decoded.text, encoding: decoded.encoding };
   return problemAt(shown(path), `This file was not read. ${decoded.refusal}`, decoded.before);
 }
 
@@ -103,7 +103,7 @@ class Reader implements Sources {
     if (!file || (format === "program" && !mayHoldDdl("text" in file ? file.text : peek(path)))) return;
     this.seen.add(real);
     if ("message" in file) this.problems.push(file);
-    else this.files.push({ ...file, real, named: false });
+    else this.files.push({ path: file.path, text: file.text, encoding: file.encoding, real, named: false });
   }
 
   private unreadable(path: string, reason: string): void {

@@ -41,8 +41,9 @@ export function walk(root: string, generated: boolean): FolderEntry[] {
         if (!generated || file.startsWith(DBT_FOLDER)) written.add(join(real, file));
     }
     const prefix = join(real, sep);
+    const shownPrefix = join(path, "_").slice(0, -1);
     for (const entry of inOrder(entries)) {
-      const inner = join(path, entry.name);
+      const inner = shownPrefix + entry.name;
       try {
         if (!NEVER_READ.test(entry.name)) visitEntry(entry, inner, prefix + entry.name, rules);
       } catch (error) {

@@ -37,7 +37,7 @@ const DEFINITION_AT_LINE_START = new RegExp(
 const DDL_IN_BOX = new RegExp(String.raw`^ *[|│┃║].*(?:${CREATE}|database_name)`, "im");
 
 export function formatByName(path: string): Format | "text" | null {
-  return EXTENSIONS.find(([pattern]) => pattern.test(path))?.[1] ?? null;
+  return path.endsWith(".sql") ? "sql" : (EXTENSIONS.find(([pattern]) => pattern.test(path))?.[1] ?? null);
 }
 
 /** Data, media and build products, which no deploy runs, and our own files. */
@@ -51,7 +51,7 @@ export const SURVEY_HEADER = "-- A survey, written by task2dt.";
 const SURVEY_MARK = /(?:^|["\t,;|│┃{] *)task2dt_(?:survey|subject)"? *(?:[:\t,;|│┃]|$)/im;
 
 /** The survey script, or what a client saved of its result. */
-export const isSurvey = (start: string): boolean => start.startsWith(SURVEY_HEADER) || SURVEY_MARK.test(start);
+export const isSurvey = (start: string): boolean => /task2dt/i.test(start) && (start.startsWith(SURVEY_HEADER) || SURVEY_MARK.test(start));
 /** A plan or a rollout script that task2dt wrote. */
 export const isOwnOutput = (start: string): boolean => OWN_PLAN.test(start) || OWN_SCRIPT.test(start);
 

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
+import { dirname, join, sep } from "node:path";
 import type ignore from "ignore";
 
-/** The .gitignore files that govern a folder, innermost first. */
+/** The .gitignore files that govern a folder, innermost first. Each `folder` ends in a separator. */
 export type IgnoreRules = readonly { readonly folder: string; readonly patterns: ignore.Ignore }[];
 
 export function patternsOf(text: string): ignore.Ignore {
@@ -14,12 +14,13 @@ export function patternsOf(text: string): ignore.Ignore {
 export function withRulesOf(folder: string, outer: IgnoreRules): IgnoreRules {
   const path = join(folder, ".gitignore");
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return outer;
-  return [{ folder, patterns: patternsOf(readFileSync(path, "utf8")) }, ...outer];
+  return [{ folder: join(folder, sep), patterns: patternsOf(readFileSync(path, "utf8")) }, ...outer];
 }
 
+/** The path is absolute, and inside the folders of all the rules. */
 export function isIgnored(rules: IgnoreRules, path: string, isFolder: boolean): boolean {
   for (const { folder, patterns } of rules) {
-    const { ignored, unignored } = patterns.test(relative(folder, path).replaceAll(sep, "/") + (isFolder ? "/" : ""));
+    const { ignored, unignored } = patterns.test(path.slice(folder.length).replaceAll(sep, "/") + (isFolder ? "/" : ""));
     if (ignored || unignored) return ignored;
   }
   return false;

@@ -1,15 +1,10 @@
 import type { InputFile } from "../catalog/types";
 import type { Location } from "../sql/location";
+import { endOf } from "../sql/tokens";
 import { floorIndex } from "../util/collections";
 
 const EXCERPT_LENGTH = 160;
-
-function lineStarts(text: string): Uint32Array {
-  const starts = [0];
-  const breaks = /\r\n?|\n/g;
-  while (breaks.test(text)) starts.push(breaks.lastIndex);
-  return new Uint32Array(starts);
-}
+const LINE_BREAK = /\r\n?|\n/g;
 
 function excerptOf(text: string, start: number, end: number, offset: number): string {
   const from = Math.max(start, Math.min(offset - EXCERPT_LENGTH / 2, end - EXCERPT_LENGTH));
@@ -21,13 +16,17 @@ function excerptOf(text: string, start: number, end: number, offset: number): st
 
 /** Turns offsets in the file into locations. LF, CRLF and a lone CR each end a line. */
 export function locator({ path, text }: InputFile): (offset: number) => Location {
-  let starts: Uint32Array | undefined;
+  // Lines are counted only as far as they are asked for. The last start lies past that, or past the text.
+  const starts = [0];
   return (wanted) => {
-    starts ??= lineStarts(text);
     const offset = Math.max(0, Math.min(wanted, text.length));
+    for (let last = starts.at(-1) ?? 0; last <= offset; starts.push(last)) {
+      const next = endOf(LINE_BREAK, text, last);
+      last = next < 0 ? text.length + 1 : next;
+    }
     const index = floorIndex(starts, offset);
     const start = starts[index] ?? 0;
-    let end = starts[index + 1] ?? text.length;
+    let end = Math.min(starts[index + 1] ?? 0, text.length);
     while (end > start && "\r\n".includes(text.charAt(end - 1))) end--;
     const excerpt = excerptOf(text, start, end, offset);
     return { file: path, line: index + 1, column: offset - start + 1, offset, excerpt };

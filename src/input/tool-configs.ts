@@ -14,6 +14,7 @@ import { foldersAround, isInside, workTreeOf } from "./paths";
 import { systemReason } from "./system-errors";
 
 function toolOf(path: string): MigrationTool | null {
+  if (!/\.(?:ya?ml|toml|conf)$/i.test(path)) return null;
   if (/^(?:schema|snow)change-config\b.*\.ya?ml$/i.test(basename(path))) return "schemachange";
   return /^flyway\b.*\.(?:toml|conf)$/i.test(basename(path)) ? "flyway" : null;
 }
@@ -80,8 +81,9 @@ export function withToolConfigs(files: readonly SourceFile[], others: readonly s
   );
   const above = [...folders]
     .flatMap((folder) => [folder, join(folder, "conf")])
-    .flatMap((folder) => orNothing(() => readdirSync(folder).map((name) => join(folder, name))));
-  const paths = [...new Set([...above, ...others.map((path) => resolve(path))])].filter(toolOf).sort();
+    .filter(existsSync)
+    .flatMap((folder) => orNothing(() => readdirSync(folder).filter(toolOf).map((name) => join(folder, name))));
+  const paths = [...new Set([...above, ...others.filter(toolOf).map((path) => resolve(path))])].sort();
   const configs = [...groupBy(paths, (path) => `${toolOf(path)} ${dirname(path)}`).values()].map((own) =>
     configOf(toolOf(own[0] ?? "") as MigrationTool, own),
   );
