@@ -49,10 +49,6 @@ test("templates keep their case", () => {
   expect(splitTemplates("a&b.c")).toEqual(["a", "&b", ".c"]);
 });
 
-test("words that share a place among the recent ones stay apart", () => {
-  expect(tokenize("Aa BB Aa AaAa BBBB").map(({ text }) => text)).toEqual(["Aa", "BB", "Aa", "AaAa", "BBBB"]);
-});
-
 test("a dot or an equals sign is a token unless what follows continues it", () => {
   expect(
     tokenize("a.b=.5 c=>1.e2=3.")

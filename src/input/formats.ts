@@ -51,7 +51,8 @@ export const SURVEY_HEADER = "-- A survey, written by task2dt.";
 const SURVEY_MARK = /(?:^|["\t,;|│┃{] *)task2dt_(?:survey|subject)"? *(?:[:\t,;|│┃]|$)/im;
 
 /** The survey script, or what a client saved of its result. */
-export const isSurvey = (start: string): boolean => /task2dt/i.test(start) && (start.startsWith(SURVEY_HEADER) || SURVEY_MARK.test(start));
+export const isSurvey = (start: string): boolean =>
+  /task2dt/i.test(start) && (start.startsWith(SURVEY_HEADER) || SURVEY_MARK.test(start));
 /** A plan or a rollout script that task2dt wrote. */
 export const isOwnOutput = (start: string): boolean => OWN_PLAN.test(start) || OWN_SCRIPT.test(start);
 

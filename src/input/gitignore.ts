@@ -20,7 +20,9 @@ export function withRulesOf(folder: string, outer: IgnoreRules): IgnoreRules {
 /** The path is absolute, and inside the folders of all the rules. */
 export function isIgnored(rules: IgnoreRules, path: string, isFolder: boolean): boolean {
   for (const { folder, patterns } of rules) {
-    const { ignored, unignored } = patterns.test(path.slice(folder.length).replaceAll(sep, "/") + (isFolder ? "/" : ""));
+    const { ignored, unignored } = patterns.test(
+      path.slice(folder.length).replaceAll(sep, "/") + (isFolder ? "/" : ""),
+    );
     if (ignored || unignored) return ignored;
   }
   return false;

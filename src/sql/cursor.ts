@@ -64,7 +64,7 @@ export class Cursor {
     const token = offset < end ? nextToken(this.text, offset) : null;
     return token && token.kind !== "end" && token.start < end
       ? token
-      : { kind: "end", text: "", key: "", word: null, start: end, end };
+      : { kind: "end", text: "", key: "", start: end, end };
   }
 
   /** The next token's index. Set it back to try another reading. */

@@ -19,8 +19,8 @@ export const RESERVED =
   QUALIFY REGEXP REVOKE RLIKE ROW ROWS SAMPLE SELECT SET SOME START TABLE TABLESAMPLE THEN TO TRIGGER TRUE TRY_CAST UNION
   UNIQUE UPDATE VALUES WHEN WHENEVER WHERE WITH`);
 
-export function identifierOf({ kind, text, key, word }: Token): Identifier {
-  return word ?? { text, value: kind === "quoted" ? text.slice(1, -1).replaceAll('""', '"') : key };
+export function identifierOf({ kind, text, key }: Token): Identifier {
+  return { text, value: kind === "quoted" ? text.slice(1, -1).replaceAll('""', '"') : key };
 }
 
 const BARE = /^[A-Z_][A-Z0-9_$]*$/;

@@ -1,7 +1,7 @@
 /** SELECT, WITH and set operations. */
 import { words } from "../../util/collections";
 import { lastPart, RESERVED, type Identifier } from "../names";
-import { splitTemplates } from "../templates";
+import { hasTemplate, splitTemplates } from "../templates";
 import type { Range } from "../tokens";
 import type { Cte, Expr, Query, QueryBody, Select, SelectItem, SetOperator, Values } from "../tree";
 import { parseExpr, parseExprList, parseSort } from "./operators";
@@ -16,9 +16,9 @@ const CLAUSE_WORDS = words(
 export function parseAlias(p: Parser): Identifier | null {
   if (p.accept("AS")) return RESERVED.has(p.token.key) ? p.fail("an alias") : p.identifier();
   if (!p.atIdentifier()) return null;
-  const { key, text, word } = p.token;
+  const { key, text } = p.token;
   // In `FROM orders ${filter}` the template may be a whole clause, which would be lost with an unused alias.
-  if (!word && splitTemplates(text)[1] === text)
+  if (hasTemplate(text) && splitTemplates(text)[1] === text)
     return p.fail("AS before a template that is an alias, or its value from --var");
   return !RESERVED.has(key) && !CLAUSE_WORDS.has(key) ? p.identifier() : null;
 }
