@@ -6,7 +6,8 @@ import type { Derivation } from "../src/prove/derivation";
 import { Keyed } from "../src/prove/keyed";
 import { TooManyAssignments } from "../src/prove/truth-assignments";
 import { insertsOfNewRows, type Write } from "../src/prove/write";
-import { columnsIn, constantOf } from "../src/sql/expr/inspect";
+import { constantOf, contains } from "../src/sql/expr/inspect";
+import type { Expr } from "../src/sql/tree";
 import { additiveAggregate } from "./additive-aggregate";
 import { append } from "./append";
 import { firstPerKey } from "./first-per-key";
@@ -85,14 +86,16 @@ function withinLimit(derive: () => Derivation | Blocked): Derivation | Blocked {
   }
 }
 
+const isCommitTime = (node: Expr): boolean => node.kind === "column" && node.name.value === COMMIT_TIME;
+
 /** The derivation that accounts for every clause and column of the write, or the reason why none does. */
 export function transform(write: Write, choices: Choices): Derivation | Blocked {
   const derived = byShape(write, choices);
   if (derived.kind === "blocked") return derived;
-  const { assumptions } = derived;
-  const byCommit = derived.order?.some((item) => columnsIn(item).some(({ name }) => name.value === COMMIT_TIME));
-  const timed = byCommit ? [{ id: "row-timestamps" } as const] : [];
-  return { ...derived, assumptions: [...assumptions, ...timed, ...untypedColumnAssumptions(write, assumptions)] };
+  const byCommit = derived.order?.some((item) => contains(item, isCommitTime));
+  const added = untypedColumnAssumptions(write, derived.assumptions);
+  if (byCommit) added.unshift({ id: "row-timestamps" });
+  return added.length ? { ...derived, assumptions: [...derived.assumptions, ...added] } : derived;
 }
 
 function byShape(write: Write, choices: Choices): Derivation | Blocked {

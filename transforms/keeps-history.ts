@@ -6,7 +6,7 @@
  */
 import { isAggregate } from "../src/dialect/calls";
 import { blocked, type Blocked } from "../src/ir/blocked";
-import { KINDS, readsMetadata, viewOf } from "../src/ir/change-kinds";
+import { KINDS, readsMetadata, viewOf, type Kind } from "../src/ir/change-kinds";
 import { isTargetColumn, readsTarget } from "../src/ir/keys";
 import type { Clause } from "../src/ir/tree";
 import { showsEveryChange } from "../src/prove/change-source";
@@ -19,26 +19,28 @@ import { idOf } from "../src/sql/names";
 const history = (message: string, at?: Blocked["at"]): Blocked => blocked("keeps-history", message, at);
 
 function recordsChanges(write: Write, branch: Branch, clause: Clause): Blocked | null {
-  const kinds = KINDS.filter((kind) => mayFire(clause, branch, kind));
-  if (!kinds.length || clause.action === "delete") return null;
-  // A clause may take the deleted rows off a total, as long as another adds the new ones.
-  const subtracts =
-    branch.groupBy !== null &&
-    write.parts.some((part) => write.clauses.some((other) => mayFire(other, part, "insert")));
-  if (!kinds.includes("insert") && !subtracts && (!write.key || !kinds.includes("update-new"))) {
-    return history(
-      `${write.target} records how source rows were updated or deleted, which the source no longer shows.`,
-      clause,
-    );
+  if (clause.action === "delete") return null;
+  const fires = (kind: Kind): boolean => mayFire(clause, branch, kind);
+  if (!fires("insert")) {
+    if (!KINDS.some(fires)) return null;
+    // A clause may take the deleted rows off a total, as long as another adds the new ones.
+    const subtracts =
+      branch.groupBy !== null &&
+      write.parts.some((part) => write.clauses.some((other) => mayFire(other, part, "insert")));
+    if (!subtracts && (!write.key || !fires("update-new"))) {
+      return history(
+        `${write.target} records how source rows were updated or deleted, which the source no longer shows.`,
+        clause,
+      );
+    }
   }
-  if (kinds.every((kind) => kind === "insert")) return null;
   const recording = write.columns.find(({ name }) => {
     const value = clause.values.get(name.value);
     if (!value || !readsMetadata(branch.trace(value))) return false;
     const inserted = viewOf(branch)(value);
     // An aggregate may be signed by the kind of row. One to which a new row adds nothing counts changes.
     if (branch.groupBy && (clause.action !== "insert" || constantOf(inserted) === undefined)) return false;
-    return kinds.some((kind) => !same(viewOf(branch, kind)(value), inserted));
+    return KINDS.some((kind) => fires(kind) && !same(viewOf(branch, kind)(value), inserted));
   });
   return recording ? history(`${idOf([recording.name])} records what kind of change each row was.`, clause) : null;
 }
@@ -56,9 +58,11 @@ function marksRow(write: Write, clause: Clause): boolean {
 }
 
 export function keepsHistory(write: Write): Blocked | null {
-  for (const branch of write.parts.filter(({ changes }) => showsEveryChange(changes))) {
-    const found = write.clauses.map((clause) => recordsChanges(write, branch, clause)).find(Boolean);
-    if (found) return found;
+  for (const branch of write.parts) {
+    for (const clause of showsEveryChange(branch.changes) ? write.clauses : []) {
+      const found = recordsChanges(write, branch, clause);
+      if (found) return found;
+    }
   }
   const current = write.match.find(
     (condition) =>

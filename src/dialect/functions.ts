@@ -194,7 +194,7 @@ export const FUNCTION_FACTS: readonly (readonly [facts: Partial<Builtin>, names:
 
 const BY_NAME = new Map<string, Builtin>();
 for (const [facts, names] of FUNCTION_FACTS) {
-  for (const name of words(names)) BY_NAME.set(name, { ...(BY_NAME.get(name) ?? ORDINARY), ...facts });
+  for (const name of words(names)) BY_NAME.set(name, Object.assign({}, BY_NAME.get(name) ?? ORDINARY, facts));
 }
 
 /** The families that Snowflake keeps adding to. The first that fits counts, so an unknown SYSTEM$ function acts. */

@@ -12,15 +12,17 @@ import type { Load } from "../normalize/load";
 import { remainingSubquery } from "../normalize/semi-joins-to-joins";
 import { and } from "../sql/expr/build";
 import { same } from "../sql/expr/canonical";
-import { constantOf } from "../sql/expr/inspect";
+import { constantOf, contains, isColumn } from "../sql/expr/inspect";
 import { idOf } from "../sql/names";
 import { parseExpression } from "../sql/parse";
+import type { Expr } from "../sql/tree";
 import { changesOf } from "./read-changes";
 import { withBareTargetKeys } from "./stored-keys";
 import type { Branch, Write } from "./write";
 
 const UNTRACED = unrecognised("The rows that it writes cannot be traced to a table or a stream.");
 const NEVER = parseExpression("1 = 0");
+const isNever = (part: Expr): boolean => constantOf(part) === false || (!contains(part, isColumn) && same(part, NEVER));
 
 /** Where the parts of a UNION ALL only filter and are then grouped together, the union is one source of rows. */
 function groupedTogether(source: FromInput, parts: readonly Branch[]): Branch | undefined {
@@ -32,7 +34,7 @@ function groupedTogether(source: FromInput, parts: readonly Branch[]): Branch | 
   const plain = flowsOf(flow.origin).every(
     (part) => part.kind === "flow" && isRowByRow(part) && !part.distinct && takesNewRows(part),
   );
-  return plain ? { ...flow, table: parts[0].table, changes: parts[0].changes } : undefined;
+  return plain ? { table: parts[0].table, changes: parts[0].changes, ...flow } : undefined;
 }
 
 export function readWrite(load: Load, columns: readonly Column[], objects: Objects): Write | Blocked {
@@ -69,17 +71,19 @@ export function readWrite(load: Load, columns: readonly Column[], objects: Objec
       `Its query groups or joins in several steps, and it could not be shown that no key ever leaves it. A key that does stays in ${target}. If none should, replace the MERGE by INSERT OVERWRITE, which converts.`,
     );
   if (untraced) return load.write.noSelect ? unrecognised(load.write.noSelect) : untraced;
-  const parts = flows.flatMap((flow): Branch[] => {
+  const parts: Branch[] = [];
+  for (const flow of flows) {
     const table = flow.kind === "flow" && relationOf(flow);
-    if (!table) return [];
-    if (table.kind === "stream") return [{ ...flow, table: table.source, changes: { kind: "stream", stream: table } }];
-    return changes ? [{ ...flow, table, changes }] : [];
-  });
-  if (parts.length < flows.length) return UNTRACED;
+    if (!table) return UNTRACED;
+    if (table.kind === "stream")
+      parts.push({ table: table.source, changes: { kind: "stream", stream: table }, ...flow });
+    else if (changes) parts.push({ table, changes, ...flow });
+    else return UNTRACED;
+  }
 
   const own = statement.clauses;
   const inserts = own.filter(({ action }) => action === "insert");
-  const appends = !on || (inserts.length === 1 && on.some((part) => constantOf(part) === false || same(part, NEVER)));
+  const appends = !on || (inserts.length === 1 && on.some(isNever));
   const { key, match } = appends ? { key: null, match: [] } : splitKey([withBareTargetKeys(and(on), inputs)], columns);
   const clauses = withFollowUpDeletes(load, appends ? inserts : own, columns, objects);
   const together = key && !changes && groupedTogether(source, parts);

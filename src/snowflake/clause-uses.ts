@@ -76,12 +76,15 @@ function wholeTableUses({ items, groupBy, qualify }: Block): ConstructUse[] {
   const isWhole = (node: Expr): node is ExprOf<"call"> =>
     node.kind === "call" &&
     (windowOf(node)?.args.every(({ kind }) => kind === "sort") ?? (!groupBy?.length && isAggregate(node)));
-  return items
-    .map(({ expr }) => expr)
-    .concat(qualify)
-    .filter((expr) => contains(expr, isWhole))
-    .flatMap((expr) => nodesOf(expr).filter(isWhole))
-    .map((call) => use("whole-table", `${call.name} over the whole table`, call));
+  const uses: ConstructUse[] = [];
+  const search = (expr: Expr): void => {
+    if (!contains(expr, isWhole)) return;
+    for (const call of nodesOf(expr).filter(isWhole))
+      uses.push(use("whole-table", `${call.name} over the whole table`, call));
+  };
+  for (const { expr } of items) search(expr);
+  qualify.forEach(search);
+  return uses;
 }
 
 const mayHaveColumnUses = ({ source, item }: FromInput): boolean =>

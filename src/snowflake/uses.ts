@@ -59,8 +59,8 @@ class Finder implements TreeVisitor {
     this.readsTable ||= inner?.readsTable ?? false;
     for (const use of inner?.uses ?? []) {
       const subquery = object.kind === "function" && use.id === "subquery";
-      const seen: ConstructUse = subquery ? { ...use, id: "udf-subquery", phrase: "a subquery" } : use;
-      this.add({ ...seen, offset, inside: use.inside ?? label });
+      const { id, phrase } = subquery ? ({ id: "udf-subquery", phrase: "a subquery" } as const) : use;
+      this.add({ id, phrase, clause: use.clause, offset, inside: use.inside ?? label });
     }
   }
 

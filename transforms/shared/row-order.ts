@@ -30,7 +30,7 @@ export interface RowOrder {
 export function noRowOrder({ write, branch }: Keyed): Blocked {
   const source = idOf(branch.table.name);
   const message = `Which row of a key ends up in ${write.target} depends on when it arrived, and no column of ${source} is known to say so.`;
-  return { ...blocked("no-row-order", message), unless: "unique-key" };
+  return { unless: "unique-key", ...blocked("no-row-order", message) };
 }
 
 /** `WHEN MATCHED AND s.ts > t.ts` names the order by itself. */

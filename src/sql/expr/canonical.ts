@@ -16,6 +16,7 @@ const UNORDERED = new Set(["AND", "OR", "+", "*", "=", "<>", "IS DISTINCT FROM"]
 const MIRRORED: Readonly<Record<string, string>> = { ">": "<", ">=": "<=" };
 
 const described = memoized(describe);
+const hasArgs = ({ args }: Expr): boolean => args.length > 0;
 
 function describe(expr: Expr): string {
   if (expr.kind === "column")
@@ -66,13 +67,14 @@ function describe(expr: Expr): string {
 /** Equal for two expressions only if they mean the same: brackets, case, synonyms and operand order aside. */
 export function canonical(expr: Expr): string {
   const bare = unbracket(expr);
-  return bare.args.length ? described(bare) : describe(bare);
+  return bare.args.some(hasArgs) ? described(bare) : describe(bare);
 }
 
 export function same(left: Expr, right: Expr): boolean {
   if (left === right) return true;
   const a = unbracket(left);
   const b = unbracket(right);
+  if (a.args.length !== b.args.length) return false;
   if (a.kind !== "column") return b.kind !== "column" && canonical(a) === canonical(b);
   if (b.kind !== "column" || a.binding !== b.binding || a.name.value !== b.name.value) return false;
   return a.binding !== undefined || idOf(a.qualifier) === idOf(b.qualifier);
