@@ -34,8 +34,9 @@ const rowCountOf = recent(1, (sql: string) => standingFor(`rows of ${sql}`, "row
 
 export function evaluateCall(run: JsRun, scope: JsScope, node: ts.CallExpression | ts.NewExpression): JsValue {
   const callee = node.expression;
-  const receiver = evaluate(run, scope, isAccess(callee) ? callee.expression : callee);
-  const method = isAccess(callee) ? keyOf(run, scope, callee) : undefined;
+  const access = isAccess(callee) ? callee : null;
+  const receiver = evaluate(run, scope, access?.expression ?? callee);
+  const method = access ? keyOf(run, scope, access) : undefined;
   const args = (node.arguments ?? []).map((argument: ts.Expression) => evaluate(run, scope, argument));
   const target = method === undefined ? receiver : memberOf(receiver, method);
   if (target.kind === "function" && ts.isCallExpression(node)) return invoke(run, node, target, args);

@@ -44,8 +44,8 @@ function record(run: JsRun, node: ts.Node, text: JsText, binds: readonly JsValue
     }),
   );
   run.step(length >> 6);
-  const isFinal = !gaps.length && !/\?|:[\d.]/.test(written.text);
-  const tokens = isFinal ? [] : tokenize(written.text);
+  if (!gaps.length && !/\?|:[\d.]/.test(written.text)) return run.sql(written, variants.noted, meaningsOf(binds));
+  const tokens = tokenize(written.text);
   const bound = bindValues(tokens, binds);
   const variables = readsNoTable(tokens) ? asVariables(tokens, gaps) : null;
   const unknown = [...gaps.map((gap) => gap.hole.name), ...bound.unknown];

@@ -38,15 +38,18 @@ const BEYOND_READING = new Set(["eval", "Function", "globalThis"]);
 export function evaluate(run: JsRun, scope: JsScope, node: ts.Expression): JsValue {
   run.step();
   const of = (inner: ts.Expression) => evaluate(run, scope, inner);
-  if (ts.isStringLiteralLike(node)) return { kind: "text", parts: piecesOf(node) };
-  if (ts.isNumericLiteral(node)) return valueOf(Number(node.text), node.pos);
-  if (ts.isRegularExpressionLiteral(node)) return { kind: "pattern", literal: node.text };
-  if (ts.isParenthesizedExpression(node)) return of(node.expression);
-  if (ts.isFunctionExpression(node) || ts.isArrowFunction(node)) return { kind: "function", node, scope };
   if (ts.isIdentifier(node) && !BEYOND_READING.has(node.text)) {
     const { value } = cellOf(scope, node.text);
     return value.kind === "unknown" ? { ...value, name: node.text } : value;
   }
+  if (ts.isStringLiteralLike(node)) return { kind: "text", parts: piecesOf(node) };
+  if (ts.isCallExpression(node) || ts.isNewExpression(node)) return evaluateCall(run, scope, node);
+  if (ts.isBinaryExpression(node)) return evaluateBinary(run, scope, node);
+  if (ts.isObjectLiteralExpression(node)) return evaluateObject(run, scope, node);
+  if (ts.isNumericLiteral(node)) return valueOf(Number(node.text), node.pos);
+  if (ts.isRegularExpressionLiteral(node)) return { kind: "pattern", literal: node.text };
+  if (ts.isParenthesizedExpression(node)) return of(node.expression);
+  if (ts.isFunctionExpression(node) || ts.isArrowFunction(node)) return { kind: "function", node, scope };
   if (ts.isTemplateExpression(node)) {
     const literal = (part: ts.TemplateLiteralToken): JsText => ({ kind: "text", parts: piecesOf(part) });
     const spans = node.templateSpans.flatMap((span) => [textOf(of(span.expression), span.pos), literal(span.literal)]);
@@ -54,10 +57,7 @@ export function evaluate(run: JsRun, scope: JsScope, node: ts.Expression): JsVal
   }
   if (isAccess(node) && node.getText() === "Object.keys(this)[0]") return standingFor("procedure-name");
   if (isAccess(node)) return memberOf(of(node.expression), keyOf(run, scope, node));
-  if (ts.isCallExpression(node) || ts.isNewExpression(node)) return evaluateCall(run, scope, node);
   if (ts.isArrayLiteralExpression(node)) return evaluateArray(run, scope, node);
-  if (ts.isObjectLiteralExpression(node)) return evaluateObject(run, scope, node);
-  if (ts.isBinaryExpression(node)) return evaluateBinary(run, scope, node);
   if (ts.isPrefixUnaryExpression(node) || ts.isPostfixUnaryExpression(node)) return evaluateUnary(run, scope, node);
   if (ts.isConditionalExpression(node)) {
     const test = isTruthy(of(node.condition));

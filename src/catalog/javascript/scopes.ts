@@ -33,6 +33,7 @@ export function isBlockScoped(list: ts.VariableDeclarationList): boolean {
 /** `var` and function declarations hold throughout their function, wherever in it they stand. */
 export function hoist(run: JsRun, scope: JsScope, node: ts.Node): void {
   node.forEachChild((child) => {
+    if (ts.isExpressionStatement(child)) return;
     let names: string[] = [];
     if (ts.isVariableDeclarationList(child) && !isBlockScoped(child)) {
       names = child.declarations.flatMap((declaration) => namesIn(declaration.name));

@@ -22,11 +22,11 @@ interface Unknown {
   /** Some of what it may be. No array, object, function or statement that it may be is missing. */
   readonly options: readonly JsValue[];
   /** How it reads inside a string, where only its type is in doubt. */
-  readonly printed?: string;
-  readonly meaning?: RunValue;
+  readonly printed: string | undefined;
+  readonly meaning: RunValue | undefined;
   /** It is the result set of this SQL. */
-  readonly resultOf?: string;
-  readonly test?: RowTest;
+  readonly resultOf: string | undefined;
+  readonly test: RowTest | undefined;
 }
 
 /** A value that is truthy either when the count that `query` gives is above 0, or when it is not. */
@@ -62,7 +62,15 @@ export type JsValue =
   | { readonly kind: "snowflake" }
   | { readonly kind: "statement"; readonly sql: JsValue; readonly binds: readonly JsValue[] };
 
-export const UNKNOWN: Unknown = { kind: "unknown", name: "value", options: [] };
+export const UNKNOWN: Unknown = {
+  kind: "unknown",
+  name: "value",
+  options: [],
+  printed: undefined,
+  meaning: undefined,
+  resultOf: undefined,
+  test: undefined,
+};
 export const UNDEFINED: JsValue = { kind: "primitive", value: undefined };
 
 export const standingFor = (meaning: RunValue, name: string = meaning): Unknown => ({ ...UNKNOWN, name, meaning });
@@ -102,7 +110,7 @@ export function textOf(value: JsValue, at: number): JsText {
   if (value.kind === "text") return value;
   const unknown = value.kind === "unknown" ? value : UNKNOWN;
   const text = value.kind === "primitive" ? String(value.value) : unknown.printed;
-  return { kind: "text", parts: [text === undefined ? { ...unknown, at } : { text, at, verbatim: false }] };
+  return { kind: "text", parts: [text === undefined ? { at, ...unknown } : { text, at, verbatim: false }] };
 }
 
 export function concat(texts: readonly JsText[]): JsText {
@@ -118,7 +126,10 @@ function hasIdentity(value: JsValue): boolean {
 }
 
 export function anyOf(values: readonly JsValue[]): Unknown {
-  const all = [...new Set(values.flatMap((value) => (value.kind === "unknown" ? value.options : [value])))];
+  const found = new Set<JsValue>();
+  for (const value of values)
+    for (const option of value.kind === "unknown" ? value.options : [value]) found.add(option);
+  const all = [...found];
   const texts = all.filter((value) => value.kind === "text").slice(0, MOST_TEXT_OPTIONS);
   return { ...UNKNOWN, options: [...texts, ...all.filter(hasIdentity)] };
 }
@@ -146,7 +157,8 @@ export function memberOf(object: JsValue, key: string | null): JsValue {
   if (contents.kind === "record" && key !== null) return contents.fields.get(key) ?? (key in {} ? UNKNOWN : UNDEFINED);
   if (contents.kind === "list" && key === "length") return { kind: "primitive", value: contents.items.length };
   if (contents.kind === "list" && /^\d+$/.test(key ?? "")) return contents.items[Number(key)] ?? UNDEFINED;
-  const constant = constantOf(contents)?.value;
-  if (typeof constant === "string" && key === "length") return { kind: "primitive", value: constant.length };
-  return anyOf([...(contents.kind === "list" ? contents.items : []), ...anyOf([contents]).options.filter(hasIdentity)]);
+  const constant = key === "length" && constantOf(contents)?.value;
+  if (typeof constant === "string") return { kind: "primitive", value: constant.length };
+  const options = (contents.kind === "unknown" ? contents.options : [contents]).filter(hasIdentity);
+  return contents.kind === "list" ? anyOf([...contents.items, contents]) : { ...UNKNOWN, options };
 }
