@@ -109,7 +109,7 @@ export class Reader extends Cursor {
       return binding?.match === "public" ? undefined : binding?.value;
     };
     const now = find();
-    const isOwn = now && namespace.rival(now.name, scope.file) === now;
+    const isOwn = now && (namespace.fileOf(now) === scope.file || namespace.rival(now.name, scope.file) === now);
     if (now && (isOwn || (session.migration && !migrationOf(namespace.fileOf(now) ?? "")))) return applyNoting(now);
     if (session.migration) {
       if (now) session.postponed.push(() => this.noteUnapplied(namespace, now));

@@ -18,11 +18,12 @@ interface Places {
   readonly homes: readonly string[];
 }
 
-/** The live definitions of one name, by the places that hold them. */
-type Copies<Value> = Map<string, Value[]>;
-
-/** The outermost folder, which holds everything. */
-const EVERYWHERE = "";
+/** The live definitions of one name. */
+interface Copies<Value> {
+  all: Value[];
+  /** By the places that hold them. Most names have one copy, and never need this. */
+  byPlace: Map<string, Value[]> | null;
+}
 
 export interface Binding<Value> {
   readonly value: Value;
@@ -51,7 +52,7 @@ export class Namespace<Value extends Named> {
   }
 
   copiesOf(name: Name): readonly Value[] {
-    return this.index.get(name)?.get(EVERYWHERE) ?? [];
+    return this.index.get(name)?.all ?? [];
   }
 
   /** Whether objects of this bare name have been defined in several schemas. */
@@ -62,28 +63,26 @@ export class Namespace<Value extends Named> {
   /** The definition that a new one of this name, in this file, takes the place of. */
   rival(name: Name, file: string): Value | undefined {
     const copies = this.index.get(name);
-    return (
-      copies &&
-      this.placesOf(file)
-        .homes.map((home) => copies.get(home)?.[0])
-        .find(Boolean)
-    );
+    return copies && this.rivalAmong(copies, file);
   }
 
   /** Adds the definition, and returns the one that it replaces. */
   define(value: Value, file: string): Value | undefined {
-    const rival = this.rival(value.name, file);
+    const copies = this.index.ensure(value.name, () => ({ all: [], byPlace: null }));
+    const rival = copies.all.length ? this.rivalAmong(copies, file) : undefined;
     if (rival) this.remove(rival);
-    const copies = this.index.ensure(value.name, () => new Map());
-    for (const place of this.holding(file)) append(copies, place, value);
+    copies.all = copies.all.concat([value]);
     this.files.set(value, file);
+    if (copies.byPlace) for (const place of this.holding(value)) append(copies.byPlace, place, value);
     return rival;
   }
 
   remove(value: Value): void {
-    const [file, copies] = [this.files.get(value), this.index.get(value.name)];
-    for (const place of file === undefined ? [] : this.holding(file))
-      copies?.set(place, copies.get(place)?.filter((other) => other !== value) ?? []);
+    const copies = this.index.get(value.name);
+    const isOther = (other: Value): boolean => other !== value;
+    if (copies) copies.all = copies.all.filter(isOther);
+    const byPlace = copies?.byPlace;
+    if (byPlace) for (const place of this.holding(value)) byPlace.set(place, byPlace.get(place)?.filter(isOther) ?? []);
     this.files.delete(value);
   }
 
@@ -93,19 +92,19 @@ export class Namespace<Value extends Named> {
     const { file } = scope;
     const full = qualify(name, scope);
     const exact = this.index.get(full);
-    const tied = exact?.get(EVERYWHERE);
+    const tied = exact?.all;
     if (full.length === 3 && tied?.length === 1) return { value: tied[0] as Value, match: "exact", tied };
     if (exact && tied?.length && full.length === 3) return this.nearest([exact], file, "exact");
     if (isSnowflakes(full)) return exact ? this.nearest([exact], file, "exact") : null;
     const found = this.index.fitting(full);
-    const only = found.length === 1 && found[0]?.template === "none" ? found[0].value.get(EVERYWHERE) : undefined;
+    const only = found.length === 1 && found[0]?.template === "none" ? found[0].value.all : undefined;
     if (only?.length === 1) return { value: only[0] as Value, match: exact ? "exact" : "partial", tied: only };
     const fits = (template: Template): Copies<Value>[] =>
       found.filter((fit) => fit.template === template).map(({ value }) => value);
     const partial = fits("none");
     for (const place of partial.length ? [file, ...this.placesOf(file).outwards] : []) {
-      if (exact?.get(place)?.length) return this.nearest([exact], file, "exact");
-      if (partial.some((copies) => copies.get(place)?.length)) return this.nearest(partial, file, "partial");
+      if (exact && this.heldBy(place, exact).length) return this.nearest([exact], file, "exact");
+      if (partial.some((copies) => this.heldBy(place, copies).length)) return this.nearest(partial, file, "partial");
     }
     // Snowflake's search path ends with the PUBLIC schema.
     const inPublic = name.length === 1 && scope.schema && this.index.get(qualify([PUBLIC, ...name], scope));
@@ -118,7 +117,7 @@ export class Namespace<Value extends Named> {
 
   private nearest(names: Copies<Value>[], file: string, match: Binding<Value>["match"]): Binding<Value> | null {
     for (const place of names.length ? [file, ...this.placesOf(file).outwards] : []) {
-      const [only, another] = names.map((copies) => copies.get(place) ?? []).filter(({ length }) => length);
+      const [only, another] = names.map((copies) => this.heldBy(place, copies)).filter(({ length }) => length);
       if (another) return null;
       const tied = only ? this.mostAlike(only, file) : [];
       const value = tied.at(-1);
@@ -134,9 +133,24 @@ export class Namespace<Value extends Named> {
     return copies.filter((_, index) => scores[index] === best);
   }
 
-  private holding(file: string): string[] {
+  private rivalAmong(copies: Copies<Value>, file: string): Value | undefined {
+    return this.placesOf(file)
+      .homes.map((home) => this.heldBy(home, copies)[0])
+      .find(Boolean);
+  }
+
+  private heldBy(place: string, copies: Copies<Value>): readonly Value[] {
+    if (!copies.byPlace) {
+      copies.byPlace = new Map();
+      for (const value of copies.all) for (const each of this.holding(value)) append(copies.byPlace, each, value);
+    }
+    return copies.byPlace.get(place) ?? [];
+  }
+
+  private holding(value: Value): Set<string> {
+    const file = this.files.get(value) ?? "";
     const { outwards, homes } = this.placesOf(file);
-    return outwards.concat(homes, outwards[0] === file ? [] : file);
+    return new Set([file, ...outwards, ...homes]);
   }
 
   /** The files of a folder share them. */
