@@ -112,11 +112,13 @@ export class Accesses {
   /** `isPrivate` tells the temporary tables of one run, which nobody else can see. */
   record(access: Access, effects: TableEffects, isPrivate?: (use: Use) => boolean): void {
     const { resolver } = this;
+    const { by, label, location, step, seed } = access;
     const { writes, reads } = effects;
     if (reads.length) this.reads.push({ access, uses: () => reads.filter((use) => !isPrivate?.(use)) });
     for (const write of writes) {
       if (isPrivate?.(write)) continue;
-      const entry = { verbs: write.verbs, updated: write.updated, guessed: write.guessed, ...access };
+      const { verbs, updated, guessed } = write;
+      const entry = { verbs, updated, guessed, by, label, location, step, seed };
       const binding = resolver.bind(write);
       const relations = binding ? this.reach(access, binding.value, binding.tied) : [resolver.undefinedAs(write)];
       for (const relation of relations) this.writes.add(relation, entry);

@@ -1,4 +1,5 @@
 import { stringValue } from "../sql/strings";
+import { recent } from "../util/collections";
 import type { Schedule } from "./types";
 
 const DAY = 86_400;
@@ -48,7 +49,7 @@ export function cronGap(text: string): number {
 }
 
 /** Reads the SQL value of SCHEDULE. */
-export function scheduleOf(sql: string): Schedule {
+export const scheduleOf = recent(64, (sql: string): Schedule => {
   if (!/^('|\$\$)/.test(sql)) return { kind: "unknown", text: sql };
   const text = stringValue(sql).trim();
   const [, amount, unit = ""] = INTERVAL.exec(text) ?? [];
@@ -56,4 +57,4 @@ export function scheduleOf(sql: string): Schedule {
   if (seconds > 0) return { kind: "interval", text, seconds };
   const fields = cronFields(text);
   return fields.length >= 5 ? { kind: "cron", text, seconds: cronPeriod(fields) } : { kind: "unknown", text };
-}
+});

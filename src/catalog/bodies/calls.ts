@@ -4,7 +4,9 @@ import type { Snippet } from "../../sql/location";
 import { idOf, lastPart, type Identifier, type Name } from "../../sql/names";
 import { variantsOf, type Procedure } from "../estate";
 import { qualify } from "../names/scopes";
+import type { StepShape } from "../types";
 import { asType, readConstant, stringsAmong, type KnownValue, type VariableLookup } from "./constants";
+import type { TableEffects } from "./effects";
 import { ProcedureSearch } from "./procedure-search";
 import type { Frame, Run, Variable } from "./run";
 import { hasEffectfulCall, isSystemEffect } from "./side-effects";
@@ -51,21 +53,16 @@ export function bindArguments(procedure: Procedure, args: readonly Argument[] | 
   );
 }
 
-export interface Call {
-  readonly procedure: Procedure;
-  readonly args: readonly Argument[];
-}
-
 /** The parameters as declarations of Snowflake Scripting. Null unless each has a constant, and none is OUT. */
-export function declarationsOf({ procedure, args }: Call): string[] | null {
-  const values = bindArguments(procedure, args);
-  const declarations = procedure.parameters.flatMap(({ name, type, output }) => {
+export function declarationsOf(procedure: Procedure, values: Frame["variables"]): string[] | null {
+  const declarations: string[] = [];
+  for (const { name, type, output } of procedure.parameters) {
     const constant = values.get(name.value)?.constant;
-    return constant && !output ? [`${name.text} ${type.sql} DEFAULT ${constant.sql};`] : [];
-  });
-  if (declarations.length < procedure.parameters.length) return null;
-  // JavaScript has its arguments filled in.
-  return procedure.language === "SQL" ? declarations : [];
+    if (!constant || output) return null;
+    // JavaScript has its arguments filled in.
+    if (procedure.language === "SQL") declarations.push(`${name.text} ${type.sql} DEFAULT ${constant.sql};`);
+  }
+  return declarations;
 }
 
 /** The procedure to follow. If there is none, the call gets its step here. */
@@ -76,14 +73,16 @@ export function resolveCall(
   name: Name,
   args: readonly Argument[],
   anonymous?: Procedure,
-): Call | null {
+): Procedure | null {
   const { context } = run;
   const { scope } = frame.session;
-  const [summary, location] = [`CALL ${idOf(name)}`, sql.locate(0)];
+  const add = (shape: StepShape, effects?: TableEffects): null => {
+    run.add(frame, shape, `CALL ${idOf(name)}`, sql.locate(0), effects);
+    return null;
+  };
   if (lastPart(name).value.startsWith("SYSTEM$")) {
     const hasEffect = isSystemEffect(context, name) || hasEffectfulCall(context, sql.text, scope);
-    run.add(frame, hasEffect ? { kind: "side-effect", reads: [] } : { kind: "incidental" }, summary, location);
-    return null;
+    return add(hasEffect ? { kind: "side-effect", reads: [] } : { kind: "incidental" });
   }
   const overloads = anonymous ? [anonymous] : variantsOf(context.estate.procedures, { name, scope });
   const fitting = overloads.filter(
@@ -93,14 +92,12 @@ export function resolveCall(
   const [procedure, another] = fitting;
   if (run.isLiveTask) for (const each of fitting) context.called.add(each);
   const isRead = procedure?.language === "SQL" || (procedure?.language === "JAVASCRIPT" && run.isLiveTask);
-  if (procedure?.body && isRead && !another) return { procedure, args };
+  if (procedure?.body && isRead && !another) return procedure;
 
   const given = (each: Procedure | null) =>
     stringsAmong(each ? bindArguments(each, args) : args.map(({ value }, at) => [`${at}`, { constant: value }]));
   const effects = new ProcedureSearch(context, run.isLiveTask).call(name, fitting, scope, given);
   // Snowflake's own procedures cannot be exported, so they are not missing.
   const defined = overloads.length > 0 || (name.length > 2 && name[0]?.value === "SNOWFLAKE");
-  const shape = { kind: "call", procedure: procedure?.name ?? qualify(name, scope), defined } as const;
-  run.add(frame, shape, summary, location, effects);
-  return null;
+  return add({ kind: "call", procedure: procedure?.name ?? qualify(name, scope), defined }, effects);
 }

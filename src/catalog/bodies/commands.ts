@@ -191,9 +191,8 @@ function addTransactionMark(run: Run, frame: Frame, sql: Snippet, cursor: Cursor
   }
 }
 
-export function addCommand(run: Run, frame: Frame, sql: Snippet): void {
-  const cursor = new Cursor(sql.text);
-  const verb = cursor.peek().key;
+export function addCommand(run: Run, frame: Frame, sql: Snippet, cursor: Cursor): void {
+  const verb = cursor.token.key;
   if (DML_VERBS.has(verb) || verb === "SELECT" || verb === "WITH" || verb === "(") return addDml(run, frame, sql);
   if (["BEGIN", "START", "COMMIT", "ROLLBACK"].includes(verb)) return addTransactionMark(run, frame, sql, cursor);
   if (cursor.accept("COPY")) return addCopy(run, frame, sql, cursor);

@@ -14,7 +14,7 @@ import type { JsAction, JsPlace, JsTry } from "../javascript/actions";
 import { splitStatements } from "../statements";
 import type { Outline, Scope } from "../types";
 import { parseBlock } from "./blocks";
-import { argumentFor, bindArguments, declarationsOf, readArguments, resolveCall, type Argument } from "./calls";
+import { argumentFor, bindArguments, declarationsOf, readArguments, resolveCall } from "./calls";
 import { addCommand } from "./commands";
 import { definesProcedure, isChain, onlyLists } from "./compounds";
 import { fillVariables, readConstant } from "./constants";
@@ -114,12 +114,12 @@ function followJavaScript(run: Run, frame: Frame, body: Snippet): void {
   }
 }
 
-function followProcedure(run: Run, caller: Frame, procedure: Procedure, args: readonly Argument[] | null): void {
+function followProcedure(run: Run, caller: Frame, procedure: Procedure, variables: Frame["variables"]): void {
   const { body, problem } = procedure;
   const frame: Frame = {
     ...caller,
     session: procedure.callersRights ? caller.session : { scope: procedure.scope },
-    variables: bindArguments(procedure, args),
+    variables,
     procedures: [...caller.procedures, procedure],
   };
   if (!body) return;
@@ -138,16 +138,18 @@ function followCall(run: Run, frame: Frame, statement: OutlineDraft, cursor: Cur
   // A method of a class instance, such as `model!FORECAST`.
   if (cursor.at("!")) return void run.addStatement(frame, { kind: "call", procedure: name, defined: true }, sql);
   const own = anonymous && idOf(anonymous.name) === idOf(name) ? anonymous : undefined;
-  const call = resolveCall(run, frame, sql, name, readArguments(cursor, sql, lookupIn(frame)), own);
+  const args = readArguments(cursor, sql, lookupIn(frame));
+  const procedure = resolveCall(run, frame, sql, name, args, own);
   const into = cursor.accept("INTO") ? (cursor.accept(":"), cursor.identifier().value) : null;
   if (!cursor.done) cursor.fail("the end of the statement");
   if (into) forget(frame, into);
-  if (!call) return;
-  const { procedure, args } = call;
-  if (!frame.procedures.includes(procedure)) followProcedure(run, frame, procedure, args);
+  if (!procedure) return;
+  const variables = bindArguments(procedure, args);
+  const declarations = into ? null : declarationsOf(procedure, variables);
+  if (!frame.procedures.includes(procedure)) followProcedure(run, frame, procedure, variables);
   else run.add(frame, { kind: "procedural" }, `CALL ${idOf(name)}, which calls itself`, sql.locate(0));
   const scope = procedure.callersRights ? null : procedure.scope;
-  statement.procedure = { name: procedure.name, scope, declarations: into ? null : declarationsOf(call) };
+  statement.procedure = { name: procedure.name, scope, declarations };
   for (const [index, parameter] of procedure.parameters.entries()) {
     const given = parameter.output && argumentFor(args, parameter.name, index);
     if (given) forget(frame, given.variable);
@@ -190,7 +192,9 @@ function dispatch(run: Run, frame: Frame, statement: OutlineDraft): void {
     if (cursor.accept("EXECUTE", "IMMEDIATE")) return followImmediate(run, frame, written, cursor);
     const isFillable = frame.variables.size > 0 && written.text.includes(":");
     const sql = isFillable ? fillVariables(written, lookupIn(frame)) : written;
-    const { problem: inner } = attempt(sql, () => addCommand(run, frame, sql));
+    const { problem: inner } = attempt(sql, () =>
+      addCommand(run, frame, sql, sql === written ? cursor : new Cursor(sql.text)),
+    );
     if (inner) run.addOpaque(frame, { kind: "unreadable", problem: inner }, sql);
   });
   if (problem) run.addOpaque(frame, { kind: "unreadable", problem }, written);
@@ -214,6 +218,6 @@ export function followBody(context: BodyContext, body: Snippet, scope: Scope, is
 export function followUncalled(context: BodyContext, procedure: Procedure): Run | null {
   if (!procedure.body) return null;
   const run = new Run(context, procedure.body, false);
-  followProcedure(run, start(procedure.scope), procedure, null);
+  followProcedure(run, start(procedure.scope), procedure, bindArguments(procedure, null));
   return run;
 }

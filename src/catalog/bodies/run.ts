@@ -72,7 +72,13 @@ export class Run {
     readonly task: Name | null = null,
   ) {}
 
-  add(frame: Frame, shape: StepShape, summary: string, location: Location, effects = NO_EFFECTS): Action {
+  add(
+    frame: Frame,
+    shape: StepShape & Pick<Step, "text">,
+    summary: string,
+    location: Location,
+    effects = NO_EFFECTS,
+  ): Action {
     const within: Name[] = frame.procedures.map(({ name }) => name);
     const action = { step: { summary, location, within, inHandler: frame.inHandler, ...shape }, effects };
     this.actions.push(action);
@@ -108,8 +114,7 @@ export class Run {
 
   /** Adds the step for a statement, summed up by its first words. */
   addStatement(frame: Frame, shape: StepShape, sql: Snippet, effects?: TableEffects): Action {
-    const action = this.add(frame, shape, summaryOf(sql.text), sql.locate(0), effects);
-    action.step = { ...action.step, text: sql.text };
+    const action = this.add(frame, { text: sql.text, ...shape }, summaryOf(sql.text), sql.locate(0), effects);
     action.scope = frame.session.scope;
     return action;
   }

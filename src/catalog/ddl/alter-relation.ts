@@ -132,7 +132,7 @@ export function alterRelation(reader: Reader, kind: string, name: Name): void {
     // Snowflake refuses ALTER VIEW on a table, so the statement means a view of that name somewhere else.
     if (kind === "VIEW" && relation.kind === "table") return;
     const apply = (): void => {
-      const what = `Cannot follow this change to ${idOf(relation.name)}`;
+      const what = () => `Cannot follow this change to ${idOf(relation.name)}`;
       const { problem } = attempt(reader.sql, () => alter(reader, relation), what);
       if (problem)
         markUnreadable(estate, relation.name, estate.relations.fileOf(relation) ?? reader.scope.file, problem);

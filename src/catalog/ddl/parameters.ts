@@ -11,6 +11,7 @@ const RETENTION = "DATA_RETENTION_TIME_IN_DAYS";
 
 /** The nearest setting wins: the schema's, then the database's, then the account's. */
 function inherited({ parameters }: EstateDraft, name: Name, parameter: string): string | undefined {
+  if (!parameters.length) return undefined;
   const settings = parameters.filter(({ key, container }) => key === parameter && (container?.holds({ name }) ?? true));
   const at = (depth?: number) => settings.findLast(({ container }) => container?.depth === depth)?.sql;
   return at(1) ?? at(2) ?? at(undefined);

@@ -45,7 +45,7 @@ export function createRelation(reader: Reader, head: Head, read: (defined: Defin
   const { estate, scope } = reader;
   const defined = reader.defined();
   if (reader.keepsExisting(head, estate.relations, defined.name)) return;
-  const what = `Cannot read ${head.kind.toLowerCase()} ${idOf(defined.name)}`;
+  const what = () => `Cannot read ${head.kind.toLowerCase()} ${idOf(defined.name)}`;
   const { value, problem } = attempt(reader.sql, () => read(defined), what);
   if (problem) return markUnreadable(estate, defined.name, scope.file, problem);
   const old = estate.relations.define(value, scope.file);

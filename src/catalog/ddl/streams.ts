@@ -65,12 +65,12 @@ export function readStream(reader: Reader, defined: Defined): StreamDraft {
   const appendOnly = isTrue(properties.APPEND_ONLY);
   const stream: StreamDraft = {
     kind: "stream",
-    ...defined,
     on,
     source: { kind: "undefined", name, problem: null },
     mode: appendOnly ? "append-only" : isTrue(properties.INSERT_ONLY) ? "insert-only" : "standard",
     showInitialRows: isTrue(properties.SHOW_INITIAL_ROWS),
     properties,
+    ...defined,
   };
   reader.estate.streamSources.set(stream, sourceOf(reader, name, defined));
   return stream;

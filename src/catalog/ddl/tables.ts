@@ -95,7 +95,7 @@ function readClauses(reader: Reader, table: TableDraft): boolean {
   let isCopy = false;
   while (!reader.done) {
     const { start, key } = reader.peek();
-    if (key === "(" && !table.columns && !/^(SELECT|WITH)$/.test(reader.peek(1).key)) {
+    if (key === "(" && !table.columns && !reader.at("(", "SELECT") && !reader.at("(", "WITH")) {
       table.columns = readColumns(reader, table);
     } else if (reader.accept("AS") || key === "SELECT" || key === "(") {
       table.query = storedQuery(reader.rest());
@@ -116,14 +116,17 @@ function readClauses(reader: Reader, table: TableDraft): boolean {
   return isCopy;
 }
 
-export function readTable(reader: Reader, head: Head, defined: Defined): TableDraft {
+export function readTable(reader: Reader, head: Head, { name, scope, location, origin, owner }: Defined): TableDraft {
   const { modifiers } = head;
   const variety = VARIETIES.find((word) => modifiers.has(word.toUpperCase())) ?? "plain";
   const table: TableDraft = {
     kind: "table",
-    ...defined,
+    name,
+    location,
+    origin,
+    owner,
     // The query of a CTAS runs once, in the session that creates it.
-    scope: variety === "plain" && reader.scope.schema ? reader.scope : defined.scope,
+    scope: variety === "plain" && reader.scope.schema ? reader.scope : scope,
     variety,
     transient: modifiers.has("TRANSIENT"),
     temporary: isTemporary(head),
@@ -144,8 +147,10 @@ export function readTable(reader: Reader, head: Head, defined: Defined): TableDr
   };
   if (reader.done && variety !== "event") reader.fail("the table's columns");
   const isCopy = readClauses(reader, table);
-  const catalog = withoutQuotes(table.properties.CATALOG ?? "SNOWFLAKE").toUpperCase();
-  if (modifiers.has("ICEBERG")) table.iceberg = catalog === "SNOWFLAKE" ? "managed" : "external";
+  if (modifiers.has("ICEBERG")) {
+    const catalog = withoutQuotes(table.properties.CATALOG ?? "SNOWFLAKE").toUpperCase();
+    table.iceberg = catalog === "SNOWFLAKE" ? "managed" : "external";
+  }
   if (!isCopy) collateColumns(reader.estate, table);
   return table;
 }

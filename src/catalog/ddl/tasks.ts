@@ -138,16 +138,18 @@ function alter(reader: Reader, task: TaskDraft): void {
   else if (!reader.acceptAny("COMMIT", "ROLLBACK", "DISCARD")) reader.fail("an action of ALTER TASK");
 }
 
-const workOf = ({ body, options }: TaskDraft): string => [body?.text, options.SCHEDULE, options.WAREHOUSE].join();
+const settingsOf = ({ options }: TaskDraft): string => `${options.SCHEDULE},${options.WAREHOUSE}`;
 
 export function alterTask(reader: Reader, namespace: Namespace<TaskDraft>, name: Name): void {
   const { estate, scope } = reader;
   const apply = (task: TaskDraft): void => {
-    const before = workOf(task);
-    const what = `Cannot follow this change to ${idOf(task.name)}`;
+    const { body } = task;
+    const before = settingsOf(task);
+    const what = () => `Cannot follow this change to ${idOf(task.name)}`;
     const { problem } = attempt(reader.sql, () => alter(reader, task), what);
     task.problem ??= problem;
-    const why = workOf(task) !== before && whyNotAlways(reader.origin, task.origin);
+    const isChanged = (task.body?.text ?? "") !== (body?.text ?? "") || settingsOf(task) !== before;
+    const why = isChanged && whyNotAlways(reader.origin, task.origin);
     if (!why) return;
     const location = reader.sql.locate(0);
     const message = `The ALTER at ${placeOf(location)} changes the body, schedule or warehouse of ${idOf(task.name)} ${why}.`;

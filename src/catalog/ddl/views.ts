@@ -14,14 +14,15 @@ export function readView(reader: Reader, { modifiers }: Head, defined: Defined):
     reader.skip();
   }
   const header = reader.since(start);
-  const keys = /policy/i.test(header) ? tokenKeys(header) : [];
+  const hasPolicy = /policy/i.test(header);
+  const keys = hasPolicy ? tokenKeys(header) : [];
   return {
     kind: "view",
-    ...defined,
     materialized: modifiers.has("MATERIALIZED"),
     governed: keys.some((key, at) => key === "POLICY" && !/^[,(]$/.test(keys[at - 1] ?? "")),
-    policies: policiesIn(header),
+    policies: hasPolicy ? policiesIn(header) : [],
     columnNames,
     query: storedQuery(reader.rest()),
+    ...defined,
   };
 }
