@@ -1,7 +1,6 @@
 import { variableOf } from "../catalog/templates";
 import { Marks } from "../patch/versions/marks";
 import { buildPlan } from "../plan";
-import { replayedTables } from "../plan/replay";
 import { limitedTo, tasksOfWave } from "../plan/selection";
 import type { Plan, Rehearsal, Rehearsals, TablePlan } from "../plan/types";
 import { templatesIn } from "../sql/templates";
@@ -45,6 +44,7 @@ export async function rehearsedPlanOf(
 ): Promise<Plan> {
   let plan = planOf(estate);
   const selected = plan.tasks;
+  const { replayedTables } = await import("../plan/replay/index.js");
   const { rehearseTables } = await import("../rehearse/index.js");
   const forms = new Map<string, string>();
   const results = new Map<string, Rehearsal>();

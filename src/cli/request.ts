@@ -5,7 +5,6 @@ import { readEstate, type Estate } from "../api/estate";
 import { planOf, rehearsedPlanOf } from "../api/planning";
 import { CONFIG_FILE, withConfig } from "../config";
 import { VERDICTS, type Plan } from "../plan/types";
-import { rehearsalWarnings } from "../report/rehearsal";
 import { nearest } from "../report/spelling";
 import { UsageError } from "../util/errors";
 import { EXIT } from "./exit-codes";
@@ -79,6 +78,7 @@ export async function rehearsedPlan(estate: Estate, { rehearse, seed, histories 
   const plan = await withProgress("Rehearsing", (onProgress) =>
     rehearsedPlanOf(estate, { seed, histories, onProgress }),
   );
+  const { rehearsalWarnings } = await import("../report/rehearsal.js");
   for (const warning of rehearsalWarnings(plan)) complain(`warning: ${warning}`);
   return plan;
 }

@@ -7,7 +7,7 @@ import type { Blocker } from "../findings/types";
 import { placeOf, type Location } from "../sql/location";
 import { idOf } from "../sql/names";
 import { append, memoized } from "../util/collections";
-import { listOf } from "../util/wording";
+import { listOf, someOf } from "../util/wording";
 import type { Context } from "./types";
 
 /** It runs by itself, and is not one of these tasks. A policy goes with its table. */
@@ -31,13 +31,8 @@ export function manualWrites({ load: { target }, task, objects: { catalog } }: C
 
 const MOST_NAMED = 3;
 
-/** Names the first few, and counts the rest of `count`. */
-function someOf(names: readonly string[], count = names.length): string {
-  return listOf(count > MOST_NAMED ? [...names.slice(0, MOST_NAMED), `${count - MOST_NAMED} more`] : names);
-}
-
 export function placesOf(found: readonly { readonly location: Location }[]): string {
-  return someOf([...new Set(found.map(({ location }) => placeOf(location)))]);
+  return someOf([...new Set(found.map(({ location }) => placeOf(location)))], MOST_NAMED);
 }
 
 /**
@@ -70,7 +65,7 @@ export function otherWriters(
   for (const [key, [write]] of writers) if (write && !own.has(key) && named.push(write) === MOST_NAMED) break;
   if (!named[0]) return [];
   const labels = named.map(({ label }) => label);
-  const rivals = someOf(labels, writers.size - [...own].filter((key) => writers.has(key)).length);
+  const rivals = someOf(labels, MOST_NAMED, writers.size - [...own].filter((key) => writers.has(key)).length);
   const guessed = named.find((write) => write.guessed);
   const grounds = guessed && named.length > 1 ? groundsOf(guessed, `That ${guessed.label} does`) : groundsOf(named[0]);
   return [blocker("other-writer", `${idOf(target.name)} is also written by ${rivals}.${grounds}`, named[0].location)];

@@ -12,6 +12,7 @@ import type { BoundDml } from "../ir/tree";
 import { findVolatile, isVolatile } from "../ir/volatile";
 import { walkTree } from "../ir/walk";
 import { withFollowUpDeletes } from "../normalize/follow-up-deletes";
+import { Inliner } from "../normalize/inline";
 import { isPrintable } from "../normalize/statements-to-write";
 import type { Write } from "../prove/write";
 import { judgePort } from "../snowflake/custom-incremental";
@@ -121,7 +122,9 @@ export function ported(write: Write | null, clocks: Clocks, layout: Layout, cont
   const skips = writesAlways && skipsEmptyBatches(task);
   const statement = skips ? skippingEmptyBatches(whole, context) : whole;
   if (!statement) return failed(emptyBatchBlocker(context));
-  const result = port(load, statement, write, layout.outputs, objects);
+  // The text of a split that is only offered may wait, and must not keep what the task's own inliner holds.
+  const inliner = context.choices.split ? context.inliner : new Inliner(objects);
+  const result = port(load, statement, write, layout.outputs, inliner);
   if (result.kind === "blocked") return failed(refused(result, context, load.text(statement)));
   const { numbered } = layout;
   const query = numbered ? constant(withNumbers(result.text(), numbered, layout.columns)) : once(result.text);

@@ -1,10 +1,13 @@
 /** All that the plan asks of a SELECT's tree, worked out while the tree is at hand. */
+import { isDynamic } from "../catalog/objects";
+import type { Catalog, Relation } from "../catalog/types";
 import { isClock } from "../dialect/functions";
 import { blocksBeneath, exprsOfBlock } from "../ir/blocks";
 import { showsVolatility } from "../ir/foreign-code";
 import type { Block } from "../ir/tree";
 import { foreignFunctions } from "../ir/volatile";
 import { walkTree } from "../ir/walk";
+import { tablesOf } from "../normalize/load";
 import type { BoundQuery } from "../snowflake/environment";
 import { frozenFaults } from "../snowflake/frozen";
 import { derivesKey, judgeQuery } from "../snowflake/refresh";
@@ -39,6 +42,10 @@ function clockInFilters(blocks: readonly Block[]): string | null {
   return null;
 }
 
+/** It is a dynamic table, or a task's target that may become one, or a view that may hide either. */
+const mayBeDynamic = (table: Relation, catalog: Catalog): boolean =>
+  table.kind === "view" || isDynamic(table) || catalog.writersOf(table).length > 0;
+
 export function refreshingOf(draft: Draft & Context): Refreshing {
   if (isPort(draft)) return OF_PORT;
   const { blocks, helper, columns, choices, task, objects } = draft;
@@ -47,12 +54,17 @@ export function refreshingOf(draft: Draft & Context): Refreshing {
   const above = helper && judgeQuery(treeOf(draft, helper.blocks), environment);
   const own = judgeQuery(tree, environment);
   const causes = above ? [...above.causes, ...own.causes] : own.causes;
+  const fullBecause = causes[0]?.construct ?? restamping(tree, draft);
+  const mayBeFull =
+    fullBecause !== null ||
+    choices.refreshMode === "FULL" ||
+    tablesOf(draft.load).some((table) => mayBeDynamic(table, objects.catalog));
   const { frozenWhere } = choices;
   return {
     causes,
     doubts: above ? [...above.doubts, ...own.doubts] : own.doubts,
-    fullBecause: causes[0]?.construct ?? restamping(tree, draft),
-    derivesKey: derivesKey(tree, objects.catalog),
+    fullBecause,
+    derivesKey: mayBeFull && derivesKey(tree, objects.catalog),
     clock: clockInFilters(blocks),
     faults:
       frozenWhere === undefined

@@ -79,7 +79,7 @@ export interface Draft {
 export interface Refreshing extends Pick<Judgement, "causes" | "doubts"> {
   /** What in the query forces FULL. */
   readonly fullBecause: string | null;
-  /** An incremental table can read it even if it is FULL. */
+  /** If it is FULL, for any reason: an incremental table can read it even so. */
   readonly derivesKey: boolean;
   /** The first call of the clock that decides which rows it has. */
   readonly clock: string | null;

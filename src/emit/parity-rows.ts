@@ -12,9 +12,7 @@ const HEAD_WIDTH = 130;
 export type ParityCte = readonly [name: string, query: string];
 
 /** Items with commas between them, on as few lines as fit. */
-export function wrapped(items: readonly string[]): string {
-  return filled(items.map((item, i) => (i + 1 < items.length ? `${item},` : item)));
-}
+export const wrapped = (items: readonly string[]): string => filled(items, "  ", ",");
 
 /** Each query starts beside its name, where that fits. */
 export function withClause(ctes: readonly ParityCte[]): string {

@@ -22,6 +22,8 @@ export function shortener(names: readonly Name[]): (name: Name) => Name {
 
 /** A column without its qualifier, or an expression on one line. */
 function plainly(sql: string): string {
+  const name = /^(?:[A-Z_]\w*\.)?([A-Z_]\w*)$/i.exec(sql)?.[1];
+  if (name) return name.toUpperCase();
   const tokens = tokenize(sql);
   const last = tokens.at(-1);
   if (last && tokens.every(({ kind, key }, i) => (i % 2 ? key === "." : kind === "word" || kind === "quoted"))) {

@@ -24,6 +24,7 @@ export const creditsUsed = (credits: number): string =>
 /** What a survey measured. A sum that lacks one of the tasks would mislead, so it is left out. */
 function measured(tasks: readonly TaskPlan[]): string[] {
   const own = tasks.filter(({ verdict }) => verdict !== "skipped");
+  if (own.some(({ usage }) => !usage)) return [];
   const total = (count: (usage: Measured) => number | null | undefined): number =>
     own.reduce((sum, { usage }) => sum + ((usage && count(usage)) ?? NaN), 0);
   const [ran, skipped] = [total(({ runs }) => runs?.succeeded), total(({ runs }) => runs?.skipped)];
@@ -47,7 +48,7 @@ export function gainOf(
   const retiring = tasks.filter(({ fate }) => fate === "retires").length;
   const suspended = tasksWith(({ task }) => task.state === "suspended");
   const neverIdle = new Set(
-    tasks.flatMap(({ name, usage }) => (usage?.runs?.succeeded && !usage.runs.skipped ? [idOf(name)] : [])),
+    tasks.filter(({ usage }) => usage?.runs?.succeeded && !usage.runs.skipped).map(({ name }) => idOf(name)),
   );
   const costs = [
     ...phrase(tasksWith(needsWarehouse), "serverless task needs a warehouse", "serverless tasks need a warehouse"),

@@ -19,27 +19,26 @@ export interface PlannedEstate {
 }
 
 /** The streams that its tasks read, drain or wait for. */
-const streamsOfTask = (draft: Drafted): Stream[] => [
-  ...new Set(
-    [...draft.load.streams, ...draft.body.reads, ...tasksOf(draft).flatMap(({ whenStreams }) => whenStreams)].filter(
-      (relation) => relation.kind === "stream",
-    ),
-  ),
-];
+function streamsOfTask(draft: Drafted): Stream[] {
+  const streams = new Set(draft.load.streams);
+  for (const relations of [draft.body.reads, ...tasksOf(draft).map(({ whenStreams }) => whenStreams)])
+    for (const relation of relations) if (relation.kind === "stream") streams.add(relation);
+  return [...streams];
+}
 
 /** The streams that nothing reads once the converted tasks have moved. A trigger goes on testing one that it never read. */
 export function retiredStreams(tables: Tables, catalog: Catalog, retires: (task: Task) => boolean): Set<Relation> {
-  const converted = new Set(
-    tables.drafts.flatMap((draft) => (draft.trimmed ? [] : [...tasksOf(draft), ...draft.body.folded])),
-  );
-  return new Set(
-    tables.drafts.flatMap((draft) =>
-      streamsOfTask(draft).filter((stream) => {
-        const consumers = consumingTasks(stream, catalog, draft.task);
-        return consumers.length ? consumers.every((task) => converted.has(task)) : retires(draft.task);
-      }),
-    ),
-  );
+  const converted = new Set<Task>();
+  for (const draft of tables.drafts)
+    for (const task of draft.trimmed ? [] : [...tasksOf(draft), ...draft.body.folded]) converted.add(task);
+  const retired = new Set<Relation>();
+  for (const draft of tables.drafts) {
+    for (const stream of streamsOfTask(draft)) {
+      const consumers = consumingTasks(stream, catalog, draft.task);
+      if (consumers.length ? consumers.every((task) => converted.has(task)) : retires(draft.task)) retired.add(stream);
+    }
+  }
+  return retired;
 }
 
 class Groups<Item> {
@@ -68,13 +67,12 @@ export function groupsOf(
   const readers = new Map<Relation, Task>();
   // An account holds one copy of a task, so its copies in other folders share no stream with it.
   const share = (a: Task, b: Task): void => {
-    if (idOf(a.name) !== idOf(b.name)) groups.join(a, b);
+    if (a !== b && idOf(a.name) !== idOf(b.name)) groups.join(a, b);
   };
   for (const draft of tables.drafts) {
     for (const partner of draft.partners) groups.join(draft.task, partner);
-    const above = draft.sources.flatMap((source) => [source, ...tables.behind(source)]);
-    for (const upstream of above.flatMap((source) => tables.replacing(source) ?? []))
-      groups.join(upstream.task, draft.task);
+    for (const source of tables.throughViews(draft))
+      groups.join(tables.replacing(source)?.task ?? draft.task, draft.task);
     for (const stream of streamsOfTask(draft).filter((entry) => retired.has(entry))) {
       share(readers.get(stream) ?? draft.task, draft.task);
       readers.set(stream, draft.task);
@@ -82,8 +80,8 @@ export function groupsOf(
   }
   // One WHEN is edited, and restored, by one pipeline.
   for (const task of graph.order) {
-    const [first, ...others] = task.whenStreams.flatMap((stream) => readers.get(stream) ?? []);
-    if (first) for (const other of moves(task) ? [...others, task] : others) share(first, other);
+    const sharing = task.whenStreams.map((stream) => readers.get(stream)).filter((reader) => !!reader);
+    if (sharing[0]) for (const other of moves(task) ? [...sharing, task] : sharing) share(sharing[0], other);
   }
   return groups;
 }
@@ -92,22 +90,25 @@ function streamPlans(
   drafts: readonly Drafted[],
   { catalog, tables, retired }: PlannedEstate,
 ): Map<Stream, { plan: StreamPlan; consumers: Task[] }> {
-  const entries = drafts.flatMap((draft) =>
-    [...streamsOfTask(draft), ...streamsOver(draft.load.target, catalog)].map((stream) => {
+  const plans = new Map<Stream, { plan: StreamPlan; consumers: Task[] }>();
+  for (const draft of drafts) {
+    for (const stream of [...streamsOfTask(draft), ...streamsOver(draft.load.target, catalog)]) {
       const consumers = consumingTasks(stream, catalog, draft.task);
       const { mode, showInitialRows } = stream;
       const fate = retired.has(stream) ? "retires" : tables.replacing(stream.source) ? "moves" : "stays";
-      const names = { name: draft.objects.nameOf(stream), source: draft.objects.nameOf(stream.source) };
-      return [
-        stream,
-        {
-          plan: { mode, showInitialRows, fate, consumers: consumers.map(({ name }) => name), ...names },
-          consumers,
-        },
-      ] as const;
-    }),
-  );
-  return new Map(entries);
+      const [name, source] = [draft.objects.nameOf(stream), draft.objects.nameOf(stream.source)];
+      const plan = {
+        name,
+        source,
+        mode,
+        showInitialRows,
+        fate,
+        consumers: consumers.map((task) => task.name),
+      } as const;
+      plans.set(stream, { plan, consumers });
+    }
+  }
+  return plans;
 }
 
 /** Lower case letters, digits and underscores, so that it is the same folder on every file system. */
@@ -127,6 +128,17 @@ function folderName(drafts: readonly Drafted[], taken: Map<string, number>): str
   return count > 1 ? `${base}-${count}` : base;
 }
 
+/** All in the graphs of the `involved`, but the pipeline's own `tasks`. */
+function neighboursOf(tasks: readonly Task[], involved: readonly Task[], graph: TaskGraph): Task[] {
+  const around = new Set<Task>();
+  for (const root of new Set(involved.map((task) => graph.rootOf(task))))
+    for (const member of root ? graph.membersOf(root) : []) around.add(member);
+  for (const task of involved)
+    for (const each of [task, ...parentsOf(task), ...graph.childrenOf(task)]) around.add(each);
+  for (const task of tasks) around.delete(task);
+  return [...around];
+}
+
 export function pipelinesOf(estate: PlannedEstate): Omit<Pipeline, "wave">[] {
   const { catalog, graph, tables, plans, definitions } = estate;
   const groups = groupsOf(estate, (task) => plans.get(task)?.fate !== "stays");
@@ -136,34 +148,25 @@ export function pipelinesOf(estate: PlannedEstate): Omit<Pipeline, "wave">[] {
   for (const task of graph.order) if (plans.get(task)?.fate !== "stays") append(members, groups.find(task), task);
   const waiting = new Map<Relation, Task[]>();
   for (const task of graph.order) for (const stream of task.whenStreams) append(waiting, stream, task);
-  const planOf = (task: Task): TaskPlan[] => [plans.get(task) ?? []].flat();
+  const plansOf = (tasks: readonly Task[]) => tasks.map((task) => plans.get(task)).filter((plan) => !!plan);
   const taken = new Map<string, number>();
   return [...members]
-    .sort(([, a], [, b]) => (planOf(a[0] as Task)[0]?.index ?? 0) - (planOf(b[0] as Task)[0]?.index ?? 0))
-    .map(([group, tasks]) => {
-      const own = drafts.get(group) ?? [];
-      const byStream = streamPlans(own, estate);
-      const streams = [...byStream.values()];
-      const waiters = [...byStream.keys()].flatMap((stream) =>
-        estate.retired.has(stream) ? (waiting.get(stream) ?? []) : [],
-      );
-      const involved = [
-        ...tasks,
-        ...waiters,
-        ...streams.flatMap(({ plan, consumers }) => (plan.fate === "moves" ? consumers : [])),
-      ];
-      const roots = new Set(involved.flatMap((task) => graph.rootOf(task) ?? []));
-      const around = new Set([
-        ...[...roots].flatMap((root) => graph.membersOf(root)),
-        ...involved.flatMap((task) => [task, ...parentsOf(task), ...graph.childrenOf(task)]),
-      ]);
-      for (const task of tasks) around.delete(task);
+    .map(([group, tasks]) => ({ tasks, moving: plansOf(tasks), own: drafts.get(group) ?? [] }))
+    .sort((a, b) => (a.moving[0]?.index ?? 0) - (b.moving[0]?.index ?? 0))
+    .map(({ tasks, moving, own }) => {
+      const [waiters, readers, streams]: [Task[], Task[], StreamPlan[]] = [[], [], []];
+      for (const [stream, { plan, consumers }] of streamPlans(own, estate)) {
+        streams.push(plan);
+        if (plan.fate === "retires") waiters.push(...(waiting.get(stream) ?? []));
+        if (plan.fate === "moves") readers.push(...consumers);
+      }
+      const { gain, reasons } = gainOf(moving, streams, own);
       return {
         name: folderName(own, taken),
-        tasks: tasks.flatMap(planOf),
-        neighbours: [...around].flatMap(planOf),
+        tasks: moving,
+        neighbours: plansOf(neighboursOf(tasks, [...tasks, ...waiters, ...readers], graph)),
         tables: own.flatMap((draft) => definitions.get(draft) ?? []),
-        streams: streams.map(({ plan }) => plan),
+        streams,
         dependants: own.flatMap(({ load, objects }) =>
           catalog.dependantsOf(load.target).map(({ name, kind }) => ({
             name,
@@ -171,11 +174,8 @@ export function pipelinesOf(estate: PlannedEstate): Omit<Pipeline, "wave">[] {
             reads: objects.nameOf(load.target),
           })),
         ),
-        ...gainOf(
-          tasks.flatMap(planOf),
-          streams.map(({ plan }) => plan),
-          own,
-        ),
+        gain,
+        reasons,
       };
     });
 }

@@ -73,17 +73,18 @@ export function unionsOf(
   const byTarget = new Map<Relation, Writer[]>();
   for (const conversion of candidates) {
     const load = soleLoad(conversion);
-    if (load) append(byTarget, load.target, { ...conversion, load });
+    if (load) append(byTarget, load.target, { load, ...conversion });
   }
   const unions = new Map<Task, Union>();
   for (const group of byTarget.values()) {
+    if (group.length < 2) continue;
     const period = ({ task }: Writer): number => periodOf(graph.rootOf(task)) ?? Number.MAX_VALUE;
     const [lead, ...others] = group.sort((a, b) => period(a) - period(b));
     const tasks = group.map(({ task }) => task);
     const partners = tasks.slice(1);
     // The copies of a task in several folders are one writer.
     const differ = new Set(tasks.map(({ name }) => idOf(name))).size === tasks.length;
-    if (!lead || !partners.length || !differ || new Set(tasks.map(settingsOf)).size > 1) continue;
+    if (!lead || !differ || new Set(tasks.map(settingsOf)).size > 1) continue;
     const appends = appendOwnStreams(group);
     if (!appends && !areDuplicates(lead, others)) continue;
 

@@ -69,10 +69,7 @@ export function ignoredAnswers(plans: readonly TaskPlan[], tasks: readonly Task[
     if (question === "runs" && !known.has(hash)) append(foreign, file, subject);
     else if (!asked.has(hash) && isOpen) append(stale, file, subject);
   }
-  const named = (subjects: readonly string[]): string => {
-    const all = [...new Set(subjects)];
-    return listOf(all.length > MOST_NAMED + 1 ? [...all.slice(0, MOST_NAMED), `${all.length - MOST_NAMED} more`] : all);
-  };
+  const named = (subjects: readonly string[]): string => listOf([...new Set(subjects)], MOST_NAMED);
   return [
     ...[...stale].map(
       ([file, subjects]) =>

@@ -1,6 +1,6 @@
 /** The order in which to move pipelines: a few safe gains first, and no table before those that feed it. */
 import { idOf } from "../sql/names";
-import { append } from "../util/collections";
+import { append, ensure } from "../util/collections";
 import { postOrder } from "../util/graph";
 import { environmentsOf, placesOf } from "./environments";
 import type { Pipeline, TablePlan, TaskPlan } from "./types";
@@ -38,10 +38,14 @@ function upstreamIn(pipelines: readonly Unplaced[], tasks: readonly TaskPlan[]):
     for (const table of task.writes) append(writers, idOf(table), task);
   for (const pipeline of pipelines)
     for (const { target } of pipeline.tables) if (target) append(writers, idOf(target), pipeline);
-  const readBy = ({ reads, streams }: TaskPlan): string[] =>
-    [...reads, ...streams.map(({ source }) => source)].map(idOf);
+  const written = (plans: readonly TaskPlan[]): string[] => {
+    const ids: string[] = [];
+    for (const { reads, streams } of plans) ids.push(...reads.map(idOf), ...streams.map(({ source }) => idOf(source)));
+    return ids.filter((id) => writers.has(id));
+  };
+  const read = new Map<FlowNode, FlowNode[]>(writers);
   return (node) =>
-    typeof node === "string" ? (writers.get(node) ?? []) : "gain" in node ? node.tasks.flatMap(readBy) : readBy(node);
+    ensure(read, node, () => (typeof node === "string" ? [] : written("gain" in node ? node.tasks : [node])));
 }
 
 /** An account holds one copy of a task or a table. These are the others. */
@@ -50,11 +54,9 @@ function spareCopies(pipelines: readonly Unplaced[], tasks: readonly TaskPlan[])
   const isOther = (pipeline: Unplaced) => +pipeline.tasks.flatMap(placesOf).some((place) => others.has(place));
   const held = new Set<string>();
   const spare = new Set<Unplaced>();
-  for (const pipeline of pipelines.toSorted((a, b) => isOther(a) - isOther(b))) {
-    const names = [
-      ...pipeline.tasks.map(({ name }) => `task ${idOf(name)}`),
-      ...pipeline.tables.flatMap(({ target }) => (target ? idOf(target) : [])),
-    ];
+  for (const pipeline of others.size ? pipelines.toSorted((a, b) => isOther(a) - isOther(b)) : pipelines) {
+    const names = pipeline.tasks.map(({ name }) => `task ${idOf(name)}`);
+    for (const { target } of pipeline.tables) if (target) names.push(idOf(target));
     if (names.some((name) => held.has(name))) spare.add(pipeline);
     else for (const name of names) held.add(name);
   }
@@ -67,13 +69,14 @@ export function inWaves(
   tasks: readonly TaskPlan[],
   begun: ReadonlySet<TablePlan>,
 ): Pipeline[] {
-  const risks = new Map(pipelines.map((pipeline) => [pipeline, riskOf(pipeline)]));
   const fit = pipelines.filter(({ gain }) => gain !== "worse");
   const spare = spareCopies(fit, tasks);
-  const isBegun = ({ tables }: Unplaced): number => +tables.some((table) => begun.has(table));
-  const byRisk = fit
+  const risks = fit
     .filter((each) => !spare.has(each))
-    .sort((a, b) => isBegun(b) - isBegun(a) || (risks.get(a) ?? 0) - (risks.get(b) ?? 0));
+    .map((pipeline) => {
+      return { pipeline, risk: riskOf(pipeline), isBegun: +pipeline.tables.some((table) => begun.has(table)) };
+    });
+  const byRisk = risks.sort((a, b) => b.isBegun - a.isBegun || a.risk - b.risk).map(({ pipeline }) => pipeline);
   const better = byRisk.filter(({ gain }) => gain === "better");
   const neutral = byRisk.filter(({ gain }) => gain === "neutral");
   const moving = new Set<FlowNode>([...better, ...neutral]);
@@ -106,8 +109,8 @@ export function inWaves(
     return wave;
   });
   return pipelines.map((pipeline) => ({
-    ...pipeline,
-    reasons: [...pipeline.reasons, ...(spare.has(pipeline) ? [COPY] : [])],
     wave: moving.has(pipeline) ? (waves.get(pipeline) ?? 1) : null,
+    ...pipeline,
+    reasons: spare.has(pipeline) ? [...pipeline.reasons, COPY] : pipeline.reasons,
   }));
 }

@@ -80,17 +80,24 @@ export function marginAt(text: string, offset: number): string | null {
 const JOINED_WIDTH = 114;
 const TOO_MANY_MARKS = new RegExp(`^(?:\\s*\\S){${JOINED_WIDTH + 1}}`);
 
-/** Joins each part to the line before it where that fits, and else puts `margin` before it on a new line. */
-export function filled(parts: readonly string[], margin = "  "): string {
-  let text = "";
-  let width = 0;
-  parts.forEach((part, i) => {
-    const end = part.indexOf("\n");
-    const breaks = i > 0 && width + 1 + (end < 0 ? part.length : end) > JOINED_WIDTH;
-    width = end < 0 ? (breaks ? margin.length : width + 1) + part.length : part.length - part.lastIndexOf("\n") - 1;
-    text += i === 0 ? part : breaks ? `\n${margin}${part}` : ` ${part}`;
-  });
-  return text;
+/** Joins each part to the line before it where that fits, and else starts a line with `margin`. `mark` ends all but the last. */
+export function filled(parts: readonly string[], margin = "  ", mark = ""): string {
+  const joined = parts.join(`${mark} `);
+  if (joined.length < JOINED_WIDTH) return joined;
+  const lines: string[] = [];
+  // Offsets in `joined`: of the part, of the text that is in no line yet, and of where its line's margin would start.
+  let [start, from, left] = [0, 0, -1];
+  let newline = joined.indexOf("\n");
+  for (const part of parts) {
+    const end = Math.min(start + part.length + mark.length, joined.length);
+    if (start > 0 && (newline >= 0 && newline < end ? newline : end) - left > JOINED_WIDTH) {
+      lines.push(joined.slice(from, start - 1));
+      [from, left] = [start, start - margin.length];
+    }
+    for (; newline >= 0 && newline < end; newline = joined.indexOf("\n", left)) left = newline + 1;
+    start = end + 1;
+  }
+  return [...lines, joined.slice(from)].join(`\n${margin}`);
 }
 
 /** The SQL as a paragraph without its comments, for text that a reader has in full elsewhere. */

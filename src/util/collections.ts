@@ -51,9 +51,14 @@ export const constant =
   (): Value =>
     value;
 
-export function once<Value>(make: () => Value): () => Value {
-  let made: { value: Value } | undefined;
-  return () => (made ??= { value: make() }).value;
+/** It lets go of `make`, and so of all that this holds, once it has the value. */
+export function once<Value>(make: (() => Value) | null): () => Value {
+  let value: Value;
+  return () => {
+    if (make) value = make();
+    make = null;
+    return value;
+  };
 }
 
 /** A definition while later statements can still change it. */

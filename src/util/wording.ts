@@ -1,10 +1,14 @@
 const SHOWN = 6;
 
-/** "A", "A and B", "A, B and C". A long list ends in "and 14 more". */
-export function listOf(words: readonly string[]): string {
-  const all = words.length > SHOWN + 1 ? [...words.slice(0, SHOWN), `${words.length - SHOWN} more`] : words;
-  return all.length > 1 ? `${all.slice(0, -1).join(", ")} and ${all.at(-1)}` : all.join("");
+/** Names the first `most` of `count`, and counts the rest: "A, B and 14 more". */
+export function someOf(words: readonly string[], most: number, count = words.length): string {
+  const all = count > most ? [...words.slice(0, most), `${count - most} more`] : words;
+  return all.length > 1 ? `${all.slice(0, -1).join(", ")} and ${all.at(-1)}` : (all[0] ?? "");
 }
+
+/** "A", "A and B", "A, B and C". A long list counts its rest, unless that is only one. */
+export const listOf = (words: readonly string[], most = SHOWN): string =>
+  someOf(words, words.length > most + 1 ? most : Infinity);
 
 /** Of a list of `condition && "sentence"`, those whose condition holds. */
 export function sentences(candidates: readonly unknown[]): string[] {

@@ -10,7 +10,7 @@ import { mayBeNull } from "../../src/ir/nulls";
 import type { Objects } from "../../src/ir/objects";
 import { edited, textOf, type Sql } from "../../src/ir/statement-text";
 import type { BoundDml } from "../../src/ir/tree";
-import { Inliner, type Scoped } from "../../src/normalize/inline";
+import type { Inliner, Scoped } from "../../src/normalize/inline";
 import { isAuthored, type Load } from "../../src/normalize/load";
 import type { Write } from "../../src/prove/write";
 import { applyEdits, insertAt, replace, type Edit } from "../../src/sql/edits";
@@ -182,8 +182,8 @@ function portText(sql: Sql<Merge | Insert>, standIns: StandIns, outputs: readonl
 }
 
 /** A function of its own, so that the text that waits keeps none of the load's trees alive. */
-function deferred(sql: Scoped, standIns: StandIns, outputs: readonly Output[], objects: Objects): () => string {
-  return () => portText(new Inliner(objects).spelled(sql as Scoped<Merge | Insert>), standIns, outputs, objects);
+function deferred(sql: Scoped, standIns: StandIns, outputs: readonly Output[], inliner: Inliner): () => string {
+  return () => portText(inliner.spelled(sql as Scoped<Merge | Insert>), standIns, outputs, inliner.objects);
 }
 
 const hasModifiers = ({ tree }: Sql): boolean => tablesRead(tree).some(({ modifiers }) => modifiers.length > 0);
@@ -197,8 +197,9 @@ export function port(
   statement: BoundDml,
   write: Write | null,
   outputs: readonly Output[],
-  objects: Objects,
+  inliner: Inliner,
 ): { readonly kind: "port"; readonly text: () => string } | Blocked {
+  const { objects } = inliner;
   const [stream] = load.streams;
   const facts = stream && {
     name: objects.nameOf(stream),
@@ -214,7 +215,7 @@ export function port(
   if (nullKey) return nullKey;
   const isPlain = isAuthored(load.write, statement) && !load.binder.gaps.length && !load.sql.temporaries.size;
   if (isPlain && !load.texts.some(hasModifiers) && !(facts && mayUseMetadata(load.texts, load, facts)))
-    return { kind: "port", text: deferred(load.sql, standIns, outputs, objects) };
+    return { kind: "port", text: deferred(load.sql, standIns, outputs, inliner) };
 
   const sql = load.text(statement);
   const folded = unportable(sql.tree) ?? (facts && withoutLostMetadata(sql, load, facts));

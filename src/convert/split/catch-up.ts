@@ -70,8 +70,9 @@ function spelledOut(run: readonly (Pick<BodyWrite, "sql"> & Pick<Remainder, "clo
   });
 }
 
-export function catchUpOf(loads: readonly Load[], parts: Parts): CatchUp {
-  const { objects, statements } = parts.body;
+/** `isChosen` says that the split is to be made, and not only offered. */
+export function catchUpOf(loads: readonly Load[], parts: Parts, isChosen: boolean): CatchUp {
+  const { objects, inliner, statements } = parts.body;
   const streams = new Set<Stream>(loads.flatMap((load) => load.streams));
   const clones = [...streams].map((each) => {
     const stream = objects.nameOf(each);
@@ -90,6 +91,9 @@ export function catchUpOf(loads: readonly Load[], parts: Parts): CatchUp {
     const moves = streams.size > 0 && parts.moves(step) && sql.tree.kind !== "create-table-as";
     return moves || kept.some(([other]) => other === step) ? [{ sql, clones: moves ? clones : [] }] : [];
   });
+  // A statement that is past a limit must fail here, and not when the scripts are written.
+  for (const { sql, clones } of isChosen ? run : [])
+    void (clones.length ? inliner.spelled(sql) : inliner.spelledText(sql));
   const catchUp = spelledOut.bind(null, run, objects);
   const set = loads.flatMap(({ parameters }) => Object.entries(parameters));
   const parameters: Properties = Object.fromEntries(

@@ -117,11 +117,10 @@ export function splitTask(task: Task, body: Body, free: readonly Judged[]): Spli
   const back = catchUpOf(
     moved.map(({ context }) => context.load),
     parts,
+    !writer.blockers.length && moved.some(({ context }) => context.choices.split),
   );
   if (back.kind === "refused") return whole(...writer.blockers, back.blocker);
   if (writer.blockers.length) return whole(...writer.blockers);
-  // A statement that is past a limit must fail here, and not when the scripts are written.
-  if (moved.some(({ context }) => context.choices.split)) back.plan.catchUp();
   const leftOut = body.leftOut.filter(({ location }) => [...body.dropped].some((step) => step.location === location));
   const apart =
     `${namesOf(moved)} and what the task keeps no longer commit together. If a statement fails before the commit, no refresh follows, as no write did. ` +
