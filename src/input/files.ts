@@ -150,7 +150,7 @@ export function* otherFiles(paths: readonly string[], parts: readonly OtherFile[
       const locate = (at: number) => ({ ...code.locate(at), excerpt: "" });
       const part = isNotebook ? "A cell that is not SQL" : undefined;
       if (!isOwnOutput(file.text) && !isSurvey(file.text))
-        yield { ...file, text: code.text, isProse: isProse(path), part, locate };
+        yield { path: file.path, text: code.text, isProse: isProse(path), part, locate };
     } catch (error) {
       systemReason(error); // What cannot be opened, and has no format that is read, is not worth a word.
     }

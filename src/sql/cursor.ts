@@ -175,10 +175,9 @@ export class Cursor {
   }
 
   bracketed<Inner>(inner: (cursor: this) => Inner): Inner {
-    this.expect("(");
+    if (!this.accept("(")) this.fail("(");
     const result = inner(this);
-    this.expect(")");
-    return result;
+    return this.accept(")") ? result : this.fail(")");
   }
 
   /** One or more items between commas, in brackets. */
@@ -201,14 +200,17 @@ export class Cursor {
   /** Passes over one token, or over a bracket with all that it holds. */
   skip(): Range {
     const { start } = this.token;
-    const open: string[] = [];
+    const outer: string[] = [];
+    let closer: string | undefined;
     do {
-      if (this.done || this.token.kind === "broken") this.fail(open.at(-1) ?? "more");
-      const { key, kind } = this.next();
-      const closer = kind === "symbol" ? CLOSERS[key] : undefined;
-      if (closer) open.push(closer);
-      else if (key === open.at(-1)) open.pop();
-    } while (open.length);
+      const { key, kind } = this.token;
+      if (kind === "end" || kind === "broken") this.fail(closer ?? "more");
+      this.next();
+      if (key === "(" || key === "[" || key === "{") {
+        if (closer) outer.push(closer);
+        closer = CLOSERS[key];
+      } else if (key === closer) closer = outer.pop();
+    } while (closer);
     return { start, end: this.end };
   }
 

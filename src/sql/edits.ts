@@ -29,12 +29,13 @@ function piecesOf(text: string, edits: readonly Edit[], range: Range): Piece[] {
     pieces.push({ text: edit.text, at: edit.start, verbatim: false });
     at = edit.end;
   }
-  return [...pieces, { text: text.slice(at, range.end), at, verbatim: true }];
+  pieces.push({ text: text.slice(at, range.end), at, verbatim: true });
+  return pieces;
 }
 
 /** The text, or one range of it, with the edits made. */
 export function applyEdits(text: string, edits: readonly Edit[], range = whole(text)): string {
-  return joinedText(piecesOf(text, edits, range));
+  return edits.length ? joinedText(piecesOf(text, edits, range)) : slice(text, range);
 }
 
 /** As `applyEdits`, for text that must still be found in its file. New text stands where the old started. */

@@ -56,7 +56,8 @@ export function readHead(cursor: Cursor): Head {
   let template: string | null = null;
   const take = (): string => {
     const token = cursor.next();
-    if (token.kind === "directive" || hasTemplate(token.key)) template ??= token.text;
+    if (token.kind !== "directive" && !hasTemplate(token.key)) return token.key;
+    template ??= token.text;
     return keywordOf(token) || token.key;
   };
   const atModifier = (): boolean => MODIFIERS.has(keywordOf(cursor.token)) || isTemplate(cursor.token);
@@ -67,8 +68,8 @@ export function readHead(cursor: Cursor): Head {
   const word = keywordOf(cursor.token);
   let kind = template && !PIPELINE_KINDS.has(word) && !OTHER_KINDS.has(word) ? "" : take();
   // A task may be named GRAPH, and a database ROLE.
-  const isNamed = precedesName(cursor) || isTemplate(cursor.peek(1));
-  if (kind === "TASK" && isNamed && cursor.accept("GRAPH")) kind = "TASK GRAPH";
+  if (kind === "TASK" && cursor.at("GRAPH") && (precedesName(cursor) || isTemplate(cursor.peek(1))))
+    kind += ` ${take()}`;
   if (kind === "DATABASE" && cursor.atIdentifier(1) && cursor.accept("ROLE")) kind = "DATABASE ROLE";
   const kindRange = { start, end: cursor.end };
 
@@ -112,7 +113,7 @@ function readObjectHead(text: string): ObjectHead | null {
   const { start } = cursor.token;
   const name = cursor.name();
   if (cursor.at("(") && cursor.peek(1).kind === "variable") cursor.skip();
-  return { ...head, name, nameRange: { start, end: cursor.end } };
+  return { name, nameRange: { start, end: cursor.end }, ...head };
 }
 
 export function isTemporary({ modifiers }: Head): boolean {

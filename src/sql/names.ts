@@ -69,7 +69,7 @@ export function withSuffix(name: Name, suffix: string): Name {
     ? `${text.slice(0, -1)}${upper}"`
     : // `&x` would swallow the suffix into the variable's name.
       text.replace(/&(\w+)$/, "&{$1}") + (text === foldCase(text) ? upper : suffix.toLowerCase());
-  return [...name.slice(0, -1), { text: written, value: text.startsWith('"') ? value + upper : foldCase(written) }];
+  return name.with(-1, { text: written, value: text.startsWith('"') ? value + upper : foldCase(written) });
 }
 
 /** Reads a whole text such as `db."My Schema".t` or `db..t` as a name. */

@@ -2,12 +2,18 @@ import { applyEdits, insertAt, replace, type Edit } from "./edits";
 import { lastPart, sqlOf, withSuffix, type Name } from "./names";
 import { parseStatement } from "./parse";
 import type { Cte, Statement, TableSource } from "./tree";
-import { exprsOf, namedSources, tablesRead, walk } from "./walk";
+import { namedSources, tablesRead, walk } from "./walk";
 
 /** The last parts of all the qualifiers that the statement's columns use. */
 export function qualifiersOf(statement: Statement): Set<string> {
-  const refs = exprsOf(statement).filter((expr) => expr.kind === "column" || expr.kind === "star");
-  return new Set(refs.flatMap(({ qualifier }) => qualifier.at(-1)?.value ?? []));
+  const found = new Set<string>();
+  walk(statement, {
+    expr(expr) {
+      if ((expr.kind === "column" || expr.kind === "star") && expr.qualifier.length)
+        found.add(lastPart(expr.qualifier).value);
+    },
+  });
+  return found;
 }
 
 /** Puts other SQL in the place of a table's name. Where columns use the old name as a qualifier, it stays as an alias. */
@@ -37,6 +43,7 @@ export function renameEdits(statement: Statement, rename: Rename): Edit[] {
 /** Renames each CTE that would hide one of these objects, once a rewrite makes the statement name it. */
 export function unhideEdits(statement: Statement, names: readonly Name[]): Edit[] {
   const hidden = new Set(names.filter((name) => name.length === 1).map((name) => lastPart(name).value));
+  if (!hidden.size) return [];
   const ctes: Cte[] = [];
   walk(statement, { body: (body) => void (body.kind === "query" && ctes.push(...body.ctes)) });
   const hiding = ctes.filter(({ name }) => hidden.has(name.value));

@@ -51,7 +51,7 @@ export function unescapedPieces(
 ): Piece[] {
   const pieces: Piece[] = [];
   let from = 0;
-  for (const match of raw.matchAll(escape)) {
+  for (let match; (escape.lastIndex = from), (match = escape.exec(raw));) {
     if (match.index > from) pieces.push({ text: raw.slice(from, match.index), at: at + from, verbatim: true });
     pieces.push({ text: valueOf(match), at: at + match.index, verbatim: false });
     from = match.index + match[0].length;

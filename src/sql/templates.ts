@@ -1,6 +1,7 @@
 /** `{{ x }}`, `<% x %>`, `&x`, `&{x}`, `${x}`, `<<x>>` and `#{x}#`: opaque parts of names, which a deploy tool fills in. */
 export const TEMPLATE = String.raw`\{\{[^\n]{0,400}?\}\}|<%[^\n]{0,400}?%>|[&$]\{[^{}\n]{1,400}\}|&[A-Za-z_]\w*|<< ?[A-Za-z_][\w. -]{0,200}>>|#\{[^{}\n]{1,200}\}#?`;
 const TEMPLATES = new RegExp(`(${TEMPLATE})`);
+const EVERY_TEMPLATE = new RegExp(TEMPLATE, "g");
 
 export function hasTemplate(text: string): boolean {
   return TEMPLATES.test(text);
@@ -20,7 +21,7 @@ export function foldCase(word: string): string {
 }
 
 export function withoutTemplates(text: string, standIn: string): string {
-  return hasTemplate(text) ? text.replace(new RegExp(TEMPLATE, "g"), standIn) : text;
+  return hasTemplate(text) ? text.replace(EVERY_TEMPLATE, standIn) : text;
 }
 
-export const templatesIn = (sql: string): string[] => [...new Set(splitTemplates(sql).filter((_, index) => index % 2))];
+export const templatesIn = (sql: string): string[] => [...new Set(sql.match(EVERY_TEMPLATE))];

@@ -21,7 +21,12 @@ export function walkExpr(
   if (!expr) return;
   visitor.expr?.(expr, clause, parent);
   if (expr.kind === "subquery") walkBody(expr.query, visitor);
-  for (const arg of expr.args) walkExpr(arg, visitor, clause, expr);
+  const { args } = expr;
+  for (let at = 0; at < args.length; at++) walkExpr(args[at] as Expr, visitor, clause, expr);
+}
+
+function walkEach(exprs: readonly Expr[] | null, visitor: Visitor, clause?: ClauseName): void {
+  if (exprs?.length) for (const expr of exprs) walkExpr(expr, visitor, clause);
 }
 
 function walkFrom(items: readonly FromItem[], visitor: Visitor): void {
@@ -41,8 +46,9 @@ function walkFrom(items: readonly FromItem[], visitor: Visitor): void {
 function walkSelect(select: Select, visitor: Visitor): void {
   for (const item of select.items) walkExpr(item.expr, visitor, "select");
   walkFrom(select.from, visitor);
-  for (const condition of [select.where, ...select.connectBy]) walkExpr(condition, visitor, "where");
-  if (select.groupBy !== "ALL") for (const expr of select.groupBy ?? []) walkExpr(expr, visitor, "group");
+  walkExpr(select.where, visitor, "where");
+  walkEach(select.connectBy, visitor, "where");
+  if (select.groupBy !== "ALL") walkEach(select.groupBy, visitor, "group");
   walkExpr(select.having, visitor, "having");
   walkExpr(select.qualify, visitor, "qualify");
 }
@@ -55,42 +61,43 @@ function walkBody(body: QueryBody, visitor: Visitor): void {
     case "set":
       return body.operands.forEach((operand) => walkBody(operand, visitor));
     case "values":
-      return body.rows.flat().forEach((value) => walkExpr(value, visitor, "values"));
+      return body.rows.forEach((row) => walkEach(row, visitor, "values"));
     case "query":
       for (const cte of body.ctes) walkBody(cte.query, visitor);
       walkBody(body.body, visitor);
-      return body.orderBy.forEach((sort) => walkExpr(sort, visitor, "order"));
+      return walkEach(body.orderBy, visitor, "order");
   }
 }
 
 export function walk(statement: Statement, visitor: Visitor): void {
-  const each = (exprs: readonly (Expr | null)[]): void => exprs.forEach((expr) => walkExpr(expr, visitor));
   switch (statement.kind) {
     case "query":
       return walkBody(statement, visitor);
     case "merge":
       walkFrom(statement.using, visitor);
-      each([statement.on]);
+      walkExpr(statement.on, visitor);
       for (const { condition, action } of statement.clauses) {
-        each([condition]);
-        if (action.kind === "insert") each(action.values);
-        if (action.kind === "update") each(action.assignments.map(({ value }) => value));
+        walkExpr(condition, visitor);
+        if (action.kind === "insert") walkEach(action.values, visitor);
+        if (action.kind === "update") for (const { value } of action.assignments) walkExpr(value, visitor);
       }
       return;
     case "insert":
-      each([statement.deleting]);
+      walkExpr(statement.deleting, visitor);
       return walkBody(statement.query, visitor);
     case "multi-insert":
-      for (const { condition, into } of statement.branches)
-        each([condition, ...into.flatMap(({ values }) => values ?? [])]);
+      for (const { condition, into } of statement.branches) {
+        walkExpr(condition, visitor);
+        for (const { values } of into) walkEach(values, visitor);
+      }
       return walkBody(statement.query, visitor);
     case "create-table-as":
       return walkBody(statement.query, visitor);
     case "update":
     case "delete":
-      if (statement.kind === "update") each(statement.assignments.map(({ value }) => value));
+      if (statement.kind === "update") for (const { value } of statement.assignments) walkExpr(value, visitor);
       walkFrom(statement.from, visitor);
-      return each([statement.where]);
+      return walkExpr(statement.where, visitor);
     case "truncate":
       return;
   }

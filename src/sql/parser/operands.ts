@@ -1,7 +1,7 @@
 /** The expressions that operators join: literals, columns, brackets, CASE and stars. */
 import { words } from "../../util/collections";
 import { readDataType, type DataType } from "../data-types";
-import { lastPart, plainIdentifier, RESERVED, type Identifier, type Name } from "../names";
+import { identifierOf, lastPart, plainIdentifier, RESERVED, type Identifier, type Name } from "../names";
 import { stringValue } from "../strings";
 import type { Expr } from "../tree";
 import { DATE_PARTS, parseCall } from "./calls";
@@ -19,7 +19,7 @@ export function parseOperand(p: Parser): Expr {
   const { kind, start, text } = p.token;
   switch (kind) {
     case "word":
-      return keywordOperand(p) ?? named(p);
+      return plainColumn(p) ?? keywordOperand(p) ?? named(p);
     case "quoted":
       return named(p);
     case "string":
@@ -145,6 +145,18 @@ function castType(p: Parser): DataType {
 
 const column = (p: Parser, start: number, name: Identifier, qualifier: Name): Expr =>
   p.node(start, { kind: "column", name, qualifier });
+
+/** `a` or `t.a`, which most operands are. Null wherever it may be something else. */
+function plainColumn(p: Parser): Expr | null {
+  const first = p.token;
+  const isQualified = p.peek(1).key === ".";
+  const last = isQualified ? p.peek(2) : first;
+  const { key, kind } = p.peek(isQualified ? 3 : 1);
+  if (last.kind !== "word" || key === "(" || key === "." || key === "!" || kind === "string") return null;
+  if (KEYWORDS.has(first.key) || p.lambdaParameters.length) return null;
+  p.index += isQualified ? 3 : 1;
+  return column(p, first.start, identifierOf(last), isQualified ? [identifierOf(first)] : NONE);
+}
 
 function named(p: Parser): Expr {
   const { start, key } = p.token;
