@@ -6,8 +6,10 @@ import { builtin } from "./functions";
 /** The expression and all that it holds, without entering subqueries. */
 export const nodesOf = (expr: Expr): Expr[] => (expr.args.length ? [...reachable([expr], ({ args }) => args)] : [expr]);
 
+const isWindow = (expr: Expr): expr is ExprOf<"window"> => expr.kind === "window";
+
 export function windowOf(expr: Expr): ExprOf<"window"> | undefined {
-  return expr.kind === "call" ? expr.args.find((arg) => arg.kind === "window") : undefined;
+  return expr.kind === "call" ? expr.args.find(isWindow) : undefined;
 }
 
 export function isAggregate(expr: Expr): boolean {

@@ -232,7 +232,7 @@ export const isClock = (expr: Expr): boolean => expr.kind === "call" && dependen
 
 /** `seq.NEXTVAL`, which the parser takes for a column. */
 export function isSequence(expr: Expr): boolean {
-  return expr.kind === "column" && expr.name.value === "NEXTVAL" && expr.qualifier.length > 0;
+  return expr.kind === "column" && expr.qualifier.length > 0 && expr.name.value === "NEXTVAL";
 }
 
 export const FLATTEN_COLUMNS = ["SEQ", "KEY", "PATH", "INDEX", "VALUE", "THIS"];

@@ -106,17 +106,15 @@ function afterClause(first: Clause, clauses: readonly Clause[], columns: readonl
 
 /** The first call that may give the second run other rows, or other values but for a later time. */
 function volatileIn({ source, on, clauses }: BoundDml, inputs: Inputs, objects: Objects): Expr | undefined {
-  const blocks = blocksBeneath(inputs.flatMap((input) => input ?? []));
-  const deciding = [
-    ...(on ?? []),
-    ...clauses.map(({ condition }) => condition),
-    ...blocks.flatMap((block) => exprsOfBlock(block.distinct ? block : { ...block, items: [] })),
+  const deciding = [...(on ?? []), ...clauses.map(({ condition }) => condition)];
+  for (const block of blocksBeneath(inputs.filter((input) => input !== undefined)))
+    deciding.push(...exprsOfBlock(block).slice(block.distinct ? 0 : block.items.length));
+  const written = [
+    ...clauses.filter(({ action }) => action === "update").map(exprsOfClause),
+    ...blocksBeneath(source ? [source] : []).map(exprsOfBlock),
   ];
-  const updated = clauses.flatMap((clause) => (clause.action === "update" ? exprsOfClause(clause) : []));
-  const selected = blocksBeneath(source ? [source] : []).flatMap(exprsOfBlock);
-  return (
-    findVolatile(deciding, objects, inputs) ?? collect([...updated, ...selected], (node) => isRandom(node, objects))[0]
-  );
+  const draws = (node: Expr): boolean => isRandom(node, objects);
+  return findVolatile(deciding, objects, inputs) ?? written.map((exprs) => collect(exprs, draws)[0]).find(Boolean);
 }
 
 function isUniqueOn(source: FromInput, key: readonly KeyPart[], inputs: Inputs): boolean {
@@ -138,7 +136,7 @@ export function repetitionOf(
   const volatile = volatileIn(statement, inputs, objects);
   if (volatile) return changes(`works out ${sqlText(volatile)} anew`);
   if (statement.clauses.every(({ action }) => action === "delete")) return ALWAYS;
-  if (collect([...(on ?? []), ...statement.clauses.flatMap(exprsOfClause)], isSubquery).length)
+  if ([on ?? [], ...statement.clauses.map(exprsOfClause)].some((exprs) => collect(exprs, isSubquery).length))
     return changes("runs its subquery anew");
   const clauses = statement.clauses.map((clause) =>
     clause.action === "insert" ? { ...clause, values: withDefaults(clause.values, columns) } : clause,

@@ -32,6 +32,8 @@ export interface ColumnRole {
   readonly updated: Expr | undefined;
 }
 
+const NO_GROUPS = new ConditionGroups([]);
+
 export class Keyed {
   readonly branch: Branch;
   /** Rewrites an expression over the source's tables, with the metadata of a newly inserted row filled in. */
@@ -64,7 +66,9 @@ export class Keyed {
     this.inserts = write.clauses.filter(({ action }) => action === "insert");
     this.whenMatched = write.clauses.filter(({ action }) => action !== "insert");
     const conditions = [...this.branch.after, ...write.match, ...write.clauses.map(({ condition }) => condition)];
-    this.ranking = rankingOf(conditions.map(this.branch.trace));
+    const traced = conditions.map(this.branch.trace);
+    this.ranking = rankingOf(traced);
+    if (!traced.some(mayHoldGroup) && !this.branch.where.some(mayHoldGroup)) this.groups = NO_GROUPS;
     const partition = this.branch.groupBy ?? (this.ranking === "other" ? null : this.ranking?.partition);
     this.partition = partition?.map(this.view) ?? [];
     this.keyParts = this.keyValues;
@@ -127,8 +131,9 @@ export class Keyed {
   private conditionGroups(): ConditionGroups {
     const { branch, write } = this;
     const conditions = [...branch.where, ...branch.after, ...write.match, ...write.clauses.map((c) => c.condition)];
-    const read = conditions.some((condition) => mayHoldGroup(branch.trace(condition))) ? conditions : [];
-    return new ConditionGroups(read.flatMap((condition) => KINDS.map((kind) => this.condition(condition, kind, true))));
+    return new ConditionGroups(
+      conditions.flatMap((condition) => KINDS.map((kind) => this.condition(condition, kind, true))),
+    );
   }
 
   /** What the INSERT writes into the column, over the source's tables. */

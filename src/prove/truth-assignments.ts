@@ -90,7 +90,8 @@ export class SymbolicRow {
 
   private operator(expr: ExprOf<"operator">): Truth | undefined {
     const negate = (truth: Truth): Truth => (truth === null ? null : !truth);
-    const [a = NULL, b = NULL] = expr.args;
+    const a = expr.args[0] ?? NULL;
+    const b = expr.args[1] ?? NULL;
     switch (expr.operator) {
       case "AND":
       case "OR":
@@ -169,10 +170,11 @@ export class SymbolicRow {
   }
 
   private equal(left: Expr, right: Expr): Truth {
-    const [a, b] = [this.value(left), this.value(right)];
+    const a = this.value(left);
+    const b = this.value(right);
     if (!a || !b) return null;
-    const [subject, constant]: [Expr, Constant | undefined] =
-      constantOf(a) === undefined ? [a, constantOf(b)] : [b, constantOf(a)];
+    const subject = constantOf(a) === undefined ? a : b;
+    const constant = constantOf(subject === a ? b : a);
     if (constant === undefined || constantOf(subject) !== undefined) return this.settle(infix("=", a, b));
     if (typeof constant === "boolean") return this.ask(`${canonical(subject)} is true`) === constant;
     const { literals } = this.assignment;
@@ -198,6 +200,7 @@ export class SymbolicRow {
 
 /** The answers that lead to the next truth assignment, depth first. Null after the last. */
 function successor({ answers }: TruthAssignment): boolean[] | null {
+  if (!answers.size) return null;
   const values = [...answers.values()];
   const last = values.lastIndexOf(false);
   return last < 0 ? null : [...values.slice(0, last), true];

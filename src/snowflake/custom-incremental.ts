@@ -5,7 +5,6 @@ import { contains } from "../sql/expr/inspect";
 import { idOf } from "../sql/names";
 import type { Expr, Insert, Merge } from "../sql/tree";
 import type { BoundTree, FromInput } from "../ir/tree";
-import { walkTree } from "../ir/walk";
 import { CONSTRUCTS, describeUse, type ConstructId, type ConstructUse } from "../dialect/constructs";
 import { bindRefreshUsing, type Environment } from "./environment";
 import { builtin } from "../dialect/functions";
@@ -37,11 +36,9 @@ const sentence = (start: string, use: ConstructUse): string =>
 
 function columnFaults(columns: readonly Column[]): string[] {
   const untyped = columns.filter(({ type }) => !type).map(({ name }) => name.value);
-  const banned = columns.flatMap(({ name, type }) =>
-    type && (type.family === "structured" || /^INTERVAL\b/i.test(type.sql))
-      ? [`A custom incremental table cannot hold the ${type.sql} column ${name.value}.`]
-      : [],
-  );
+  const banned = columns
+    .filter(({ type }) => type && (type.family === "structured" || /^INTERVAL\b/i.test(type.sql)))
+    .map(({ name, type }) => `A custom incremental table cannot hold the ${type?.sql} column ${name.value}.`);
   return untyped.length
     ? [`REFRESH USING needs the type of every column, and the input gives none for ${listOf(untyped)}.`, ...banned]
     : banned;
@@ -57,20 +54,15 @@ function geospatialKey(on: readonly Expr[], columns: readonly Column[]): string[
   return found ? ["REFRESH USING does not allow a geospatial value in the ON clause of its MERGE."] : [];
 }
 
-const readsAppendOnly = ({ item }: FromInput): boolean =>
-  item?.source.modifiers.some(({ start, end }) => /^CHANGES[^]*APPEND_ONLY/i.test(item.text.slice(start, end))) ??
-  false;
-
 /** A stream that is not standard becomes CHANGES(INFORMATION => APPEND_ONLY). */
-function appendOnlyFaults(tree: BoundTree, { catalog }: Environment): string[] {
-  const appendOnly: Relation[] = [];
-  walkTree(tree, {
-    input: (input) => {
-      if (input.source.kind !== "table") return;
-      const { stream, relation } = input.source;
-      if (stream ? stream.relation.mode !== "standard" : readsAppendOnly(input)) appendOnly.push(relation);
-    },
-  });
+function readsAppendOnly({ source, item }: FromInput): boolean {
+  if (source.kind === "table" && source.stream) return source.stream.relation.mode !== "standard";
+  return !!item?.source.modifiers.some(({ start, end }) =>
+    /^CHANGES[^]*APPEND_ONLY/i.test(item.text.slice(start, end)),
+  );
+}
+
+function appendOnlyFaults(appendOnly: readonly Relation[], { catalog }: Environment): string[] {
   return throughViews(appendOnly, catalog)
     .filter((relation) => isExternallyManaged(relation, catalog))
     .map(
@@ -81,7 +73,10 @@ function appendOnlyFaults(tree: BoundTree, { catalog }: Environment): string[] {
 
 /** `columns` are those of the table that it writes. `open` is what Snowflake's documentation does not settle. */
 export function judgePort(tree: BoundTree, columns: readonly Column[], env: Environment) {
-  const uses = usesOf(tree, env);
+  const appendOnly: Relation[] = [];
+  const uses = usesOf(tree, env, (input) => {
+    if (input.source.kind === "table" && readsAppendOnly(input)) appendOnly.push(input.source.relation);
+  });
   const all = (port: "refused" | "open", start: string): string[] => [
     ...new Set(uses.filter(({ id }) => CONSTRUCTS[id].port === port).map((use) => sentence(start, use))),
   ];
@@ -89,7 +84,7 @@ export function judgePort(tree: BoundTree, columns: readonly Column[], env: Envi
     refused: [
       ...all("refused", "REFRESH USING does not allow"),
       ...geospatialKey(tree.dml?.on ?? [], columns),
-      ...appendOnlyFaults(tree, env),
+      ...appendOnlyFaults(appendOnly, env),
       ...columnFaults(columns),
     ],
     open: all("open", "Snowflake's documentation does not say whether REFRESH USING allows"),

@@ -27,8 +27,9 @@ class Finder implements TreeVisitor {
     tree: BoundTree,
     private readonly env: Environment,
     private readonly depth: number,
+    private readonly onTable?: (input: FromInput) => void,
   ) {
-    for (const use of tree.omitted?.bodies.flatMap(bodyUses) ?? []) this.add(use);
+    for (const body of tree.omitted?.bodies ?? []) for (const use of bodyUses(body)) this.add(use);
     walkTree(tree, this);
   }
 
@@ -93,6 +94,7 @@ class Finder implements TreeVisitor {
     for (const use of inputUses(input)) this.add(use);
     const { source, item } = input;
     if (source.kind !== "table") return;
+    this.onTable?.(input);
     const { relation } = source;
     if (relation.kind === "view" && !relation.materialized) this.enter(relation, "from", item?.source.start ?? 0);
     else this.readsTable ||= source !== OPAQUE || item?.source.kind === "stage";
@@ -106,9 +108,9 @@ class Finder implements TreeVisitor {
 /** These may stand for a table that the query does not name. */
 const HIDE_TABLES: readonly ConstructId[] = ["udtf", "udf-subquery", "unreadable", "variable"];
 
-/** In the order of the text. */
-export function usesOf(tree: BoundTree, env: Environment): ConstructUse[] {
-  const { uses, readsTable } = new Finder(tree, env, 0);
+/** In the order of the text. `onTable` is shown each table, stream and view that the tree names. */
+export function usesOf(tree: BoundTree, env: Environment, onTable?: (input: FromInput) => void): ConstructUse[] {
+  const { uses, readsTable } = new Finder(tree, env, 0, onTable);
   if (readsTable || uses.some(({ id }) => HIDE_TABLES.includes(id))) return uses;
   const offset = tree.omitted?.bodies.at(-1)?.start ?? 0;
   return [{ id: "no-base-table", phrase: "a query with no base table", offset }, ...uses];

@@ -65,6 +65,7 @@ export function totalOf(expr: Expr): Total {
   const nullable: Expr[] = [];
   const roundings: Rounding[] = [];
   const special = (node: Expr): Linear | undefined => {
+    if (node.kind !== "call" && node.kind !== "cast") return undefined;
     const type = roundsTo(node);
     if (type) roundings.push({ value: operand(node), type });
     if (hasZeroFallback(node) && isAggregate(operand(node))) return factor(operand(node));
@@ -119,8 +120,8 @@ function skipsNulls(
   samples: readonly Constant[],
 ): boolean {
   return (
-    combine(null, null) === null &&
-    samples.every((value) => combine(null, value) === value && combine(value, null) === value)
+    samples.every((value) => combine(null, value) === value && combine(value, null) === value) &&
+    combine(null, null) === null
   );
 }
 

@@ -12,7 +12,7 @@ import type { Keyed } from "../../src/prove/keyed";
 import { asPair } from "../../src/prove/pairs";
 import type { Truth, TruthAssignment } from "../../src/prove/truth-assignments";
 import { same } from "../../src/sql/expr/canonical";
-import { collect, operand } from "../../src/sql/expr/inspect";
+import { findNode, operand } from "../../src/sql/expr/inspect";
 import type { Expr } from "../../src/sql/tree";
 import { comparisonAssumptions } from "../shared/assumptions";
 
@@ -42,10 +42,9 @@ export class Guard {
   }
 
   decide(condition: Expr, assignment: TruthAssignment): Truth | undefined {
-    const [stored] = collect([condition], isTargetColumn);
-    const column = this.keyed.write.columns.find(
-      ({ name }) => stored?.kind === "column" && name.value === stored.name.value,
-    );
+    const stored = findNode(condition, isTargetColumn);
+    const column =
+      stored?.kind === "column" && this.keyed.write.columns.find(({ name }) => name.value === stored.name.value);
     if (!column) return undefined;
     const incoming = this.keyed.inserted(column.name.value);
     const index = this.sorts.findIndex((item) => same(operand(item), incoming));
@@ -53,7 +52,7 @@ export class Guard {
     const sort = this.sorts[index];
     if (!pair || !sort) return undefined;
     // `t.ts <> s.ts` is a change test, not a guard.
-    if (pair(1, 2) === true && pair(2, 1) === true) return undefined;
+    if (pair(2, 1) === true && pair(1, 2) === true) return undefined;
     const blocker = whyIncomparable(column, incoming, this.keyed.write.inputs);
     if (blocker) {
       this.blocker = unrecognised(blocker, condition);

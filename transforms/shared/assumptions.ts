@@ -57,6 +57,7 @@ const TEXT = parseDataType("VARCHAR");
 
 /** `values-not-null`. A JSON null passes IS NOT NULL and yet is NULL to a SUM, so a VARIANT is tested as text. */
 export function notNullAssumptions(keyed: Keyed, values: readonly Expr[]): BoundAssumption[] {
+  if (!values.length) return [];
   const shown = values.map((value) =>
     typeOf(value, keyed.write.inputs)?.family === "variant" ? cast(value, TEXT) : value,
   );

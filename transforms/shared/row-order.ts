@@ -1,4 +1,5 @@
 /** Where the order of a key's rows comes from. */
+import type { Column } from "../../src/catalog/types";
 import { COMMIT_TIME, isClock } from "../../src/dialect/functions";
 import { blocked, type Blocked } from "../../src/ir/blocked";
 import { readsMetadata } from "../../src/ir/change-kinds";
@@ -73,12 +74,11 @@ function userOrder(keyed: Keyed, text: string): RowOrder | Blocked {
 /** An identity column, one that defaults to the time of loading, or else the time of the row's commit. */
 function arrivalOrder(keyed: Keyed): Expr[] {
   const { id, source } = keyed.branch.origin;
-  const columns = (source.kind === "table" ? (source.columns ?? []) : []).filter(
-    ({ name }) => !keyed.isFixed(column(name, id)),
-  );
-  const stamped = ({ default: fallback, type }: (typeof columns)[number]): boolean =>
+  const columns = (source.kind === "table" && source.columns) || [];
+  const varies = ({ name }: Column): boolean => !keyed.isFixed(column(name, id));
+  const stamped = ({ default: fallback, type }: Column): boolean =>
     fallback !== null && type?.family === "timestamp" && contains(parseExpression(fallback), isClock);
-  const found = columns.find(({ identity }) => identity) ?? columns.find(stamped);
+  const found = columns.find((it) => it.identity && varies(it)) ?? columns.find((it) => stamped(it) && varies(it));
   const committed =
     source.kind === "table" &&
     hasCommitTime(source.relation) &&
