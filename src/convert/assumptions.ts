@@ -17,6 +17,7 @@ import type { Write } from "../prove/write";
 import { columnsIn, contains, isWindowCall, operand } from "../sql/expr/inspect";
 import type { Name } from "../sql/names";
 import type { Expr } from "../sql/tree";
+import { ensure } from "../util/collections";
 
 export function assumptionOn(
   id: AssumptionId,
@@ -50,26 +51,29 @@ export function assumptionsOf(
     key: key.map((value) => from.expr(value)),
     order: (shape.order ?? []).map((sort) => ({ sql: from.expr(operand(sort)), descending: isDescending(sort) })),
   };
-  const merged = [...new Set(shape.assumptions.map(({ id }) => id))].map((id) => {
-    const assumptions = shape.assumptions.filter((need) => need.id === id);
-    const exprs = assumptions.flatMap((need) => need.exprs ?? []).map(unsorted);
-    const columns = [...new Set(columnsIn(...exprs).map(({ name }) => name.value))];
-    return {
-      id,
-      tables,
-      columns,
-      expressions: exprs.map((expr) => from.expr(expr)),
-      details: assumptions.flatMap(({ details }) => details ?? []),
-    };
-  });
+  const merged = new Map<AssumptionId, { columns: string[]; expressions: string[]; details: string[] }>();
+  for (const { id, exprs, details } of shape.assumptions) {
+    const entry = ensure(merged, id, () => ({ columns: [], expressions: [], details: [] }));
+    if (details) entry.details.push(...details);
+    for (const expr of exprs?.map(unsorted) ?? []) {
+      entry.expressions.push(from.expr(expr));
+      for (const { name } of columnsIn(expr)) if (!entry.columns.includes(name.value)) entry.columns.push(name.value);
+    }
+  }
   const rows: SourceRows | null = other ? null : { from: from.text(), ...parts };
   // Every row of the table counts for a watermark, whatever its key and whichever filter it fails.
   const inOrderOf = ([sql = ""]: readonly string[]): SourceRows | null =>
     rows && { from: rows.from, where: null, key: [], order: [{ sql, descending: false }] };
-  return merged.map((entry) => ({
-    rows: entry.id === "watermark-grows" ? inOrderOf(entry.expressions) : rows,
-    ...entry,
-  }));
+  return [...merged].map(([id, { columns, expressions, details }]) => {
+    return {
+      id,
+      tables,
+      rows: id === "watermark-grows" ? inOrderOf(expressions) : rows,
+      expressions,
+      columns,
+      details,
+    };
+  });
 }
 
 /** A SELECT of the keys that the stream's pending rows will touch, whatever their kind and whichever filter they fail. */

@@ -39,12 +39,11 @@ export function cautions(context: Context): string[] {
   const target = idOf(load.target.name);
   // A versioned migration has run, and will not run again.
   const byHand = manualWrites(context).filter(({ by, location }) => by.kind === "procedure" || !ranOnce(location));
-  const calls = load.calls.filter((expr) => expr.kind === "call");
-  const unknown = new Set(
-    calls
-      .filter((call) => !builtin(call.name) && !objects.functionNamed(call.path) && !isGroupingSets(call))
-      .map(({ name }) => name),
-  );
+  const unknown = new Set<string>();
+  for (const call of load.calls) {
+    if (call.kind !== "call" || builtin(call.name) || isGroupingSets(call)) continue;
+    if (!objects.functionNamed(call.path)) unknown.add(call.name);
+  }
   const undefinedSources = tablesOf(load).filter(
     (relation) => relation.kind === "undefined" && relation !== load.target && !columnsOf(relation, catalog),
   );

@@ -77,7 +77,7 @@ export function declarative(whole: Write | Blocked, clocks: Clocks, layout: Layo
   }
 
   const dropped = new Set([...layout.dropped, ...(choices.clock === "drop" ? clocks.keys() : [])]);
-  const derived = new Set(layout.outputs.flatMap(({ column, derived }) => (derived ? [column] : [])));
+  const derived = new Set(layout.outputs.filter(({ derived }) => derived).map(({ column }) => column));
   const write = {
     ...whole,
     columns: whole.columns.filter((column) => !dropped.has(column) && !derived.has(column) && !clocks.has(column)),
@@ -129,13 +129,19 @@ export function declarative(whole: Write | Blocked, clocks: Clocks, layout: Layo
   if (blockers.some(stands)) return failed(...blockers);
 
   const compared = comparedColumns(layout, dropped, clocks, context);
+  const made = withHelper(blocks, () => withComments(printQuery(blocks), context), context);
+  const { key, keysInFlight } = keyOfDraft(write, compared);
+  const ahead = aheadOfWatermark(write, compared, context);
   const draft = {
     transform: shape.transform,
-    ...withHelper(blocks, () => withComments(printQuery(blocks), context), context),
+    query: made.query,
+    blocks: made.blocks,
+    helper: made.helper,
     columns: outputs.map(({ column }) => column),
     compared,
-    ...keyOfDraft(write, compared),
-    ...aheadOfWatermark(write, compared, context),
+    key,
+    keysInFlight: ahead.keysInFlight ?? keysInFlight,
+    rowsInFlight: ahead.rowsInFlight,
     assumptions,
   };
   const control = load.control

@@ -1,7 +1,7 @@
 /** Statements in the input that break what a SELECT assumes of its source. */
 import { ranBefore, ranBeforeTask, ranOnce } from "../catalog/chronology";
 import { isDynamic } from "../catalog/objects";
-import type { Catalog, Stream, Table, View, WriteAccess } from "../catalog/types";
+import type { Catalog, Relation, Stream, Table, View, WriteAccess } from "../catalog/types";
 import { isAggregate } from "../dialect/calls";
 import { blocker } from "../findings";
 import type { AssumptionFacts, Blocker } from "../findings/types";
@@ -85,9 +85,11 @@ function restatement(source: Table | View, { objects }: Context): { how: string;
 
 function restatedSources(assumptions: readonly AssumptionFacts[], context: Context): Blocker[] {
   const { objects, choices } = context;
+  const isDerived = (source: Relation): source is Table | View => source.kind === "view" || isDynamic(source);
   const derived = followed(assumptions, context)
+    .filter(({ source }) => isDerived(source))
     .flatMap(({ source }) => feeding(source, objects.catalog))
-    .filter((source) => source.kind === "view" || isDynamic(source));
+    .filter(isDerived);
   return derived.flatMap((table) => {
     const found = restatement(table, context);
     const assumption = assumptions.find(

@@ -33,7 +33,8 @@ export interface PortOfRepeated {
 }
 
 export function portOfRepeated(write: Write | null, { load, objects }: Context): PortOfRepeated {
-  const { needsKey, needsOneRow, castsKey } = load.repeated ?? {};
+  if (!load.repeated) return { reasons: [], assumptions: [], warnings: [] };
+  const { needsKey, needsOneRow, castsKey } = load.repeated;
   const twice = `The task runs its statement on ${idOf(load.target.name)} twice, and a port runs it once.`;
   const [insert] = write && needsKey ? insertsOfNewRows(write) : [];
   const keyed = write?.key && insert && write.branches.length === 1 ? new Keyed(write, write.key, insert) : null;
@@ -48,8 +49,7 @@ export function portOfRepeated(write: Write | null, { load, objects }: Context):
     assumptions: keyed && notNull.length ? assumptionsOf(keyed.write, { assumptions: notNull }, objects) : [],
     warnings: sentences([
       notNull.length > 0 && `${twice} The task inserts a row with a NULL key two times, and the port one time.`,
-      !!load.repeated &&
-        load.calls.some(isWindowCall) &&
+      load.calls.some(isWindowCall) &&
         `${twice} Where rows tie in its ranking, the task's second run may pick another than its first.`,
     ]),
   };

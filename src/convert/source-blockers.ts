@@ -31,6 +31,7 @@ export function missing(relation: Relation, what: string, location: Location): B
 
 function missingSources(context: Context): Blocker[] {
   const { load, task, objects } = context;
+  if (load.others.every(({ kind }) => kind === "table")) return [];
   const read = load.others.flatMap((relation) => transitiveSources(relation, objects.catalog));
   const unreadable = read.flatMap((view) =>
     view.kind === "view" && view.query.problem ? [{ view, ...view.query.problem }] : [],

@@ -89,6 +89,13 @@ function severalTargets({ location }: Task, { loads }: Body): Blocker {
   return blocker("multiple-targets", `It writes ${targets}, and a dynamic table has one result.`, location);
 }
 
+/** Either all of a task's partners duplicate it or none does, so the first tells. */
+function shareStream(task: Task, partner: Task, catalog: Catalog): boolean {
+  const streamsOf = (each: Task): Relation[] => readBody(each, catalog, []).loads.flatMap(({ streams }) => streams);
+  const theirs = streamsOf(partner);
+  return theirs.length > 0 && streamsOf(task).some((stream) => theirs.includes(stream));
+}
+
 function distinct(blockers: readonly Blocker[]): Blocker[] {
   const seen = new Set<string>();
   return blockers.filter(({ id, message }) => !seen.has(id + message) && seen.add(id + message));
@@ -105,10 +112,7 @@ export function judgeTask(
   stuck: ReadonlyMap<Relation, readonly Blocker[]> = new Map(),
   partners: readonly Task[] = [],
 ): Bound {
-  const streamsOf = (each: Task): Relation[] => readBody(each, catalog, []).loads.flatMap(({ streams }) => streams);
-  // Either all of them duplicate it or none does, so the first tells.
-  const theirs = partners.slice(0, 1).flatMap(streamsOf);
-  const duplicates = theirs.length && streamsOf(task).some((stream) => theirs.includes(stream)) ? partners : [];
+  const duplicates = partners[0] && shareStream(task, partners[0], catalog) ? partners : [];
   const whole =
     partners.length > duplicates.length ? { ...task, steps: [task, ...partners].flatMap(({ steps }) => steps) } : task;
   const first = readBody(whole, catalog, options.dropLogging ?? []);
@@ -131,23 +135,25 @@ export function judgeTask(
       choices: choicesFor([target], options),
       name: withSuffix(target, options.suffix ?? "_DT"),
     };
-    const {
+    const attempt = options.survey ? convertSurveyed(context, options.survey) : convertLoad(context);
+    const { draft, warnings } = attempt;
+    return {
+      context,
       draft,
       warnings,
-      blockers: found,
-    } = options.survey ? convertSurveyed(context, options.survey) : convertLoad(context);
-    return { context, draft, warnings, blockers: [...blockers, ...found, ...(stuck.get(load.target) ?? [])] };
+      blockers: [...blockers, ...attempt.blockers, ...(stuck.get(load.target) ?? [])],
+    };
   });
   const folded = judged.flatMap(({ context }) => context.load.followUpDeletes.map((followUp) => followUp.task));
   const sharing = (stream: Stream): Blocker[] => {
+    if (!partners.length) return sharedStream(stream, task, body.folded, catalog);
     const consumers = partners.filter((each) => catalog.consumersOf(stream, each).flatMap(taskOf).includes(each));
     const own = duplicates.length || !consumers.length ? [task, ...duplicates] : consumers;
     return own.flatMap((each, at) => sharedStream(stream, each, body.folded, catalog, own.toSpliced(at, 1)));
   };
-  const shared = new Map<Relation, readonly Blocker[]>([
-    ...body.targets.map((target) => [target, otherWriters(target, task, [...folded, ...partners], catalog)] as const),
-    ...body.reads.flatMap((read) => (read.kind === "stream" ? [[read, sharing(read)] as const] : [])),
-  ]);
+  const shared = new Map<Relation, readonly Blocker[]>();
+  for (const target of body.targets) shared.set(target, otherWriters(target, task, [...folded, ...partners], catalog));
+  for (const read of body.reads) if (read.kind === "stream") shared.set(read, sharing(read));
   const undecided = [task, ...partners, ...body.folded]
     .flatMap((each) => each.undecided)
     .map(({ message, location }) => blocker("several-copies", message, location));
@@ -191,5 +197,5 @@ export function judgeTask(
   const trimmed = conclude(moved, [...blockers, ...split.blockers], remainder);
   const ifSplit = { ...trimmed, warnings: [...trimmed.warnings, ...split.warnings] };
   if (chosen.length) return ifSplit;
-  return { ...conclude([], remainder ? offeringSplit(blockers, moved) : blockers), ifSplit };
+  return { ifSplit, ...conclude([], remainder ? offeringSplit(blockers, moved) : blockers) };
 }

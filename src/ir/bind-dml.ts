@@ -21,10 +21,11 @@ export class DmlBinder {
 
   constructor(
     private readonly binder: Binder,
-    table: Pick<TableInput, "relation" | "name" | "columns">,
+    { relation, name, columns }: Pick<TableInput, "relation" | "name" | "columns">,
   ) {
-    this.columns = table.columns;
-    this.target = { id: TARGET, source: { kind: "table", stream: null, ...table }, alias: null, join: ",", on: null };
+    this.columns = columns;
+    const source = { kind: "table", relation, name, columns, stream: null } as const;
+    this.target = { id: TARGET, source, alias: null, join: ",", on: null, item: undefined, written: undefined };
     register(binder.inputs, this.target);
   }
 

@@ -148,7 +148,7 @@ export class Binder {
 
   query(query: Query): Block[] {
     const outer = this.ctes;
-    this.ctes = [...outer, ...query.ctes];
+    if (query.ctes.length) this.ctes = [...outer, ...query.ctes];
     if (query.limit) this.gap("batch-dependent", "LIMIT applies to each batch, not to the whole table.", query.limit);
     this.depth++;
     const blocks = this.body(query.body);
@@ -313,7 +313,7 @@ export class Binder {
         this.opaque("This kind of join", item);
       }
       this.omit(item.matchCondition, "on");
-      const written = { ...item, text: this.lookup.text };
+      const written = { text: this.lookup.text, ...item };
       if (source.kind === "joins") {
         this.opaque("A join in brackets", source);
         scope.push(...this.from(source.items));

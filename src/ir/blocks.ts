@@ -5,7 +5,6 @@ import { substitute } from "../sql/expr/rewrite";
 import type { Identifier } from "../sql/names";
 import type { Expr, ExprOf } from "../sql/tree";
 import { memoized } from "../util/collections";
-import { reachable } from "../util/graph";
 import type { Block, Clause, FromInput, Inputs, Item, QueryInput } from "./tree";
 
 const NONE: readonly never[] = [];
@@ -15,20 +14,25 @@ export function itemOf(name: Identifier, expr: Expr, rest?: Partial<Item>): Item
 }
 
 export function blockOver(inputs: readonly FromInput[], items: readonly Item[], rest: Partial<Block> = {}): Block {
-  return { inputs, items, where: [], groupBy: null, having: [], qualify: [], distinct: false, ...rest };
+  const { where = NONE, groupBy = null, having = NONE, qualify = NONE, distinct = false, stars, isValues } = rest;
+  return { inputs, items, where, groupBy, having, qualify, distinct, stars, isValues };
 }
 
 /** A subquery that the author did not write. */
 export const queryOver = (blocks: readonly Block[]): QueryInput => ({ kind: "query", blocks, cte: null });
 
 export function inputExprs({ on, source }: FromInput): Expr[] {
-  return [...(on ? [on] : []), ...(source.kind === "flatten" ? [source.call] : [])];
+  const joining = on ? [on] : [];
+  return source.kind === "flatten" ? [...joining, source.call] : joining;
 }
 
 /** The expressions of the block itself, not those of the queries that it reads. */
 export function exprsOfBlock(block: Block): Expr[] {
   const { items, inputs, where, groupBy, having, qualify } = block;
-  return items.map(({ expr }) => expr).concat(...inputs.map(inputExprs), where, groupBy ?? NONE, having, qualify);
+  const exprs = items.map(({ expr }) => expr);
+  for (const list of [...inputs.map(inputExprs), where, groupBy ?? NONE, having, qualify])
+    for (const expr of list) exprs.push(expr);
+  return exprs;
 }
 
 export function mapInput(input: FromInput, map: (expr: Expr) => Expr): FromInput {
@@ -74,8 +78,11 @@ export const blocksOf = ({ source }: FromInput): readonly Block[] => (source.kin
 
 /** The blocks of all the subqueries that the inputs hold, to any depth. */
 export function blocksBeneath(inputs: readonly FromInput[]): Block[] {
-  const below = (all: readonly FromInput[]): Block[] => ([] as Block[]).concat(...all.map(blocksOf));
-  return [...reachable(below(inputs), (block) => below(block.inputs))];
+  const blocks = new Set<Block>();
+  const add = (input: FromInput): void => blocksOf(input).forEach((block) => blocks.add(block));
+  inputs.forEach(add);
+  for (const block of blocks) block.inputs.forEach(add);
+  return [...blocks];
 }
 
 /** The input and all that it holds in FROM clauses, to any depth. */

@@ -53,7 +53,8 @@ export class FromClause {
 
   /** `shadowed` are output names that a bare column could be mistaken for. */
   expr(expr: Expr, shadowed?: ReadonlySet<string>): string {
-    return dedent(sqlText(this.named(this.style.asWritten ? expr : unbracket(expr), shadowed)));
+    const bare = this.style.asWritten ? expr : unbracket(expr);
+    return bare.kind === "column" ? sqlText(this.column(bare, shadowed)) : dedent(sqlText(this.named(bare, shadowed)));
   }
 
   private named(expr: Expr, shadowed?: ReadonlySet<string>): Expr {
@@ -134,15 +135,18 @@ function keepsName({ name, expr }: Item): boolean {
   return bare.kind === "column" && bare.name.value === name.value;
 }
 
+/** The line of an item, among its comments. */
+export function commented(line: string, { above, beside }: Pick<Item, "above" | "beside">): string {
+  if (!above.length && !beside.length) return line;
+  return [...above, ...beside.slice(1), [line, ...beside.slice(0, 1)].join(" ")].join("\n");
+}
+
 function selectList(items: readonly Item[], from: FromClause, named: boolean): string {
   const texts = items.map((item) => from.expr(item.expr) + (!named || keepsName(item) ? "" : ` AS ${item.name.text}`));
   const line = texts.join(", ");
   if (line.length <= 60 && !line.includes("\n") && !items.some(({ above, beside }) => above.length + beside.length))
     return ` ${line}`;
-  const lines = items.flatMap(({ above, beside }, index) => {
-    const [first, ...more] = beside;
-    return [...above, ...more, `${texts[index]}${index < items.length - 1 ? "," : ""}${first ? ` ${first}` : ""}`];
-  });
+  const lines = items.map((item, index) => commented(`${texts[index]}${index < items.length - 1 ? "," : ""}`, item));
   return `\n${indent(lines.join("\n"))}`;
 }
 

@@ -13,9 +13,9 @@ export type Registry = (FromInput | undefined)[];
 export function addInput(
   registry: Registry,
   source: InputSource,
-  rest: Partial<Omit<FromInput, "id">> = {},
+  { alias = null, join = ",", on = null, item, written }: Partial<Omit<FromInput, "id" | "source">> = {},
 ): FromInput {
-  const input: FromInput = { id: registry.length, source, alias: null, join: ",", on: null, ...rest };
+  const input: FromInput = { id: registry.length, source, alias, join, on, item, written };
   registry.push(input);
   return input;
 }
@@ -28,6 +28,7 @@ export const register = (registry: Registry, input: FromInput): FromInput => (re
 /** Puts every block through `rewrite`, innermost first. An input in which nothing changes stays the same object. */
 export function rewriteBlocks(input: FromInput, registry: Registry, rewrite: (block: Block) => Block): FromInput {
   const before = blocksOf(input);
+  if (!before.length) return input;
   const after = before.map((block) => {
     const inputs = block.inputs.map((inner) => rewriteBlocks(inner, registry, rewrite));
     return rewrite(inputs.some((inner, index) => inner !== block.inputs[index]) ? { ...block, inputs } : block);

@@ -70,6 +70,7 @@ export class Inliner {
   private readonly spellings = new Map<Scoped, Sql>();
   private readonly edits = new Map<Scoped, Edit[]>();
   private readonly reads = new Map<Scoped, Read[]>();
+  private readonly usages = new Map<Scoped, Usage>();
   private readonly named = new Map<Scoped, Named>();
 
   constructor(readonly objects: Objects) {}
@@ -114,6 +115,11 @@ export class Inliner {
   }
 
   usageOf(statements: readonly Scoped[]): Usage {
+    const [only, second] = statements;
+    return only && !second ? ensure(this.usages, only, () => this.gathered(statements)) : this.gathered(statements);
+  }
+
+  private gathered(statements: readonly Scoped[]): Usage {
     const tables: Usage["tables"][number][] = [];
     const defaults: Expr[] = [];
     const texts = new Set(statements);
@@ -127,7 +133,7 @@ export class Inliner {
         }
       }
     }
-    const named = Array.from(texts, (sql) => this.namedIn(sql));
+    const named = [...texts].map((sql) => this.namedIn(sql));
     const calls = ([] as Expr[]).concat(...named.map((each) => each.calls), defaults);
     return { texts: [...texts], calls, stages: named.flatMap(({ stages }) => stages), tables };
   }

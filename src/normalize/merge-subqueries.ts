@@ -10,7 +10,7 @@ import { isAggregate } from "../dialect/calls";
 import { builtin } from "../dialect/functions";
 import { blocksOf, exprsOfBlock, hasWindows, keepsRightRows, mapBlock, positionOf, withBlocks } from "../ir/blocks";
 import type { Block, FromInput, Item } from "../ir/tree";
-import { columnsIn, conjuncts, contains, isWindowCall } from "../sql/expr/inspect";
+import { collect, columnsIn, conjuncts, contains, isColumn, isWindowCall } from "../sql/expr/inspect";
 import { sqlText, substitute } from "../sql/expr/rewrite";
 import type { Expr } from "../sql/tree";
 
@@ -27,7 +27,7 @@ function isCostly(expr: Expr): boolean {
 /** How often the block reads each column of the input, by position. */
 function uses(block: Block, input: FromInput): number[] {
   const counts = (blocksOf(input)[0]?.items ?? []).map(() => 0);
-  for (const { binding, name } of columnsIn(...exprsOfBlock(block))) {
+  for (const { binding, name } of collect(exprsOfBlock(block), isColumn)) {
     const position = binding === input.id ? positionOf(input, name.value) : undefined;
     if (position !== undefined) counts[position] = (counts[position] ?? 0) + 1;
   }
@@ -41,7 +41,8 @@ const needsItems = ({ distinct, groupBy, qualify }: Block): boolean =>
 function pruned(input: FromInput, counts: readonly number[]): FromInput {
   const blocks = blocksOf(input);
   const keepsAll = blocks.some(needsItems);
-  const used = (_: Item, at: number): boolean => keepsAll || (counts.some(Boolean) ? !!counts[at] : at === 0);
+  const usesAny = counts.some(Boolean);
+  const used = (_: Item, at: number): boolean => keepsAll || (usesAny ? !!counts[at] : at === 0);
   const narrowed = blocks.map((block) => mergeSubqueries({ ...block, items: block.items.filter(used) }));
   return withBlocks(input, narrowed);
 }
@@ -86,6 +87,7 @@ function merged(outer: Block, input: FromInput, inner: Block): Block {
 }
 
 export function mergeSubqueries(block: Block): Block {
+  if (!block.inputs.some(({ source }) => source.kind === "query")) return block;
   const inputs = block.inputs.map((input) =>
     input.source.kind === "query" ? pruned(input, uses(block, input)) : input,
   );

@@ -8,6 +8,7 @@ import { commentsAround } from "../../src/ir/comments";
 import { insertColumns, isDefaultKeyword, overValues, withDefaults } from "../../src/ir/insert-columns";
 import { mayBeNull } from "../../src/ir/nulls";
 import type { Objects } from "../../src/ir/objects";
+import { commented } from "../../src/ir/print";
 import { edited, textOf, type Sql } from "../../src/ir/statement-text";
 import type { BoundDml } from "../../src/ir/tree";
 import type { Inliner, Scoped } from "../../src/normalize/inline";
@@ -132,13 +133,9 @@ function portInsert(sql: Sql<Insert>, renames: readonly Edit[], outputs: readonl
   }
   const comments = commentsAround(sql.snippet.text, listed.start, listed.items);
   const own = listed.items.map(({ expr }) => expr);
-  const lines = completed(names, own, outputs).flatMap((value, index, all) => {
-    const { above = [], beside = [] } = comments[own.indexOf(value)] ?? {};
-    return [
-      ...above,
-      ...beside.slice(1),
-      `${named(value, index)}${index < all.length - 1 ? "," : ""} ${beside[0] ?? ""}`.trimEnd(),
-    ];
+  const lines = completed(names, own, outputs).map((value, index, all) => {
+    const line = `${named(value, index)}${index < all.length - 1 ? "," : ""}`;
+    return commented(line, comments[own.indexOf(value)] ?? { above: [], beside: [] });
   });
   const rest = renamed({ start: listed.from[0]?.start ?? last.end, end: query.end });
   return `${head}\nSELECT\n${indent(lines.join("\n"))}\nFROM ${rest}`;

@@ -60,6 +60,7 @@ function cleanersAfter(task: Task, tasks: readonly Task[], catalog: Catalog): Ta
 }
 
 export function chainOf(task: Task, catalog: Catalog): Chain {
+  if (!parentOf(task) && !hasFollowers(task, catalog)) return { tasks: [task], ...workTablesOf([task], catalog) };
   const before: Task[] = [];
   for (let parent = parentOf(task); parent && before.length < MOST_BEFORE; parent = parentOf(parent)) {
     const written = tablesOf(parent, catalog);

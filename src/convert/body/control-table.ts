@@ -17,4 +17,4 @@ export function controlTableOf(written: readonly Written[], inliner: Inliner): C
 
 /** The new table does not read it. */
 export const withControlTable = (load: Load, control: ControlTable | undefined): Load =>
-  control ? { ...load, control, others: load.others.filter((other) => other !== control.table) } : load;
+  control ? { control, ...load, others: load.others.filter((other) => other !== control.table) } : load;

@@ -142,7 +142,7 @@ function addLoad(
   const load = kept.length === 1 ? alone(kept[0]) : loadOfSome(kept);
   // Only the routes of a single statement on a stream can settle what the proof has left open.
   if (load && !(repeated && isOpen(repeated) && (load.write.combined || !load.streams.length)))
-    found.loads.push(repeated ? { ...load, repeated } : load);
+    found.loads.push(repeated ? { repeated, ...load } : load);
   else found.blockers.push(irreducible(target, all));
 }
 

@@ -61,12 +61,13 @@ class BodyReader {
     const steps = tasks.flatMap((task) => task.steps);
     this.scratch = new Scratch(steps, tables, catalog);
     this.rebuilt = rebuiltBy(steps, catalog);
-    const lasting = steps.flatMap((step) =>
-      step.kind === "dml" && !this.scratch.madeBy(step)?.temporary
-        ? targetsOf(step.statement).filter(({ name }) => !tables.has(catalog.resolve(name, step.scope)))
-        : [],
-    );
-    this.writesSeveral = new Set(lasting.map(({ name }) => lastPart(name).value)).size > 1;
+    const lasting = new Set<string>();
+    for (const step of steps) {
+      if (step.kind !== "dml" || this.scratch.madeBy(step)?.temporary) continue;
+      for (const { name } of targetsOf(step.statement))
+        if (!tables.size || !tables.has(catalog.resolve(name, step.scope))) lasting.add(lastPart(name).value);
+    }
+    this.writesSeveral = lasting.size > 1;
   }
 
   task({ properties, steps }: Task): void {
@@ -138,7 +139,7 @@ class BodyReader {
     this.derives ||= derives && !fills && !this.temporaries.has(target);
     for (const relation of reached) if (!this.temporaries.has(relation)) this.reads.add(relation);
     const before = fills ? undefined : this.temporaries.get(target);
-    const inherited = [...read, ...(before ? [target] : [])].flatMap((relation) => this.handedOn.get(relation) ?? []);
+    const inherited = (before ? [...read, target] : read).map((table) => this.handedOn.get(table)).filter((it) => !!it);
     const randomSteps = inherited.flatMap((entry) => entry.randomSteps);
     const settings = [...new Set([this.parameters, ...inherited.flatMap((entry) => entry.settings)])];
     const made = this.scratch.madeBy(step);
@@ -171,6 +172,7 @@ class BodyReader {
   /** The logs that some statement feeds from a stream. Their rows are data, whatever their shape. */
   fedLogs(): Relation[] {
     const { inliner, objects } = this;
+    if (!this.logs.size) return [];
     const isFed = (sql: Scoped): boolean =>
       reachedBy(inliner.usageOf([sql]), objects).some(({ kind }) => kind === "stream");
     return [...this.statements.values()].flatMap(({ sql, targets }) =>
@@ -209,7 +211,7 @@ class BodyReader {
         ? sql.tree.branches
             .flatMap((branch) => branch.into)
             .map((into) => ({ ...whole, into, target: this.objects.resolve(into.target.name, sql.scope) }))
-        : [{ ...whole, created: this.scratch.madeBy(step) }];
+        : [{ created: this.scratch.madeBy(step), ...whole }];
     for (const part of parts) {
       this.writes.add(part.target);
       if (this.copied.has(part.target)) this.stale.add(part.target);
@@ -235,11 +237,8 @@ export function readBody(task: Task, catalog: Catalog, logging: readonly string[
   const { objects, inliner, unknown } = reader;
   for (const note of chain.notes) objects.notes.add(note);
   const control = controlTableOf(reader.written, inliner);
-  const { blockers, leftOut, ...found } = loadsOf(
-    reader.written.slice(0, control && -1),
-    inliner,
-    (target) => !!whole && isSettled(target, reader.written, whole),
-  );
+  const written = reader.written.slice(0, control && -1);
+  const found = loadsOf(written, inliner, (target) => !!whole && isSettled(target, reader.written, whole));
   const loads = found.loads.map((load) => withControlTable(load, control));
   // Dynamic SQL shows no table, but a task that waits for a stream surely reads it.
   const hidden = task.whenStreams.length > 0 && task.steps.some(({ kind }) => kind === "procedural");
@@ -249,7 +248,7 @@ export function readBody(task: Task, catalog: Catalog, logging: readonly string[
     objects,
     inliner,
     statements: new Map(
-      [...reader.statements].map(([step, write]) => [step, { ...write, isLog: write.targets.every(isLog) }]),
+      [...reader.statements].map(([step, { sql, targets }]) => [step, { sql, targets, isLog: targets.every(isLog) }]),
     ),
     fedLogs: fed,
     dropped: reader.dropped,
@@ -257,12 +256,12 @@ export function readBody(task: Task, catalog: Catalog, logging: readonly string[
       ? loads.filter((load) => ![load.target, ...load.others].some((table) => unknown.has(table)))
       : loads,
     derives: reader.derives || hidden,
-    blockers: [...reader.blockers.map((found) => unlessFed(found, fed)), ...blockers],
-    leftOut: [...reader.leftOut, ...leftOut],
+    blockers: [...reader.blockers.map((each) => unlessFed(each, fed)), ...found.blockers],
+    leftOut: [...reader.leftOut, ...found.leftOut],
     workTables: [...chain.tables],
     folded: chain.tasks.filter((each) => each !== task),
     reads: [...reader.reads],
     writes: [...reader.writes],
-    targets: [...new Set(reader.written.slice(0, control && -1).map(({ target }) => target))],
+    targets: [...new Set(written.map(({ target }) => target))],
   };
 }

@@ -31,6 +31,9 @@ function headerOf({ snippet, statement }: DmlStep, declaration: Declaration | un
   return (statement.columns ?? []).every(({ value }) => declared.has(value)) ? header : null;
 }
 
+const isMaking = (step: Step): boolean =>
+  step.kind === "declare" || (step.kind === "dml" && step.statement.kind === "create-table-as");
+
 export class Scratch {
   private readonly tables = new Set<Relation>();
   private readonly made = new Map<Step, Made>();
@@ -48,6 +51,7 @@ export class Scratch {
         else if (starts && isDefined) this.made.set(step, made);
       }
     }
+    if (!steps.some(isMaking)) return;
     const empty = new Map<Relation, Declaration>();
     const gone = new Map<Relation, Step>();
     for (const [index, step] of steps.entries()) {

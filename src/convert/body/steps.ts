@@ -16,11 +16,12 @@ export function loggingBlocker(message: string, step: Step, name: Name, dropped:
 
 /** A table that is fed from a stream is never offered to be dropped as a log. */
 export function unlessFed(found: Blocker, fed: readonly Relation[]): Blocker {
-  const { remedy, ...rest } = found;
+  const { remedy } = found;
   const table = remedy?.option === "drop-logging" && fed.find(({ name }) => lastPart(name).value === remedy.value);
   if (!table) return found;
   return {
-    ...rest,
+    ...found,
+    remedy: undefined,
     help: `${idOf(table.name)} is fed from the stream, and a dynamic table cannot write a row for each run. Keep a task for it. A statement that only makes sure of a constant row can run once, outside the task.`,
   };
 }

@@ -111,7 +111,7 @@ export function splitTask(task: Task, body: Body, free: readonly Judged[]): Spli
 
   const writer = new RemainderWriter(
     parts,
-    moved.flatMap(({ draft, context }) => (draft ? [{ ...draft, ...context }] : [])),
+    moved.flatMap(({ draft, context }) => (draft ? [{ trimmed: true, ...draft, ...context }] : [])),
   );
   const text = writer.write();
   const back = catchUpOf(
