@@ -13,7 +13,7 @@
  * ruled out by an assumption, such as `source-never-deleted`.
  */
 import { unrecognised, type Blocked } from "../src/ir/blocked";
-import { joinsByKind, KINDS, readsMetadata, viewOf, type Kind } from "../src/ir/change-kinds";
+import { joinsByKind, readsMetadata, viewOf, type Kind } from "../src/ir/change-kinds";
 import { isFilteredByJoin } from "../src/ir/flows";
 import { isDescending, type Ranking } from "../src/ir/ranking";
 import { showsEveryChange } from "../src/prove/change-source";
@@ -80,7 +80,7 @@ class MirrorProof {
       this.keyed.prove((assignment) => this.leavesCopyEqual(change, stable, assignment)),
     );
     if (found.includes(null)) return false;
-    this.notNull.push(...found.flatMap((exprs) => exprs ?? []));
+    for (const exprs of found) this.notNull.push(...(exprs ?? []));
     return true;
   }
 
@@ -100,33 +100,33 @@ class MirrorProof {
   private leavesCopyEqual([removed, added]: KeyChange, stable: boolean, assignment: TruthAssignment): boolean {
     const { keyed, updates } = this;
     const side = (kind: Kind | null, name: string) => {
-      if (!kind) return [];
+      if (!kind) return null;
       const row = new SymbolicRow(assignment, name, (condition) =>
         kind === added ? updates.decide(condition, assignment) : updates.decideOld(condition, assignment),
       );
       const belongs = this.passes(row, name, "insert", assignment) && keyed.effect(row, "insert", false) !== null;
-      return [{ kind, row, belongs, passes: this.passes(row, name, kind, assignment) }];
+      return { kind, row, belongs, passes: this.passes(row, name, kind, assignment) };
     };
-    const [[old], [fresh]] = [side(removed, stable ? "row" : "old"), side(added, stable ? "row" : "new")];
+    const old = side(removed, stable ? "row" : "old");
+    const fresh = side(added, stable ? "row" : "new");
     const present = old?.belongs ?? false;
-    const rows = [old, fresh].flatMap((entry) => (entry?.passes ? [entry] : []));
+    const rows = [old, fresh].filter((entry) => entry !== null).filter(({ passes }) => passes);
     const ranking = keyed.ranking === "other" ? null : keyed.ranking;
     const first =
       ranking && rows[0] && rows[1]
         ? ranksFirst(keyed, ranking, [rows[0].kind, rows[1].kind], assignment)
         : [true, true];
     if (!first) return false;
-    const fired = rows.flatMap(({ row, kind }, index) => {
-      const effect = keyed.effect(row, kind, present, first[index]);
-      return effect ? [{ kind, ...effect }] : [];
-    });
+    const fired = rows
+      .map(({ row, kind }, index) => ({ kind, effect: keyed.effect(row, kind, present, first[index]) }))
+      .filter(({ effect }) => effect);
     if (!fresh?.belongs)
-      return present ? fired.length > 0 && fired.every(({ action }) => action === "delete") : !fired.length;
-    const [effect, second] = fired;
+      return present ? fired.length > 0 && fired.every(({ effect }) => effect?.action === "delete") : !fired.length;
+    const { kind, effect } = fired[0] ?? {};
     if (!effect)
       return present && (changesNothing(assignment) || keyed.roles(undefined).every(({ role }) => role === "fixed"));
-    const writes = effect.action === (present ? "update" : "insert") && effect.kind === added;
-    return writes && !second && updates.writesRow(effect.clause, effect.kind);
+    const writes = effect.action === (present ? "update" : "insert") && kind === added;
+    return writes && fired.length === 1 && updates.writesRow(effect.clause, kind);
   }
 }
 
@@ -192,18 +192,7 @@ export function mirror(keyed: Keyed, choices: Choices): Derivation | Blocked | n
     // These reach clauses that the changes above do not, and so maybe more change tests.
     const withMoves = proof.follows(KEY_MOVES) && proof.follows(KEY_REUSE, !followsAll) && proof.updates.coverage();
     const keyMayChange = withMoves && withMoves.kind === "covered";
-    const conditions = [
-      ...branch.where,
-      ...branch.after,
-      ...write.match,
-      ...write.clauses.map(({ condition }) => condition),
-    ];
-    const read = followsAll
-      ? []
-      : varyingParts(
-          keyed,
-          conditions.flatMap((expr) => KINDS.map((kind) => keyed.condition(expr, kind, true))),
-        );
+    const read = followsAll ? [] : varyingParts(keyed, keyed.allConditions());
     assumptions.push(
       ...(followsDeletes ? [] : [{ id: "source-never-deleted" } as const]),
       ...(keyMayChange ? [] : [{ id: "key-stable" } as const]),

@@ -125,15 +125,14 @@ export class Keyed {
 
   /** Proves a claim about this MERGE's conditions. See `prove`. */
   prove(holds: (assignment: TruthAssignment) => boolean): Expr[] | null {
-    return prove(this.write.inputs, (this.groups ??= this.conditionGroups()), holds);
+    return prove(this.write.inputs, (this.groups ??= new ConditionGroups(this.allConditions())), holds);
   }
 
-  private conditionGroups(): ConditionGroups {
+  /** Each condition as it reads for each kind of row that ranks first. */
+  allConditions(): Expr[] {
     const { branch, write } = this;
     const conditions = [...branch.where, ...branch.after, ...write.match, ...write.clauses.map((c) => c.condition)];
-    return new ConditionGroups(
-      conditions.flatMap((condition) => KINDS.map((kind) => this.condition(condition, kind, true))),
-    );
+    return conditions.flatMap((condition) => KINDS.map((kind) => this.condition(condition, kind, true)));
   }
 
   /** What the INSERT writes into the column, over the source's tables. */

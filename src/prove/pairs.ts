@@ -6,7 +6,7 @@ import { isTargetColumn } from "../ir/keys";
 import { literal } from "../sql/expr/build";
 import { same } from "../sql/expr/canonical";
 import { fold } from "../sql/expr/fold";
-import { constantOf, isCall, isCoalesce, isOperator, unbracket, type Constant } from "../sql/expr/inspect";
+import { constantOf, isCall, isCoalesce, unbracket, type Constant } from "../sql/expr/inspect";
 import type { Expr } from "../sql/tree";
 
 export interface Pair {
@@ -16,6 +16,7 @@ export interface Pair {
   readonly hasNullStandIn: boolean;
 }
 
+const COMPARING = ["AND", "OR", "NOT", "=", "<>", "<", "<=", ">", ">=", "IS NULL", "IS DISTINCT FROM"];
 const CHOOSING = ["IFF", "EQUAL_NULL", "LEAST", "GREATEST", "LEAST_IGNORE_NULLS", "GREATEST_IGNORE_NULLS"];
 
 /** Null if the expression does anything with the two values but compare them and choose between them. */
@@ -32,20 +33,7 @@ export function asPair(expr: Expr, column: string, incoming: Expr): Pair | null 
       if (!fallbacks.every(onlyCompares)) hasNullStandIn = true;
       return first !== undefined && onlyCompares(first);
     }
-    const compares = isOperator(
-      node,
-      "AND",
-      "OR",
-      "NOT",
-      "=",
-      "<>",
-      "<",
-      "<=",
-      ">",
-      ">=",
-      "IS NULL",
-      "IS DISTINCT FROM",
-    );
+    const compares = node.kind === "operator" && COMPARING.includes(node.operator);
     return (compares || node.kind === "case" || isCall(node, ...CHOOSING)) && node.args.every(onlyCompares);
   };
   if (!onlyCompares(expr)) return null;

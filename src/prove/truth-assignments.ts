@@ -200,7 +200,6 @@ export class SymbolicRow {
 
 /** The answers that lead to the next truth assignment, depth first. Null after the last. */
 function successor({ answers }: TruthAssignment): boolean[] | null {
-  if (!answers.size) return null;
   const values = [...answers.values()];
   const last = values.lastIndexOf(false);
   return last < 0 ? null : [...values.slice(0, last), true];

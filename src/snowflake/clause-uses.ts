@@ -59,9 +59,8 @@ function modifierUse(modifier: SourceModifier, all: readonly SourceModifier[], t
 export function inputUses(input: FromInput): ConstructUse[] {
   const { item, join, on } = input;
   const source = item?.source;
-  const uses = item?.source.modifiers.length
-    ? item.source.modifiers.flatMap((modifier, _, all) => modifierUse(modifier, all, item.text))
-    : [];
+  const uses: ConstructUse[] = [];
+  item?.source.modifiers.forEach((modifier, _, all) => uses.push(...modifierUse(modifier, all, item.text)));
   if (item && join === "ASOF") uses.push(use("asof-join", "ASOF JOIN", item));
   if (source?.kind === "subquery" && source.lateral) uses.push(use("lateral", "a LATERAL subquery", source));
   if (isSemiJoin(input)) uses.push(use("subquery", "a subquery outside FROM", on ?? { start: 0 }));

@@ -77,9 +77,7 @@ export function totalOf(expr: Expr): Total {
 }
 
 function causes(aggregates: readonly Expr[], inputs: Inputs): Expr[] | null {
-  const found = aggregates.map((aggregate) =>
-    isCall(aggregate, "COUNT") ? [] : nullCauses(operand(aggregate), inputs),
-  );
+  const found = aggregates.filter((it) => !isCall(it, "COUNT")).map((it) => nullCauses(operand(it), inputs));
   return found.includes(null) ? null : found.flatMap((exprs) => exprs ?? []);
 }
 
@@ -187,14 +185,11 @@ function asExtreme(column: Column, inserted: Expr, updated: Expr, inputs: Inputs
     const sides = [columnRef(column.name, TARGET), inserted].map(canonical).sort().join();
     return unbracket(updated).args.map(canonical).sort().join() === sides ? strict : null;
   }
-  const [low, high]: Constant[] = type?.family === "boolean" ? [false, true] : [1, 2];
-  const winner = isCall(aggregate, "MAX", "BOOLOR_AGG")
-    ? high
-    : isCall(aggregate, "MIN", "BOOLAND_AGG")
-      ? low
-      : undefined;
+  const [low, high] = type?.family === "boolean" ? ([false, true] as const) : ([1, 2] as const);
+  if (!isCall(aggregate, "MAX", "BOOLOR_AGG", "MIN", "BOOLAND_AGG")) return null;
+  const winner = isCall(aggregate, "MAX", "BOOLOR_AGG") ? high : low;
   const combine = asPair(updated, column.name.value, inserted);
-  if (!combine || winner === undefined || low === undefined || high === undefined) return null;
+  if (!combine) return null;
   const chooses =
     combine(low, high) === winner &&
     combine(high, low) === winner &&

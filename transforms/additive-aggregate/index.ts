@@ -158,7 +158,7 @@ export function additiveAggregate(keyed: Keyed): Derivation | Blocked {
 
   const changes = changeAssumptions(keyed, folds, update, clauseFor(keyed, true, 0, counter)?.action === "delete");
   const signed = !changes.some(({ id }) => id === "source-insert-only");
-  notNull.push(...folds.flatMap((entry) => [...(entry.notNull ?? []), ...(signed ? entry.nullIfEmptied : [])]));
+  for (const entry of folds) notNull.push(...(entry.notNull ?? []), ...(signed ? entry.nullIfEmptied : []));
   // Every group of the whole table has rows, so only what the INSERT's condition asks of the key remains.
   const onKey = conjuncts(keyed.insert.condition).filter((condition) => keyed.isFixed(keyed.view(condition)));
   return {

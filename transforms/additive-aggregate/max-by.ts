@@ -43,10 +43,8 @@ function guardedColumn(keyed: Keyed, roles: readonly ColumnRole[], extreme: Expr
 /** `roles` are those of the columns that do not follow from the key. Null where the GROUP BY is no ranking. */
 export function byExtreme(keyed: Keyed, roles: readonly ColumnRole[]): Derivation | Blocked | null {
   const { inputs } = keyed.write;
-  const aggregates = collect(
-    roles.map(({ inserted }) => inserted),
-    isAggregate,
-  );
+  const values = roles.map(({ inserted }) => inserted);
+  const aggregates = collect(values, isAggregate);
   const [first] = aggregates;
   if (!first || !isCall(first, "MAX", "MAX_BY", "MIN", "MIN_BY")) return null;
   const latest = isCall(first, "MAX", "MAX_BY");

@@ -53,15 +53,14 @@ interface Proof {
 
 /** The values of the incoming row that decide which clause fires. */
 function branchedOn(keyed: Keyed): Expr[] {
-  return varyingParts(
-    keyed,
-    keyed.write.clauses.map(({ condition }) => keyed.condition(condition, "insert", true)),
-  );
+  const conditions = keyed.write.clauses.map(({ condition }) => keyed.condition(condition, "insert", true));
+  return varyingParts(keyed, conditions);
 }
 
 /** `depth` is how many of the sorts the task's guard compares. `given` is assumed of every row. */
 function attempt(keyed: Keyed, sorts: readonly Expr[], depth: number, inOrder: boolean, given = TRUE): Proof {
-  const [updates, guard] = [new Updates(keyed), new Guard(keyed, sorts)];
+  const updates = new Updates(keyed);
+  const guard = new Guard(keyed, sorts);
   const seen = { removes: false, ignores: false };
   // A row that the filter keeps out never reaches the clauses.
   const filters = keyed.branch.where

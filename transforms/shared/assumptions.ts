@@ -39,12 +39,9 @@ function excludesNull(condition: Expr, value: Expr): boolean {
   if (condition.kind !== "operator" || condition.quantifier) return false;
   if (condition.operator === "IS NULL") return condition.negated === true && same(operand(condition), value);
   if (isOperator(condition, "IN", "LIKE", "ILIKE", "BETWEEN")) return same(operand(condition), value);
+  const { args } = condition;
   const compares = isOperator(condition, "=", "<>", "<", "<=", ">", ">=");
-  return (
-    compares &&
-    condition.args.some((side) => same(side, value)) &&
-    condition.args.some((side) => constantOf(side) !== undefined)
-  );
+  return compares && args.some((side) => same(side, value)) && args.some((side) => constantOf(side) !== undefined);
 }
 
 function nullable(keyed: Keyed, values: readonly Expr[], filters: readonly Expr[]): Expr[] {
@@ -66,11 +63,8 @@ export function notNullAssumptions(keyed: Keyed, values: readonly Expr[]): Bound
 
 /** The key parts that can be NULL in a row that is inserted, and would then never match. */
 function nullableKey(keyed: Keyed): Expr[] {
-  const filters = [
-    ...keyed.branch.where,
-    ...keyed.branch.after,
-    ...(keyed.inserts.length === 1 ? [keyed.insert.condition] : []),
-  ];
+  const { branch, inserts, insert } = keyed;
+  const filters = branch.where.concat(branch.after, inserts.length === 1 ? insert.condition : []);
   const plain: Expr[] = [];
   for (const { column, value, nullSafe } of keyed.key) {
     const sought = keyed.view(value);
@@ -116,11 +110,9 @@ export function untypedColumnAssumptions(write: Write, made: readonly BoundAssum
 
 /** `column-stable`. Under their collation, the probe would take a change from 'ab' to 'AB' for none. */
 export function stableAssumptions({ write }: Keyed, values: readonly Expr[]): BoundAssumption[] {
-  const { inputs } = write;
-  return about(
-    "column-stable",
-    values.map((value) => (typeOf(value, inputs)?.family === "text" ? withCollation(value, "", inputs) : value)),
-  );
+  const exact = (value: Expr): Expr =>
+    typeOf(value, write.inputs)?.family === "text" ? withCollation(value, "", write.inputs) : value;
+  return about("column-stable", values.map(exact));
 }
 
 const oneSpelling = (value: Expr): BoundAssumption => ({

@@ -40,11 +40,10 @@ function blockOverTable(block: Block, options: Options): Block {
     return options.unranked ? fold(expr, unranked) : expr;
   };
   const mapped = mapBlock({ ...block, inputs: parts.map(({ input }) => input) }, rewrite);
-  const [where, having, qualify] = [remaining(mapped.where), remaining(mapped.having), remaining(mapped.qualify)];
+  const qualify = remaining(mapped.qualify);
+  const where = remaining(mapped.where).concat(options.unranked ? qualify : []);
   const distinct = block.distinct && !options.withoutDistinct;
-  return options.unranked
-    ? { ...mapped, distinct, having, where: [...where, ...qualify], qualify: [] }
-    : { ...mapped, distinct, where, having, qualify };
+  return { ...mapped, distinct, where, having: remaining(mapped.having), qualify: options.unranked ? [] : qualify };
 }
 
 /** The input, with constants in place of some of its columns. */
@@ -96,8 +95,5 @@ export function exposed(input: FromInput, exprs: readonly Expr[]): OverTable {
   const result = expose(input, columnsIn(...exprs));
   const lift = (node: Expr): Expr | undefined =>
     node.kind === "column" ? result.outer.get(canonical(node)) : undefined;
-  return {
-    input: result.input,
-    rewrite: (expr) => (result.outer.size ? substitute(expr, lift) : expr),
-  };
+  return { input: result.input, rewrite: (expr) => (result.outer.size ? substitute(expr, lift) : expr) };
 }

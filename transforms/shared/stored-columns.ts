@@ -71,10 +71,8 @@ export function selectFrom(
 /** A transform's query, with the new table's columns and without the nesting that it no longer needs. */
 export function storedQuery(query: Block, outputs: readonly Output[], write: Write, united: boolean): Block[] {
   const [source = write.source] = query.inputs;
-  const { input, rewrite } = exposed(
-    source,
-    outputs.map(({ value }) => value).filter((value) => value !== undefined),
-  );
+  const stamps = outputs.map(({ value }) => value).filter((value) => value !== undefined);
+  const { input, rewrite } = exposed(source, stamps);
   const values = new Map<string, Expr>();
   for (const { name, expr } of query.items) values.set(name.value, expr);
   const valueOf = ({ column, value }: Output): Expr =>
@@ -86,9 +84,5 @@ export function storedQuery(query: Block, outputs: readonly Output[], write: Wri
 
 const isRowId = (node: Expr): boolean => node.kind === "column" && node.name.value === ROW_ID;
 
-export function readsRowId(blocks: readonly Block[]): boolean {
-  return blocks.some(
-    (block) =>
-      collect(exprsOfBlock(block), isRowId).length > 0 || block.inputs.some((input) => readsRowId(blocksOf(input))),
-  );
-}
+export const readsRowId = (blocks: readonly Block[]): boolean =>
+  blocks.some((it) => collect(exprsOfBlock(it), isRowId)[0] ?? it.inputs.some((input) => readsRowId(blocksOf(input))));

@@ -7,13 +7,8 @@ import type { Expr, ExprOf, Operator } from "../tree";
 import { isOperator, operand, unbracket, type Constant } from "./inspect";
 import { node } from "./rewrite";
 
-function between(count: number, open: string, separator: string, close: string): string[] {
-  if (!count) return [open + close];
-  const parts = [open];
-  while (parts.length < count) parts.push(separator);
-  parts.push(close);
-  return parts;
-}
+const between = (args: readonly Expr[], open: string, separator: string, close: string): string[] =>
+  args.length ? args.map((_, index) => (index ? separator : open)).concat(close) : [open + close];
 
 export const TRUE = parseExpression("TRUE");
 export const FALSE = parseExpression("FALSE");
@@ -35,11 +30,11 @@ export function column(name: Identifier, binding?: number, qualifier?: Identifie
 
 export function call(name: string, ...args: Expr[]): Expr {
   const shape = { kind: "call", name, path: [], nameEnd: 0, distinct: false, options: "" } as const;
-  return node(shape, between(args.length, `${name}(`, ", ", ")"), args);
+  return node(shape, between(args, `${name}(`, ", ", ")"), args);
 }
 
 export function infix(operator: Operator, ...args: Expr[]): Expr {
-  return node({ kind: "operator", operator }, between(args.length, "", ` ${operator} `, ""), args);
+  return node({ kind: "operator", operator }, between(args, "", ` ${operator} `, ""), args);
 }
 
 export const and = (args: readonly Expr[]): Expr => (args.length > 1 ? infix("AND", ...args) : (args[0] ?? TRUE));

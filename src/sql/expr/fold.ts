@@ -2,6 +2,7 @@
  * Substitution with constant folding. With 'INSERT' for METADATA$ACTION, `IFF(METADATA$ACTION = 'INSERT', v, -v)` becomes
  * `v`. Whatever the substitution does not touch keeps its author's text.
  */
+import { nodeOf } from "../nodes";
 import { hasTemplate } from "../templates";
 import type { Expr, ExprOf } from "../tree";
 import { branchesOf } from "./branches";
@@ -30,9 +31,8 @@ function compare(operator: string, a: Constant, b: Constant): boolean | null | u
 }
 
 function connective(expr: Expr, decisive: boolean, join: (args: Expr[]) => Expr): Expr {
-  const values = expr.args.map(constantOf);
-  if (values.includes(decisive)) return literal(decisive);
-  const open = expr.args.filter((_, index) => values[index] !== !decisive);
+  if (expr.args.some((arg) => constantOf(arg) === decisive)) return literal(decisive);
+  const open = expr.args.filter((arg) => constantOf(arg) !== !decisive);
   if (open.length && open.every((arg) => constantOf(arg) === null)) return NULL;
   return open.length === expr.args.length ? expr : join(open.map(unbracket));
 }
@@ -130,13 +130,11 @@ function callOf(expr: ExprOf<"call">): Expr {
 
 /** A constant neither splits nor orders rows, and as a bare number it would be read as a position. */
 function windowOf(expr: ExprOf<"window">): Expr {
-  const varies = (arg: Expr): boolean => constantOf(arg.kind === "sort" ? operand(arg) : arg) === undefined;
-  const kept = expr.args.filter(varies);
+  const kept = expr.args.filter((arg) => !isConstant(arg.kind === "sort" ? operand(arg) : arg));
+  if (kept.length === expr.args.length || expr.frame) return expr;
   const order = kept.filter((arg) => arg.kind === "sort");
   const lostOrder = !order.length && expr.args.some((arg) => arg.kind === "sort");
-  return kept.length === expr.args.length || expr.frame || lostOrder
-    ? expr
-    : window(kept.slice(0, kept.length - order.length), order);
+  return lostOrder ? expr : window(kept.slice(0, kept.length - order.length), order);
 }
 
 /** One step, at the top of the expression. */
@@ -161,5 +159,5 @@ export function fold(expr: Expr, replacement: (node: Expr) => Expr | undefined):
 
 /** The value of an expression of literals, such as `1 = 1`. `fold` works out only what has changed, so each is copied. */
 export function evaluate(expr: Expr): Constant | undefined {
-  return constantOf(fold(expr, (node) => (isConstant(node) ? { ...node } : undefined)));
+  return constantOf(fold(expr, (node) => (isConstant(node) ? nodeOf(node, node, node.args, node.trivia) : undefined)));
 }
