@@ -57,7 +57,9 @@ describe("binding", () => {
     const catalog = catalogOf("CREATE TABLE {{ db }}.s.t (x INT); CREATE TASK k AS DELETE FROM prod.s.t");
     const note = "PROD.S.T has no definition of its own, and was taken to be {{ db }}.S.T.";
     expect(catalog.tasks[0].notes).toEqual([note]);
-    expect(catalog.bindingNote(parseName("prod.s.t"), catalog.tasks[0].scope)).toBe(note);
+    const notes = new Set<string>();
+    catalog.resolve(parseName("prod.s.t"), catalog.tasks[0].scope, notes);
+    expect([...notes]).toEqual([note]);
   });
 
   test.each(["snowflake.account_usage.usage", "prod.information_schema.usage"])(

@@ -150,18 +150,18 @@ export class Accesses {
   }
 
   doubtsAbout(relation: Relation): Doubt[] {
-    const isTemplated = relation.name.some((part) => isPattern(partKey(part)));
-    if (!this.suspected.entries.size && !this.unnamed.size && !isTemplated) return [];
-    const [database, schema] = [relation.name.slice(0, -2), relation.name.slice(0, -1)];
-    const containers = new Set([[], [...database, ANY], schema, schema.slice(-1)].map(keyOf));
-    return [
-      ...this.suspected.of(relation),
-      ...this.writes
-        .underOtherTemplates(relation)
-        .filter(({ entry }) => isUnattended(entry))
-        .map(({ name, entry }) => ({ ...entry, doing: `changes ${idOf(name)}, which may be the same table` })),
-      ...[...containers].flatMap((key) => this.unnamed.get(key) ?? []),
-    ];
+    const { name } = relation;
+    const doubts = this.suspected.entries.size ? [...this.suspected.of(relation)] : [];
+    if (name.some((part) => isPattern(partKey(part)))) {
+      for (const { name: other, entry } of this.writes.underOtherTemplates(relation))
+        if (isUnattended(entry))
+          doubts.push({ doing: `changes ${idOf(other)}, which may be the same table`, ...entry });
+    }
+    if (!this.unnamed.size) return doubts;
+    const schema = name.slice(0, -1);
+    for (const key of new Set([[], [...name.slice(0, -2), ANY], schema, schema.slice(-1)].map(keyOf)))
+      doubts.push(...(this.unnamed.get(key) ?? []));
+    return doubts;
   }
 
   private doubt(access: Access, open: OpenWrite): void {

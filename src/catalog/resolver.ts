@@ -19,6 +19,9 @@ import { qualify } from "./names/scopes";
 import { plainReads } from "./plain-reads";
 import type { Relation, Table, Undefined, UserFunction, View } from "./types";
 
+const templateNote = ({ name, scope }: Use, bound: Relation): string =>
+  `${idOf(qualify(name, scope))} has no definition of its own, and was taken to be ${idOf(bound.name)}.`;
+
 export class Resolver {
   private readonly missing = new NameIndex<Undefined>();
   private readonly reads = new Map<Relation, readonly Relation[]>();
@@ -50,8 +53,10 @@ export class Resolver {
     return binding;
   }
 
-  resolve(use: Use): Relation {
-    return this.bind(use)?.value ?? this.undefinedAs(use);
+  resolve(use: Use, notes?: Set<string>): Relation {
+    const binding = this.bind(use);
+    if (binding?.match === "template") notes?.add(templateNote(use, binding.value));
+    return binding?.value ?? this.undefinedAs(use);
   }
 
   undefinedAs({ name, scope }: Use): Undefined {
@@ -67,14 +72,10 @@ export class Resolver {
     return outward ?? variants.find(({ immutable }) => !immutable) ?? variants[0] ?? null;
   }
 
-  bindingNote(use: Use, binding = this.bind(use)): string | null {
-    if (binding?.match !== "template") return null;
-    return `${idOf(qualify(use.name, use.scope))} has no definition of its own, and was taken to be ${idOf(binding.value.name)}.`;
-  }
-
-  /** As `bindingNote`, or a sentence if the name has several definitions and none is the nearest. */
+  /** A sentence, if the name was bound to a templated one, or has several definitions and none is the nearest. */
   noteOn(use: Use, binding = this.bind(use)): string | null {
-    if (!binding || binding.match === "template") return this.bindingNote(use, binding);
+    if (!binding) return null;
+    if (binding.match === "template") return templateNote(use, binding.value);
     const { value, tied } = binding;
     if (tied.length < 2 || value.kind === "undefined") return null;
     return `${idOf(value.name)} is defined in ${tied.length} folders, none of them nearer than the others. The definition at ${placeOf(value.location)} was read.`;

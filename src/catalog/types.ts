@@ -399,10 +399,9 @@ export interface Catalog {
   readonly problems: readonly Problem[];
   readonly mentions: readonly Mention[];
   readonly migrations: Migrations;
-  resolve(name: Name, scope: Scope): Relation;
+  /** If it binds a literal name to a templated one, it adds a sentence to `notes`. */
+  resolve(name: Name, scope: Scope, notes?: Set<string>): Relation;
   resolveFunction(name: Name, scope: Scope): UserFunction | null;
-  /** A sentence, if `resolve` bound this literal name to a templated one. */
-  bindingNote(name: Name, scope: Scope): string | null;
   /** The copies of `asker` in other folders are left out, here and in `consumersOf`. */
   writersOf(relation: Relation, asker?: Task): readonly WriteAccess[];
   /** Whatever names it in a FROM, queries that change nothing included. Views and dynamic tables are `dependantsOf`. */

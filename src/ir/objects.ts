@@ -12,9 +12,7 @@ export class Objects {
   constructor(readonly catalog: Catalog) {}
 
   resolve(written: Name, scope: Scope): Relation {
-    const relation = this.catalog.resolve(written, scope);
-    const note = this.catalog.bindingNote(written, scope);
-    if (note) this.notes.add(note);
+    const relation = this.catalog.resolve(written, scope, this.notes);
     this.nameOf(relation, written);
     return relation;
   }

@@ -83,8 +83,8 @@ function followJavaScript(run: Run, frame: Frame, body: Snippet): void {
   const tries = new Map<JsTry, { inner: Outline[]; handler: Outline[] }>();
   const enter = (list: Outline[], { attempt, inHandler }: JsPlace): Outline[] => {
     const lists = ensure(tries, attempt, () => {
-      const fresh = { inner: [], handler: [] };
-      list.push({ kind: "try", ...attempt, ...fresh });
+      const fresh = { kind: "try" as const, inner: [], handler: [], ...attempt };
+      list.push(fresh);
       return fresh;
     });
     return inHandler ? lists.handler : lists.inner;

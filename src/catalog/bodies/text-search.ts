@@ -40,9 +40,12 @@ const ALONE = place("^@");
 const FURTHER_INTO = place("into @");
 /** The tables that stand before another in a FROM list, with their aliases. */
 const LISTED = String.raw`[\w."$]+(?: \w+){0,2}\s*,\s*`;
-const READ = place(
-  String.raw`(?:(?:from|join|using|replace stream|table \S+ clone) |\b(?<=\bfrom (?:${LISTED}){1,8})|table\(\s*f?['"])@`,
-);
+const read = (inList: string): Place =>
+  place(String.raw`(?:(?:from|join|using|replace stream|table \S+ clone) ${inList}|table\(\s*f?['"])@`);
+const [READ, READ_IN_LIST] = [read(""), read(String.raw`|\b(?<=\bfrom (?:${LISTED}){1,8})`)];
+const FROM_LIST = pattern(`from ${LISTED}`);
+/** Looking back from every comma is slow, and few texts list their tables so. */
+const readPlaceIn = (text: string): Place => (text.search(FROM_LIST) < 0 ? READ : READ_IN_LIST);
 const CALL = pattern(String.raw`call(?: |\(\s*f?['"])@`);
 
 export function usesIn(text: string, regex: RegExp, scope: Scope): Use[] {
@@ -54,7 +57,7 @@ export function usesIn(text: string, regex: RegExp, scope: Scope): Use[] {
 
 /** The names that stand where a text reads a table. */
 export function readsIn(text: string, scope: Scope): Use[] {
-  return usesIn(text, READ.written, scope);
+  return usesIn(text, readPlaceIn(text).written, scope);
 }
 
 /** The procedures that a text calls, each with the strings that follow on its line. */
@@ -91,17 +94,18 @@ export function searchText(code: string, scope: Scope, surroundings: Partial<Sur
     };
   };
   const multiInsert = /\binsert\s+(overwrite\s+)?(all|first)\s+(?!by\b)/i.exec(text);
+  const shown = WRITES.filter(([at]) => text.search(at.written) >= 0 || text.search(at.computed) >= 0);
   const effects = together([
-    ...WRITES.filter(([{ written, computed }]) => text.search(written) >= 0 || text.search(computed) >= 0).map(
-      ([at, verbs]) => writesAt(text, at, verbs === "merge" ? mergeVerbs(text) : verbs),
-    ),
+    ...shown.map(([at, verbs]) => writesAt(text, at, verbs === "merge" ? mergeVerbs(text) : verbs)),
     ...(multiInsert ? [writesAt(text, FURTHER_INTO, [multiInsert[1] ? "replace" : "insert"])] : []),
     ...snowparkWrites(text).map(({ target, verbs }) => writesAt(target, ALONE, verbs)),
   ]);
   if (!effects.writes.length && !effects.open?.length && !/\b(insert|merge|copy|create)\b/i.test(text)) return effects;
   // "from" is an everyday word in messages, so a mere string nearby is not taken for a stream.
-  const computed = computedNames(text, READ.computed, scope, around).flatMap((it) => (it.openIn ? [] : it.uses));
+  const computed = computedNames(text, readPlaceIn(text).computed, scope, around).flatMap((it) =>
+    it.openIn ? [] : it.uses,
+  );
   const given = [...around.constants.values()].flatMap((value) => useOf(value, scope));
-  const isComputed = given.length > 0 && WRITES.some(([{ computed }]) => text.search(computed) >= 0);
+  const isComputed = given.length > 0 && shown.some(([{ computed }]) => text.search(computed) >= 0);
   return { ...effects, reads: [...readsIn(text, scope), ...computed, ...(isComputed ? given : [])] };
 }

@@ -88,7 +88,7 @@ export function createRoutine(reader: Reader, head: Head): void {
   if (problem) estate.problems.push(problem);
   if (head.kind === "PROCEDURE") {
     const callersRights = words.has("CALLER");
-    const procedure = { ...defined, parameters, language, callersRights, body: problem ? reader.sql : body, problem };
+    const procedure = { parameters, language, callersRights, body: problem ? reader.sql : body, problem, ...defined };
     return define(estate.procedures, procedure);
   }
   const external = head.modifiers.has("EXTERNAL") || words.has("SERVICE");

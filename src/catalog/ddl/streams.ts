@@ -44,10 +44,10 @@ function readClone(reader: Reader, defined: Defined): StreamDraft {
 }
 
 export function readStream(reader: Reader, defined: Defined): StreamDraft {
-  let properties: Record<string, string> = {};
+  const properties: Record<string, string> = {};
   const readClauses = (): void => {
     for (;;) {
-      if (atOption(reader)) properties = { ...properties, ...readOptions(reader) };
+      if (atOption(reader)) Object.assign(properties, readOptions(reader));
       else if (reader.acceptAny("AT", "BEFORE")) reader.skip();
       else if (!reader.accept("COPY", "GRANTS") && !readGovernance(reader)) return;
     }

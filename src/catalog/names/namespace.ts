@@ -36,6 +36,10 @@ export interface Binding<Value> {
   readonly tied: readonly Value[];
 }
 
+function only<Value>({ all }: Copies<Value>, match: Binding<Value>["match"]): Binding<Value> | null {
+  return all.length === 1 ? { value: all[0] as Value, match, tied: all } : null;
+}
+
 export class Namespace<Value extends Named> {
   private readonly index = new NameIndex<Copies<Value>>();
   private readonly files = new Map<Value, string>();
@@ -92,13 +96,12 @@ export class Namespace<Value extends Named> {
     const { file } = scope;
     const full = qualify(name, scope);
     const exact = this.index.get(full);
-    const tied = exact?.all;
-    if (full.length === 3 && tied?.length === 1) return { value: tied[0] as Value, match: "exact", tied };
-    if (exact && tied?.length && full.length === 3) return this.nearest([exact], file, "exact");
+    if (exact?.all.length && full.length === 3) return only(exact, "exact") ?? this.nearest([exact], file, "exact");
     if (isSnowflakes(full)) return exact ? this.nearest([exact], file, "exact") : null;
     const found = this.index.fitting(full);
-    const only = found.length === 1 && found[0]?.template === "none" ? found[0].value.all : undefined;
-    if (only?.length === 1) return { value: only[0] as Value, match: exact ? "exact" : "partial", tied: only };
+    const sole =
+      found.length === 1 && found[0]?.template === "none" && only(found[0].value, exact ? "exact" : "partial");
+    if (sole) return sole;
     const fits = (template: Template): Copies<Value>[] =>
       found.filter((fit) => fit.template === template).map(({ value }) => value);
     const partial = fits("none");
