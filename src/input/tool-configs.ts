@@ -82,13 +82,7 @@ export function withToolConfigs(files: readonly SourceFile[], others: readonly s
   const above = [...folders]
     .flatMap((folder) => [folder, join(folder, "conf")])
     .filter(existsSync)
-    .flatMap((folder) =>
-      orNothing(() =>
-        readdirSync(folder)
-          .filter(toolOf)
-          .map((name) => join(folder, name)),
-      ),
-    );
+    .flatMap((folder) => orNothing(() => readdirSync(folder).filter(toolOf)).map((name) => join(folder, name)));
   const paths = [...new Set([...above, ...others.filter(toolOf).map((path) => resolve(path))])].sort();
   const configs = [...groupBy(paths, (path) => `${toolOf(path)} ${dirname(path)}`).values()].map((own) =>
     configOf(toolOf(own[0] ?? "") as MigrationTool, own),

@@ -62,9 +62,8 @@ export class Cursor {
   private tokenFrom(offset: number): Token {
     const { end } = this.range;
     const token = offset < end ? nextToken(this.text, offset) : null;
-    return token && token.kind !== "end" && token.start < end
-      ? token
-      : { kind: "end", text: "", key: "", start: end, end };
+    if (token && token.kind !== "end" && token.start < end) return token;
+    return { kind: "end", text: "", key: "", start: end, end };
   }
 
   /** The next token's index. Set it back to try another reading. */
@@ -99,19 +98,13 @@ export class Cursor {
   }
 
   at(key: string, second?: string, third?: string, fourth?: string): boolean {
-    return (
-      this.token.key === key &&
-      (!second || this.peek(1).key === second) &&
-      (!third || this.peek(2).key === third) &&
-      (!fourth || this.peek(3).key === fourth)
-    );
+    if (this.token.key !== key || (second && this.peek(1).key !== second)) return false;
+    return (!third || this.peek(2).key === third) && (!fourth || this.peek(3).key === fourth);
   }
 
   accept(key: string, second?: string, third?: string, fourth?: string): boolean {
-    if (this.token.key !== key) return false;
-    if (!second) this.next();
-    else if (this.at(key, second, third, fourth)) this.index += fourth ? 4 : third ? 3 : 2;
-    else return false;
+    if (this.token.key !== key || (second && !this.at(key, second, third, fourth))) return false;
+    for (let left = fourth ? 4 : third ? 3 : second ? 2 : 1; left > 0; left--) this.next();
     return true;
   }
 
@@ -141,18 +134,14 @@ export class Cursor {
 
   /** A dotted name, `db..t`, or `IDENTIFIER('name')`. */
   name(): Name {
-    const { key, start } = this.token;
-    if ((key === "IDENTIFIER" || key === "REFERENCE") && this.at(key, "(") && this.peek(2).kind === "string") {
-      const { text } = this.peek(2);
-      if (key === "REFERENCE") {
-        const message = `REFERENCE(${text}) is an object that the app's consumer chooses, and the input does not say which`;
-        throw new UnboundNameError(message, start);
-      }
-      if (this.peek(3).key === ")") {
-        const name = parseName(stringValue(text)) ?? this.fail("a name");
-        this.index += 4;
-        return name;
-      }
+    if (this.at("IDENTIFIER", "(") && this.peek(2).kind === "string" && this.peek(3).key === ")") {
+      const name = parseName(stringValue(this.peek(2).text)) ?? this.fail("a name");
+      this.index += 4;
+      return name;
+    }
+    if (this.at("REFERENCE", "(") && this.peek(2).kind === "string") {
+      const message = `REFERENCE(${this.peek(2).text}) is an object that the app's consumer chooses, and the input does not say which`;
+      throw new UnboundNameError(message, this.token.start);
     }
     const parts = [this.identifier()];
     while (this.at(".") && this.peek(1).key !== "*" && this.peek(1).kind !== "variable") {

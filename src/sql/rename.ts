@@ -2,17 +2,13 @@ import { applyEdits, insertAt, replace, type Edit } from "./edits";
 import { lastPart, sqlOf, withSuffix, type Name } from "./names";
 import { parseStatement } from "./parse";
 import type { Cte, Statement, TableSource } from "./tree";
-import { namedSources, tablesRead, walk } from "./walk";
+import { exprsOf, namedSources, tablesRead, walk } from "./walk";
 
 /** The last parts of all the qualifiers that the statement's columns use. */
 export function qualifiersOf(statement: Statement): Set<string> {
   const found = new Set<string>();
-  walk(statement, {
-    expr(expr) {
-      if ((expr.kind === "column" || expr.kind === "star") && expr.qualifier.length)
-        found.add(lastPart(expr.qualifier).value);
-    },
-  });
+  for (const expr of exprsOf(statement))
+    if ("qualifier" in expr && expr.qualifier.length) found.add(lastPart(expr.qualifier).value);
   return found;
 }
 

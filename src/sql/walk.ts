@@ -21,8 +21,7 @@ export function walkExpr(
   if (!expr) return;
   visitor.expr?.(expr, clause, parent);
   if (expr.kind === "subquery") walkBody(expr.query, visitor);
-  const { args } = expr;
-  for (let at = 0; at < args.length; at++) walkExpr(args[at] as Expr, visitor, clause, expr);
+  for (let at = 0, { args } = expr; at < args.length; at++) walkExpr(args[at] as Expr, visitor, clause, expr);
 }
 
 function walkEach(exprs: readonly Expr[] | null, visitor: Visitor, clause?: ClauseName): void {

@@ -159,8 +159,8 @@ function plainColumn(p: Parser): Expr | null {
 }
 
 function named(p: Parser): Expr {
-  const { start, key } = p.token;
-  if (key === "MODEL" && p.peek(1).key === "(") {
+  const { start } = p.token;
+  if (p.at("MODEL", "(")) {
     const from = p.index;
     p.next();
     p.skip();
@@ -169,15 +169,11 @@ function named(p: Parser): Expr {
     p.index = from;
   }
   const parts = p.name();
-  const after = p.token.key;
-  if (after === ".") {
-    p.next();
-    return p.at("*") ? star(p, start, parts) : column(p, start, plainIdentifier(p.next().text), parts);
-  }
+  if (p.accept(".")) return p.at("*") ? star(p, start, parts) : column(p, start, plainIdentifier(p.next().text), parts);
   // `model!PREDICT(…)` calls a method of a model.
-  if (after === "!" && p.next()) return parseCall(p, start, [...parts, p.identifier()]);
-  if (after === "(" && !p.at("(", "+", ")")) return parseCall(p, start, parts);
-  return column(p, start, lastPart(parts), parts.length > 1 ? parts.slice(0, -1) : NONE);
+  if (p.accept("!")) return parseCall(p, start, [...parts, p.identifier()]);
+  if (p.at("(") && !p.at("(", "+", ")")) return parseCall(p, start, parts);
+  return column(p, start, lastPart(parts), parts.slice(0, -1));
 }
 
 function caseExpr(p: Parser): Expr {

@@ -63,7 +63,7 @@ function climb(p: Parser, least: number): Expr {
     left = longer;
     most = level;
   }
-  if (beside > p.chained) p.chained = beside;
+  p.chained = Math.max(beside, p.chained);
   return left;
 }
 
@@ -116,13 +116,12 @@ function predicate(p: Parser, left: Expr): Expr {
   const negated = p.accept("NOT");
   const { key } = p.next();
   const operator = (key === "REGEXP" ? "RLIKE" : key) as Operator;
-  const args = [left];
   if (operator === "IN") {
     const items = p.atBracketedQuery() ? [parseSubquery(p)] : parseExprList(p);
-    return p.node(left.start, { kind: "operator", operator, negated }, args.concat(items));
+    return p.node(left.start, { kind: "operator", operator, negated }, [left].concat(items));
   }
   const quantifier = quantifierAt(p);
-  args.push(parseValue(p));
+  const args = [left, parseValue(p)];
   if (operator === "BETWEEN") p.expect("AND");
   if (operator === "BETWEEN" || p.accept("ESCAPE")) args.push(parseValue(p));
   return p.node(left.start, { kind: "operator", operator, negated, quantifier }, args);
