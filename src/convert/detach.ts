@@ -42,12 +42,12 @@ function detachedLoad({ text, texts, write, binder, ...facts }: Load, objects: O
   return Object.assign(new BoundAgain(facts.target, again), facts);
 }
 
-function detachedDraft(draft: Draft & Context, body: Body, again: () => Bound): Drafted {
+function detachedDraft(draft: Draft & Context, body: Body, load: Load): Drafted {
   const { name, columns, choices, objects } = draft;
-  const { target } = draft.load;
+  const { target } = load;
   const table = target.kind === "table" ? target : null;
   return {
-    sources: [...new Set(tablesOf(draft.load))].filter((relation) => relation !== target),
+    sources: [...new Set(tablesOf(load))].filter((relation) => relation !== target),
     refreshing: refreshingOf(draft),
     inheritance: inherit({
       target: table,
@@ -61,7 +61,7 @@ function detachedDraft(draft: Draft & Context, body: Body, again: () => Bound): 
     blocks: [],
     body,
     inliner: body.inliner,
-    load: detachedLoad(draft.load, objects, again),
+    load,
   };
 }
 
@@ -70,19 +70,12 @@ export function detached(judgement: Bound, again: () => Bound): Conversion {
   const { body: whole } = judgement;
   const loads = whole.loads.map((load) => detachedLoad(load, whole.objects, again));
   const body = { ...whole, inliner: new Inliner(whole.objects), loads };
-  const withBody = ({ task, partners, blockers, warnings, drafts, lifted, remainder, ifSplit }: Bound): Conversion => {
-    const tables = drafts.map((draft) => detachedDraft(draft, body, again));
-    return {
-      task,
-      partners,
-      body,
-      blockers,
-      warnings,
-      drafts: tables,
-      lifted,
-      remainder,
-      ifSplit: ifSplit && withBody(ifSplit),
-    };
-  };
+  const loadOf = ({ load }: Context): Load => loads[whole.loads.indexOf(load)] ?? detachedLoad(load, whole.objects, again);
+  const withBody = ({ drafts, ifSplit, ...judged }: Bound): Conversion => ({
+    ifSplit: ifSplit && withBody(ifSplit),
+    drafts: drafts.map((draft) => detachedDraft(draft, body, loadOf(draft))),
+    ...judged,
+    body,
+  });
   return withBody(judgement);
 }

@@ -36,9 +36,7 @@ export function upstreamStreams({ upstream }: Comparison, most = Infinity): Name
 /** These only ever turn a FAIL into INCONCLUSIVE, so leaving some out passes nothing. The cutover waits for all. */
 export const watchedUpstream = (comparison: Comparison): Name[] => upstreamStreams(comparison, MAX_UPSTREAM);
 
-export function columnCheck(name: Identifier): string {
-  return `column:${name.value}`;
-}
+export const columnCheck = (name: Identifier): string => `column:${name.value}`;
 
 /** The reason for which the config accepts the check, whose name it may spell in any case. */
 export function reasonFor({ accepted }: Pick<Comparison, "accepted">, check: string): string | undefined {

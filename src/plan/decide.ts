@@ -2,8 +2,8 @@
  * Decides which tasks convert, and the fate of each. A union, or a port with no stream, gains nothing unless its tasks
  * retire. One whose task would stay is taken back, and the rest is decided again.
  */
-import type { Catalog, Relation, Task } from "../catalog/types";
-import { isPort, type Conversion, type Drafted, type PlanOptions } from "../convert/types";
+import type { Relation, Task } from "../catalog/types";
+import { isPort, type Conversion, type Drafted } from "../convert/types";
 import { blocker } from "../findings";
 import type { Blocker } from "../findings/types";
 import { locateIn } from "../normalize/load";
@@ -11,13 +11,10 @@ import { idOf } from "../sql/names";
 import { append, once } from "../util/collections";
 import { copiesThatMeet } from "./environments";
 import { fatesOf, type Fate } from "./fates";
-import type { TaskGraph } from "./graph";
 import { convertTask } from "./limits";
-import type { Readers } from "./order";
 import { groupsOf, retiredStreams } from "./pipelines";
-import { settle } from "./settle";
+import { settle, type Planning } from "./settle";
 import { tasksOf } from "./tables";
-import type { Rehearsals } from "./types";
 import { unionsOf } from "./unions";
 
 function withheldFor(conversion: Conversion, found: Blocker): Conversion {
@@ -43,22 +40,10 @@ function takenBack(alone: Conversion, { load, partners }: Drafted, staying: Task
   return withheldFor({ ...alone, blockers: standing }, found);
 }
 
-export interface Planning {
-  /** Every task, as it is judged by itself. */
-  readonly alone: readonly Conversion[];
-  readonly candidates: readonly Conversion[];
-  /** The tasks that an earlier migration has cut over. */
-  readonly switched: readonly Conversion[];
-  readonly graph: TaskGraph;
-  readonly readers: Readers;
-  readonly catalog: Catalog;
-  readonly options: PlanOptions;
-  readonly rehearsals: Rehearsals;
-}
-
 export type Decided = ReturnType<typeof decide>;
 
-export function decide({ alone, candidates, switched, graph, readers, catalog, options, rehearsals }: Planning) {
+export function decide(planning: Planning) {
+  const { alone, candidates, graph, readers, catalog, options } = planning;
   const unions = unionsOf(candidates, graph, catalog, options);
   const original = new Map(alone.map((conversion) => [conversion.task, conversion]));
   const conversions = new Map(original);
@@ -67,7 +52,7 @@ export function decide({ alone, candidates, switched, graph, readers, catalog, o
   const stuck = new Map<Relation, readonly Blocker[]>();
   for (;;) {
     const current = candidates.map((entry) => conversions.get(entry.task) ?? entry);
-    const settled = settle(current, switched, graph, readers, catalog, options, rehearsals);
+    const settled = settle(current, planning);
     // With --split, a task of several tables gets another try without those that the other tasks hold back.
     const trimmable = current.filter(
       ({ drafts }) =>

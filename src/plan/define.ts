@@ -1,6 +1,5 @@
 /** Builds a table's definition from its draft, its sources and its lag. */
 import type { Relation } from "../catalog/types";
-import type { Body } from "../convert/body/types";
 import { backfills, partiesOf } from "../convert/drafting";
 import { trialOf } from "../convert/surveyed";
 import { isPort, type Drafted } from "../convert/types";
@@ -33,7 +32,6 @@ export function wordedAssumptions(draft: Drafted): Assumption[] {
 }
 
 export interface TableContext {
-  readonly body: Body;
   readonly blockers: readonly Blocker[];
   readonly tables: Tables;
   readonly lag: string | null;
@@ -133,18 +131,9 @@ export function define(draft: Drafted, around: TableContext): TablePlan[] {
     backfillFrom: null,
     query: tables.rewired(helper.query, draft),
   };
-  const bare = {
-    target: null,
-    assumptions: [],
-    changes: [],
-    comparison: null,
-    trial: null,
-    survey: undefined,
-    replay: null,
-    rehearsal: null,
-  };
+  const bare = { target: null, assumptions: [], changes: [], comparison: null, trial: null, survey: undefined };
   return [
-    { ...table, ...bare, id: `${table.id} helper`, definition: asked, ddl: renderDefinition(asked) },
+    { ...table, ...bare, id: `${id} helper`, definition: asked, ddl: renderDefinition(asked), rehearsal: null },
     { ...table, sources: [{ name: helper.name, shadow: null, kind: "table" }], baseTables: [] },
   ];
 }

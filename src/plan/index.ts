@@ -35,11 +35,13 @@ export function buildPlan(
   const selected = selectedTasks(catalog.tasks, options);
   const graph = taskGraph(catalog.tasks);
   const alone = catalog.tasks.map((task) => convertTask(task, catalog, options));
-  const isDone = ({ task, body }: Conversion): boolean =>
-    body.targets.some((target) => isSwitched(body.objects.nameOf(target), task.location.file));
-  const candidates = alone.filter((entry) => selected.has(entry.task) && !entry.task.supersededAt && !isDone(entry));
+  const switched = alone.filter(({ task, body }) =>
+    body.targets.some((target) => isSwitched(body.objects.nameOf(target), task.location.file)),
+  );
+  const done = new Set(switched.map(({ task }) => task));
+  const candidates = alone.filter(({ task }) => selected.has(task) && !task.supersededAt && !done.has(task));
   const readers = readersOf(alone, graph);
-  const planning = { alone, candidates, switched: alone.filter(isDone), graph, readers, catalog, options, rehearsals };
+  const planning = { alone, candidates, switched, graph, readers, catalog, options, rehearsals };
   const decided = decide(planning);
   const { conversions, tables, withheld, converted, folded, fates, unions, retired } = decided;
   const offers = new Map<Task, Offer[]>();
@@ -53,7 +55,7 @@ export function buildPlan(
   function planTask(conversion: Conversion, index: number): TaskPlan {
     const { task, body } = conversion;
     const owner = folded.get(task);
-    const reason = isDone(conversion)
+    const reason = done.has(task)
       ? "A later migration has put a dynamic table in its place."
       : reasonToSkip(conversion, owner && byTask.get(owner));
     const union = unions.get(task);
@@ -66,7 +68,7 @@ export function buildPlan(
     const ofTables: string[] = [];
     for (const draft of drafts) {
       const lag = lagOf(draft);
-      const defined = define(draft, { body, blockers, tables, lag: lag.text, rehearsals });
+      const defined = define(draft, { blockers, tables, lag: lag.text, rehearsals });
       const existing = catalog.resolve(draft.name, task.scope);
       definitions.set(draft, defined);
       own.push(...defined);
@@ -74,7 +76,7 @@ export function buildPlan(
       if (isDynamic(existing)) begun.push(...defined);
     }
     const before = withheld.get(task);
-    const shared = joined ? define(joined, { body, blockers, tables, lag: lagOf(joined).text, rehearsals }) : [];
+    const shared = joined ? define(joined, { blockers, tables, lag: lagOf(joined).text, rehearsals }) : [];
     const verdict = reason ? "skipped" : verdictOf(blockers, [...own, ...shared]);
     const { fate } = fateOf(task);
     const whenAfter = fate === "retires" ? task.when : whenWithout(task, retired, catalog);
@@ -118,7 +120,7 @@ export function buildPlan(
       tables: own,
       shared,
       withheld: before
-        ? conversion.drafts.flatMap((draft) => define(draft, { body, blockers, tables: before, lag: null, rehearsals }))
+        ? conversion.drafts.flatMap((draft) => define(draft, { blockers, tables: before, lag: null, rehearsals }))
         : [],
       fate,
       keptBecause: fateOf(task).reason,

@@ -17,6 +17,19 @@ import { Tables } from "./tables";
 import { readerBlockers } from "./target-readers";
 import type { Rehearsals } from "./types";
 
+export interface Planning {
+  /** Every task, as it is judged by itself. */
+  readonly alone: readonly Conversion[];
+  readonly candidates: readonly Conversion[];
+  /** The tasks that an earlier migration has cut over. */
+  readonly switched: readonly Conversion[];
+  readonly graph: TaskGraph;
+  readonly readers: Readers;
+  readonly catalog: Catalog;
+  readonly options: PlanOptions;
+  readonly rehearsals: Rehearsals;
+}
+
 interface Settled {
   readonly tables: Tables;
   /** By task, beyond those of the task by itself. */
@@ -27,15 +40,9 @@ interface Settled {
   readonly withheld: ReadonlyMap<Task, Tables>;
 }
 
-/** `switched` are the tasks that an earlier migration has cut over. */
 export function settle(
   conversions: readonly Conversion[],
-  switched: readonly Conversion[],
-  graph: TaskGraph,
-  readers: Readers,
-  catalog: Catalog,
-  options: PlanOptions,
-  rehearsals: Rehearsals,
+  { switched, graph, readers, catalog, options, rehearsals }: Planning,
 ): Settled {
   const stuck = new Map<Relation, readonly Blocker[]>();
   const against = ({ load }: Drafted, found: Blocker[]): Blocker[] => {
@@ -110,7 +117,7 @@ export function settle(
     }
     if (converted.size < before) continue;
 
-    const differing = found.flatMap(({ task, own }) =>
+    const differing = (rehearsals.size ? found : []).flatMap(({ task, own }) =>
       own.filter((draft) => rehearsals.get(tableId(draft))?.status === "differs").map((draft) => ({ task, draft })),
     );
     for (const { task, draft } of differing) {

@@ -7,19 +7,19 @@ import { idOf } from "../sql/names";
 import { listOf, sentences } from "../util/wording";
 import { isView } from "./tables";
 
-function throughViews(relations: readonly Relation[], { objects }: Drafted): Relation[] {
+function throughViews(relations: readonly Relation[], { objects }: Drafted): readonly Relation[] {
+  if (!relations.some(isView)) return relations;
   return [...new Set(relations.flatMap((relation) => transitiveSources(relation, objects.catalog)))];
 }
 
 /** The tables and views that the query reads, by name or through views. */
-export const sourcesThroughViews = (draft: Drafted): readonly Relation[] =>
-  draft.sources.some(isView) ? throughViews(draft.sources, draft) : draft.sources;
+export const sourcesThroughViews = (draft: Drafted): readonly Relation[] => throughViews(draft.sources, draft);
 
 /** The tables whose deletes a port reads. CHANGES(INFORMATION => APPEND_ONLY) ignores keys, so it has none. */
 export function changedTables(draft: Drafted): Relation[] {
   if (!isPort(draft)) return [];
-  const sources = draft.load.streams.filter(({ mode }) => mode === "standard").map(({ source }) => source);
-  return throughViews(sources, draft).filter(({ kind }) => kind !== "view");
+  const sources = new Set(draft.load.streams.filter(({ mode }) => mode === "standard").map(({ source }) => source));
+  return throughViews([...sources], draft).filter(({ kind }) => kind !== "view");
 }
 
 const isTable = (relation: Relation): relation is Table => relation.kind === "table";

@@ -195,7 +195,8 @@ export function* planJsonText(plan: Plan): Generator<string> {
   for (let from = 0; from < tasks.length; from += TASKS_PER_PIECE) {
     const some = tasks.slice(from, from + TASKS_PER_PIECE).map((task) => taskJson(task, pipelines));
     const piece = JSON.stringify({ tasks: some }, null, 2);
-    yield (from ? "," : "") + piece.slice(open.length, -close.length);
+    if (from) yield ",";
+    yield piece.slice(open.length, -close.length);
   }
   yield `${tasks.length ? "\n  " : ""}],${JSON.stringify(estateJson(plan), null, 2).slice(1)}\n`;
 }

@@ -3,7 +3,7 @@ import type { Conversion } from "../../convert/types";
 import { lastPart } from "../../sql/names";
 import { once } from "../../util/collections";
 import { areSelects, offersFor, type Offer } from "../alternative";
-import type { Planning } from "../decide";
+import type { Planning } from "../settle";
 
 /** A task's offers, best first. What would improve on a split is offered once the split is chosen. */
 export function offering({ alone, catalog, options }: Planning): (planned: Conversion) => Offer[] {

@@ -8,8 +8,9 @@ import { feeding } from "../../ir/lineage";
 import { append } from "../../util/collections";
 import { reachable } from "../../util/graph";
 import type { Offer } from "../alternative";
-import { decide, type Decided, type Planning } from "../decide";
+import { decide, type Decided } from "../decide";
 import type { TaskGraph } from "../graph";
+import type { Planning } from "../settle";
 import type { Decision, TaskPlan } from "../types";
 
 /** The plan so far. */
