@@ -70,7 +70,8 @@ export function detached(judgement: Bound, again: () => Bound): Conversion {
   const { body: whole } = judgement;
   const loads = whole.loads.map((load) => detachedLoad(load, whole.objects, again));
   const body = { ...whole, inliner: new Inliner(whole.objects), loads };
-  const loadOf = ({ load }: Context): Load => loads[whole.loads.indexOf(load)] ?? detachedLoad(load, whole.objects, again);
+  const loadOf = ({ load }: Context): Load =>
+    loads[whole.loads.indexOf(load)] ?? detachedLoad(load, whole.objects, again);
   const withBody = ({ drafts, ifSplit, ...judged }: Bound): Conversion => ({
     ifSplit: ifSplit && withBody(ifSplit),
     drafts: drafts.map((draft) => detachedDraft(draft, body, loadOf(draft))),

@@ -7,7 +7,7 @@ import type { Blocker } from "../findings/types";
 import { placeOf, type Location } from "../sql/location";
 import { idOf } from "../sql/names";
 import { append, memoized } from "../util/collections";
-import { listOf, someOf } from "../util/wording";
+import { someOf } from "../util/wording";
 import type { Context } from "./types";
 
 /** It runs by itself, and is not one of these tasks. A policy goes with its table. */

@@ -1,6 +1,5 @@
 /** All that the plan asks of a SELECT's tree, worked out while the tree is at hand. */
 import { isDynamic } from "../catalog/objects";
-import type { Catalog, Relation } from "../catalog/types";
 import { isClock } from "../dialect/functions";
 import { blocksBeneath, exprsOfBlock } from "../ir/blocks";
 import { showsVolatility } from "../ir/foreign-code";
@@ -42,9 +41,9 @@ function clockInFilters(blocks: readonly Block[]): string | null {
   return null;
 }
 
-/** It is a dynamic table, or a task's target that may become one, or a view that may hide either. */
-const mayBeDynamic = (table: Relation, catalog: Catalog): boolean =>
-  table.kind === "view" || isDynamic(table) || catalog.writersOf(table).length > 0;
+/** It reads a dynamic table, or a task's target that may become one, or a view that may hide either. */
+const mayReadDynamic = ({ load, objects: { catalog } }: Context): boolean =>
+  tablesOf(load).some((table) => table.kind === "view" || isDynamic(table) || catalog.writersOf(table).length > 0);
 
 export function refreshingOf(draft: Draft & Context): Refreshing {
   if (isPort(draft)) return OF_PORT;
@@ -55,25 +54,14 @@ export function refreshingOf(draft: Draft & Context): Refreshing {
   const own = judgeQuery(tree, environment);
   const causes = above ? [...above.causes, ...own.causes] : own.causes;
   const fullBecause = causes[0]?.construct ?? restamping(tree, draft);
-  const mayBeFull =
-    fullBecause !== null ||
-    choices.refreshMode === "FULL" ||
-    tablesOf(draft.load).some((table) => mayBeDynamic(table, objects.catalog));
-  const { frozenWhere } = choices;
+  const mayBeFull = fullBecause !== null || choices.refreshMode === "FULL" || mayReadDynamic(draft);
+  const [frozen, names] = [choices.frozenWhere, columns.map(({ name }) => name.value)];
   return {
     causes,
     doubts: above ? [...above.doubts, ...own.doubts] : own.doubts,
     fullBecause,
     derivesKey: mayBeFull && derivesKey(tree, objects.catalog),
     clock: clockInFilters(blocks),
-    faults:
-      frozenWhere === undefined
-        ? []
-        : frozenFaults(
-            frozenWhere,
-            tree,
-            columns.map(({ name }) => name.value),
-            environment,
-          ),
+    faults: frozen === undefined ? [] : frozenFaults(frozen, tree, names, environment),
   };
 }

@@ -27,7 +27,7 @@ const COLUMN_NOTE = "Changed keys that differ here";
 const DUPLICATED = "old_n > 0 AND new_n > 0 AND old_n <> new_n";
 const CHANGED = "same_n AND only_old > 0";
 
-function checksOf(comparison: Comparison, fields: ParityFields): Check[] {
+function checksOf(comparison: Comparison, fields: ParityFields, prefix: string): Check[] {
   const busy = leavesKeysOut(comparison, fields);
   const totals = [
     { name: "row_count", count: "ABS(SUM(old_n - new_n))", note: "Difference in the number of rows" },
@@ -38,7 +38,7 @@ function checksOf(comparison: Comparison, fields: ParityFields): Check[] {
   const keys = (condition: string) => `COUNT_IF(${condition})`;
   const inFlight = {
     name: IN_FLIGHT,
-    count: `(SELECT COUNT(*) FROM ${prefixFor(comparison)}keys WHERE in_flight AND only_old + only_new > 0)`,
+    count: `(SELECT COUNT(*) FROM ${prefix}keys WHERE in_flight AND only_old + only_new > 0)`,
     note: "Keys that differ while the stream still holds rows for them. They are left out",
   };
   return [
@@ -105,7 +105,7 @@ export function parityQuery(comparison: Comparison, differences?: string): strin
   const prefix = prefixFor(comparison);
   const keyed = fields.key.length > 0;
   const busy = leavesKeysOut(comparison, fields);
-  const checks = checksOf(comparison, fields);
+  const checks = checksOf(comparison, fields, prefix);
   const waiting = unsettled(comparison, fields);
 
   const acceptsAny = Object.keys(comparison.accepted).length > 0;

@@ -99,7 +99,7 @@ export interface Load extends Usage {
   /** The session parameters that its statements run under. */
   readonly parameters: Properties;
   /** `write.exact`, or what a pass has made of it, as text with full names. Its author's words stay where they can. */
-  text(statement: BoundDml): Sql<Merge | Insert>;
+  readonly text: (statement: BoundDml) => Sql<Merge | Insert>;
 }
 
 /** What a load names, with each stream's source in the stream's place. */

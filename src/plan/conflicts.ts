@@ -123,8 +123,7 @@ export function earlyRead({ load, task: later }: Drafted, early: Task, own: read
  */
 export function lostSignals(draft: Drafted, converted: Converted): [Task, Blocker][] {
   const signal = draft.load.streams.length ? null : signalOf(draft);
-  if (!signal) return [];
-  return signal.streams.flatMap((stream) => {
+  return (signal?.streams ?? []).flatMap((stream) => {
     const consumers = stream.kind === "stream" ? consumingTasks(stream, draft.objects.catalog, draft.task) : [];
     if (!consumers.every((consumer) => stopsConsuming(consumer, converted))) return [];
     const message = `It consumes ${idOf(stream.name)}, which decides when ${idOf(draft.load.target.name)} is rebuilt. With no consumer, that test would always pass.`;

@@ -26,7 +26,6 @@ export function tableId({ task, load }: Drafted): string {
 }
 
 export function wordedAssumptions(draft: Drafted): Assumption[] {
-  if (!draft.assumptions.length) return [];
   const parties = partiesOf(draft);
   return draft.assumptions.map((assumption) => assume(assumption, parties));
 }

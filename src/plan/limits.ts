@@ -11,14 +11,16 @@ import { once } from "../util/collections";
 
 const SPELLED_OUT = "with all that it reads and calls spelled out";
 
-function reasonOf(error: unknown): string | null {
+/** Throws any error that is no limit. */
+function reasonOf(error: unknown): string {
   if (error instanceof SqlLimitError) return `${error.message}, ${SPELLED_OUT}`;
   // A reserved word may follow a dot, and is no name once it has lost its qualifier.
   if (error instanceof SqlSyntaxError)
     return `The statement cannot be read once its names are rewritten: ${error.message}`;
   // Each limit holds by itself, but several that are all but reached can together fill the stack.
   const { message } = Object(error) as Partial<Error>;
-  return message === "Maximum call stack size exceeded" ? `The statement is too large, ${SPELLED_OUT}` : null;
+  if (message !== "Maximum call stack size exceeded") throw error;
+  return `The statement is too large, ${SPELLED_OUT}`;
 }
 
 /** The query of a table that is only offered, which may pass a limit when it is first spelled out. */
@@ -26,9 +28,7 @@ export function queryOrReason(query: () => string): string {
   try {
     return query();
   } catch (error) {
-    const message = reasonOf(error);
-    if (message === null) throw error;
-    return comment(message);
+    return comment(reasonOf(error));
   }
 }
 
@@ -49,7 +49,6 @@ export function convertTask(
     return conversion;
   } catch (error) {
     const message = reasonOf(error);
-    if (message === null) throw error;
     const { location } = task.steps.findLast(({ kind }) => kind === "dml") ?? task;
     const problem = { message, location, cause: "limit" } as const;
     const step = { kind: "unreadable", problem, summary: message, location, within: [], inHandler: false } as const;

@@ -160,7 +160,6 @@ export function pipelinesOf(estate: PlannedEstate): Omit<Pipeline, "wave">[] {
         if (plan.fate === "retires") waiters.push(...(waiting.get(stream) ?? []));
         if (plan.fate === "moves") readers.push(...consumers);
       }
-      const { gain, reasons } = gainOf(moving, streams, own);
       return {
         name: folderName(own, taken),
         tasks: moving,
@@ -174,8 +173,7 @@ export function pipelinesOf(estate: PlannedEstate): Omit<Pipeline, "wave">[] {
             reads: objects.nameOf(load.target),
           })),
         ),
-        gain,
-        reasons,
+        ...gainOf(moving, streams, own),
       };
     });
 }

@@ -59,9 +59,8 @@ export class Tables {
 
   /** The dynamic tables, existing or planned, beneath a view. */
   behind(view: Relation): Relation[] {
-    return view.kind === "view"
-      ? transitiveSources(view, this.catalog).filter((inner) => isDynamic(inner) || this.byTarget.has(inner))
-      : [];
+    const beneath = isView(view) ? transitiveSources(view, this.catalog) : [];
+    return beneath.filter((inner) => isDynamic(inner) || this.byTarget.has(inner));
   }
 
   /** What it reads by name, and the dynamic tables beneath those. */
@@ -102,11 +101,9 @@ export class Tables {
     };
     if (!changes.size) return query;
     const shadows = this.upstream(draft).map(({ name }) => name);
-    const statement = parseStatement(query);
-    const unhiding = unhideEdits(statement, shadows);
-    return unhiding.length
-      ? renameTables(applyEdits(query, unhiding), rename)
-      : applyEdits(query, renameEdits(statement, rename));
+    const tree = parseStatement(query);
+    const edits = unhideEdits(tree, shadows);
+    return edits.length ? renameTables(applyEdits(query, edits), rename) : applyEdits(query, renameEdits(tree, rename));
   }
 }
 

@@ -1,7 +1,7 @@
 /** What a survey asks about a plan, what it measured of each task, and which of its answers do not fit. */
 import type { Task } from "../catalog/types";
 import type { Conversion } from "../convert/types";
-import { dateOf, type Question, type Survey } from "../findings/survey/questions";
+import { dateOf, type Question, type Survey, type TableSurvey } from "../findings/survey/questions";
 import { creditsQuestion, runsQuestion, sizeQuestion } from "../findings/survey/usage";
 import type { Answer } from "../input/survey";
 import { transitiveSources } from "../ir/lineage";
@@ -43,11 +43,13 @@ export function usageOf(conversion: Conversion, { answers }: Survey): Measured {
   };
 }
 
-/** About the tables that it gets, and those of its alternative. */
-export function questionsOf({ tables, alternative }: TaskPlan): Question[] {
-  const surveys = [...tables.map(({ survey }) => survey), ...(alternative?.surveys ?? [])];
-  return surveys.flatMap((survey) => survey?.questions ?? []);
-}
+/** Of the tables that it gets, and those of its alternative. */
+export const surveysOf = ({ tables, alternative }: TaskPlan): TableSurvey[] => [
+  ...tables.flatMap(({ survey }) => survey ?? []),
+  ...(alternative?.surveys ?? []),
+];
+
+export const questionsOf = (task: TaskPlan): Question[] => surveysOf(task).flatMap(({ questions }) => questions);
 
 const MOST_NAMED = 3;
 

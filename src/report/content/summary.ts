@@ -4,6 +4,7 @@ import type { Evidence } from "../../findings/types";
 import { SURVEY_REFUSED } from "../../input/survey";
 import { isWin } from "../../plan/gain";
 import type { Plan } from "../../plan/types";
+import { surveysOf } from "../../plan/usage";
 import { idOf } from "../../sql/names";
 import { counted, figure, listOf, sentences } from "../../util/wording";
 import { code, command, prose, someOf, titledList, toned, type ReportBlock } from "./blocks";
@@ -75,11 +76,8 @@ function unreadNote({ problems, tasks }: Plan): ReportBlock {
 
 /** The results that were refused, and the trials of the new tables and of the alternatives. */
 function surveyNotes({ tasks, problems }: Plan): ReportBlock[] {
-  const surveys = tasks.flatMap(({ tables, alternative }) => [
-    ...tables.map(({ survey }) => survey),
-    ...(alternative?.surveys ?? []),
-  ]);
-  const trials = surveys.flatMap((survey) => survey?.trial ?? []);
+  const surveys = tasks.flatMap(surveysOf);
+  const trials = surveys.flatMap((survey) => survey.trial ?? []);
   const refused = problems
     .filter(({ message }) => message.startsWith(SURVEY_REFUSED))
     .slice(0, MOST_WARNINGS)
