@@ -71,7 +71,7 @@ export class Inliner {
   private readonly edits = new Map<Scoped, Edit[]>();
   private readonly reads = new Map<Scoped, Read[]>();
   private readonly usages = new Map<Scoped, Usage>();
-  private readonly named = new Map<Scoped, Named>();
+  private readonly named = new Map<Statement, Named>();
 
   constructor(readonly objects: Objects) {}
 
@@ -107,7 +107,7 @@ export class Inliner {
   }
 
   private namedIn(sql: Scoped): Named {
-    return ensure(this.named, sql, () => {
+    return ensure(this.named, sql.tree, () => {
       const named = namedIn(sql.tree, sql.snippet.text);
       for (const node of named.calls) if (node.kind === "call") this.objects.resolveFunction(node.path, sql.scope);
       return named;

@@ -23,7 +23,6 @@ import type { Body, BodyWrite } from "./types";
 
 class BodyReader {
   readonly objects: Objects;
-  readonly inliner: Inliner;
   readonly blockers: Blocker[] = [];
   readonly leftOut: Problem[] = [];
   readonly written: Written[] = [];
@@ -53,11 +52,11 @@ class BodyReader {
 
   constructor(
     { tasks, tables }: Chain,
-    catalog: Catalog,
+    readonly inliner: Inliner,
     private readonly logging: readonly string[],
   ) {
-    this.objects = new Objects(catalog);
-    this.inliner = new Inliner(this.objects);
+    this.objects = inliner.objects;
+    const { catalog } = this.objects;
     const steps = tasks.flatMap((task) => task.steps);
     this.scratch = new Scratch(steps, tables, catalog);
     this.rebuilt = rebuiltBy(steps, catalog);
@@ -232,10 +231,10 @@ function isSettled(target: Relation, written: readonly Written[], whole: Body): 
 /** Where the task is a part of `whole`, only the blockers are of use: the loads that stay the same are left out. */
 export function readBody(task: Task, catalog: Catalog, logging: readonly string[], whole?: Body): Body {
   const chain = chainOf(task, catalog);
-  const reader = new BodyReader(chain, catalog, logging);
+  const reader = new BodyReader(chain, whole?.inliner ?? new Inliner(new Objects(catalog)), logging);
   for (const each of chain.tasks) reader.task(each);
   const { objects, inliner, unknown } = reader;
-  for (const note of chain.notes) objects.notes.add(note);
+  for (const note of whole ? [] : chain.notes) objects.notes.add(note);
   const control = controlTableOf(reader.written, inliner);
   const written = reader.written.slice(0, control && -1);
   const found = loadsOf(written, inliner, (target) => !!whole && isSettled(target, reader.written, whole));

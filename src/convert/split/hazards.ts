@@ -10,7 +10,7 @@ import { stringValue } from "../../sql/strings";
 import { tokenize } from "../../sql/tokens";
 import { reachable } from "../../util/graph";
 import type { BodyWrite } from "../body/types";
-import { outlineNodes, unavailable, type Parts } from "./parts";
+import { unavailable, type Parts } from "./parts";
 
 /** The text of a node that stays, apart from the statements in it and from DML, whose reads are known exactly. */
 function looseText(node: Outline, parts: Parts): string {
@@ -43,9 +43,7 @@ function readerOf({ target }: Load, parts: Parts): Blocker | undefined {
   const [step] = parts.kept.find(([, write]) => parts.readsOf(write).some((read) => above.has(read))) ?? [];
   if (step) return unavailable(message, step.location);
   const names = new Set([...above].map(({ name }) => lastPart(name).value));
-  const node = parts.task.outline
-    .flatMap(outlineNodes)
-    .find((each) => namesIn(looseText(each, parts)).some((name) => names.has(name)));
+  const node = parts.nodes.find((each) => namesIn(looseText(each, parts)).some((name) => names.has(name)));
   return node && node.kind !== "try" ? unavailable(message, node.sql.locate(0)) : undefined;
 }
 

@@ -18,6 +18,8 @@ export function outlineNodes(node: Outline): Outline[] {
 export class Parts {
   /** The writes that stay, in order. */
   readonly kept: readonly (readonly [Step, BodyWrite])[];
+  /** All of the task's outline. */
+  readonly nodes: readonly Outline[];
 
   constructor(
     readonly task: Task,
@@ -25,6 +27,7 @@ export class Parts {
     readonly moved: ReadonlySet<Relation>,
   ) {
     this.kept = [...body.statements].filter(([step]) => !this.isGone(step));
+    this.nodes = task.outline.flatMap(outlineNodes);
   }
 
   /** The tables that the step writes, creates or drops. A temporary table's fill has none. */

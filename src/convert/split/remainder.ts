@@ -224,8 +224,8 @@ export class RemainderWriter {
   private countsMovedRows(meaning: RunValue | null | undefined): boolean {
     const { parts } = this;
     const isCounted = (node: Outline): boolean =>
-      node.kind === "statement" && parts.fateOf(node) === "moved" && (meaning ?? "").includes(node.sql.text);
-    return parts.task.outline.flatMap(outlineNodes).some(isCounted);
+      node.kind === "statement" && !!meaning?.includes(node.sql.text) && parts.fateOf(node) === "moved";
+    return parts.nodes.some(isCounted);
   }
 
   /** A log of the run's course is worth keeping without its counts. One that records only the count is not. */
