@@ -22,6 +22,7 @@ test.each([
   "SELECT EXTRACT(year FROM d)",
   "SELECT a IS DISTINCT FROM b",
   "SELECT v:from b",
+  "SELECT 1 FROM a WHERE x = 1FROM b",
   "SELECT NTH_VALUE(a, 2) FROM FIRST OVER (ORDER BY a) FROM t",
   "SELECT 'copied from b' FROM a",
 ])("it is left to the parser: %s", (sql) => expect(plainReads(sql)).toBeNull());

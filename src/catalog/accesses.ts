@@ -41,7 +41,12 @@ class AccessIndex<Entry extends Access> {
 
   /** Thousands of tasks may ask about one log table, so the answer is kept. */
   of(relation: Relation, asker?: Task): readonly Entry[] {
-    const entries = this.answers.get(relation) ?? this.answer(relation);
+    const entries = ensure(this.answers, relation, () => {
+      let all = this.entries.get(relation) ?? [];
+      for (const { value, template } of this.alike(relation))
+        if (template !== "both") all = all.concat(value.flatMap((other) => this.entries.get(other) ?? []));
+      return all.length > 1 ? [...new Set(all)] : all;
+    });
     if (!asker || entries.every(({ by }) => by.kind !== "task" || by.task === asker)) return entries;
     const copies = this.estate.tasks.copiesOf(asker.name);
     if (copies.length < 2 && !copies[0]?.alternatives.length) return entries;
@@ -54,15 +59,6 @@ class AccessIndex<Entry extends Access> {
     return this.alike(relation)
       .flatMap(({ value, template }) => (template === "both" ? value : []))
       .flatMap((other) => (this.entries.get(other) ?? []).map((entry) => ({ name: other.name, entry })));
-  }
-
-  private answer(relation: Relation): readonly Entry[] {
-    let entries = this.entries.get(relation) ?? [];
-    for (const { value, template } of this.alike(relation))
-      if (template !== "both") entries = entries.concat(value.flatMap((other) => this.entries.get(other) ?? []));
-    if (entries.length > 1) entries = [...new Set(entries)];
-    this.answers.set(relation, entries);
-    return entries;
   }
 
   private alike(relation: Relation): Fit<Relation[]>[] {

@@ -27,8 +27,8 @@ function namesIn(sql: Snippet): Name[] {
       if (name) names.push(name);
     }
     if (!BEFORE_NAME.has(key)) continue;
-    while (FILLERS.has(cursor.peek().key)) cursor.next();
-    const atName = (): boolean => cursor.atIdentifier() && !RESERVED.has(cursor.peek().key) && !cursor.at("GRAPH");
+    while (FILLERS.has(cursor.token.key)) cursor.next();
+    const atName = (): boolean => cursor.atIdentifier() && !RESERVED.has(cursor.token.key) && !cursor.at("GRAPH");
     while (atName()) {
       const { value } = attempt(sql, () => cursor.name());
       if (value) names.push(value);

@@ -7,7 +7,7 @@ const EXPRESSIONS = allBut(["SELECT", "FROM", "UNION", "DISTINCT"]);
 const SELECT = /\s*select\s/iy;
 const OPERAND = /\s+(?:all\s+)?select\s/iy;
 const SUBQUERY = /\s*\(\s*select\s/iy;
-const TABLE = /\s+(?!(?:first|last|lateral)\b)[a-z_][\w$]{0,254}(?:\.[a-z_][\w$]{0,254}){0,2}(?![\w$])/iy;
+const TABLE = /(?<=\bfrom)\s+(?!(?:first|last|lateral)\b)[a-z_][\w$]{0,254}(?:\.[a-z_][\w$]{0,254}){0,2}(?![\w$])/iy;
 const SOURCE_END =
   /(?!(?:\s+\w+){0,2}\s*,)(?:\s+as)?(?:\s+\w+)?(?:\s*(?:[);]|$)|\s+(?:where|group|having|qualify|order|union)\s)/iy;
 /** A search of the text takes a name after these for a table's, in a string too. */

@@ -49,7 +49,8 @@ export function withBranchesChosen(script: Script, values: ReadonlyMap<string, s
 /** The statements as the account gets them: without the `{% raw %}` blocks and `{{ '{{' }}` inside them. */
 export function withoutEscapes(script: Script): Script {
   const { text } = script;
-  if (script.container !== "sql" || !/\{%[-+]?\s*raw|\{\{-?\s*['"][{}]/.test(text)) return script;
+  if (script.container !== "sql" || !text.includes("{") || !/\{%[-+]?\s*raw|\{\{-?\s*['"][{}]/.test(text))
+    return script;
   const [jinja, statements] = [new Jinja(text), splitStatements(text)];
   const blocks = jinja.tags.flatMap((open, at) => {
     const close = open.name === "raw" && jinja.tags[at + 1];

@@ -25,10 +25,7 @@ const cronFields = (text: string): string[] => /^USING\s+CRON\s+(.*)$/is.exec(te
 /** In seconds, in order. */
 function timesOfDay(minute: string, hour: string): number[] | null {
   const [minutes, hours] = [fieldValues(minute, 60), fieldValues(hour, 24)];
-  if (!minutes || !hours) return null;
-  const times: number[] = [];
-  for (const h of hours) for (const m of minutes) times.push(h * 3600 + m * 60);
-  return times;
+  return minutes && hours && hours.flatMap((h) => minutes.map((m) => h * 3600 + m * 60));
 }
 
 function cronPeriod([minute = "", hour = "", ...days]: readonly string[]): number | null {

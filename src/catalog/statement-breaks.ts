@@ -32,7 +32,7 @@ const BEFORE_NAME = words("( , . : SELECT");
 const BEFORE_SELECT = words("INSERT WITH UNION EXCEPT MINUS INTERSECT EXPLAIN THEN");
 const WITHOUT_SELECT = words("SELECT MERGE CALL");
 
-/** The words that may start a statement or a block, or bear on what follows them. */
+/** All but the words that may start a statement or a block, or bear on what follows them. */
 const IDLE_TOKENS = allBut([
   ...OPENINGS.keys(),
   ...BEFORE_SELECT,

@@ -38,10 +38,10 @@ const MAX_NESTING = 100;
 
 /** Passes over tokens up to a semicolon, or to one of the keys outside CASE … END. */
 function readUntil(cursor: Cursor, ...keys: string[]): Range {
-  const { start } = cursor.peek();
+  const { start } = cursor.token;
   let [cases, previous] = [0, ""];
-  while (!cursor.done && !cursor.at(";") && (cases > 0 || !keys.includes(cursor.peek().key))) {
-    const token = cursor.peek();
+  while (!cursor.done && !cursor.at(";") && (cases > 0 || !keys.includes(cursor.token.key))) {
+    const token = cursor.token;
     const isName = previous === "." || previous === ":" || previous === "AS";
     if (token.kind === "broken") cursor.fail("the rest of the statement");
     const end = previous === "AS" && startsBlock(cursor.text, token) ? blockEnd(cursor.text, token, false) : null;
@@ -82,7 +82,7 @@ function readEnd(cursor: Cursor): void {
 }
 
 function readNode(cursor: Cursor, depth: number): ScriptingNode {
-  const first = cursor.peek();
+  const first = cursor.token;
   if (depth > MAX_NESTING) throw new SqlLimitError(`Blocks nest more than ${MAX_NESTING} levels deep`, first.start);
   if (startsBlock(cursor.text, first)) return readBlock(cursor, depth);
   if (cursor.accept("LET")) return readAssignment(cursor, first.start, true);
@@ -116,7 +116,7 @@ function readList(cursor: Cursor, depth: number): ScriptingNode[] {
   const nodes: ScriptingNode[] = [];
   for (;;) {
     while (cursor.accept(";"));
-    if (cursor.done || LIST_ENDS.has(cursor.peek().key)) return nodes;
+    if (cursor.done || LIST_ENDS.has(cursor.token.key)) return nodes;
     nodes.push(readNode(cursor, depth + 1));
   }
 }
@@ -125,7 +125,7 @@ function readBlock(cursor: Cursor, depth: number): ScriptingBlock {
   const declarations: ScriptingNode[] = [];
   while (!cursor.accept("BEGIN")) {
     if (cursor.done) cursor.fail("BEGIN");
-    if (!cursor.acceptAny("DECLARE", ";")) declarations.push(readAssignment(cursor, cursor.peek().start, true));
+    if (!cursor.acceptAny("DECLARE", ";")) declarations.push(readAssignment(cursor, cursor.token.start, true));
   }
   const body = [...declarations, ...readList(cursor, depth)];
   const handlers: ScriptingBranch[] = [];

@@ -139,7 +139,7 @@ function holdsQuery(cursor: Cursor): boolean {
 
 /** `CREATE TABLE … LIKE other` with the columns spelled out, if they are no more than names and types. */
 function columnsLike({ context }: Run, cursor: Cursor, { text }: Snippet, scope: Scope): string | null {
-  const { start } = cursor.peek();
+  const { start } = cursor.token;
   const model = cursor.accept("LIKE") && context.resolver.resolve({ name: cursor.name(), scope });
   const columns = model && model.kind === "table" && !model.governance.length && cursor.done ? model.columns : null;
   const isPlain = (it: Column): boolean =>

@@ -34,7 +34,7 @@ function readTerm(cursor: Cursor, snippet: Snippet, lookup: VariableLookup, dept
     return cursor.accept(")") ? inner : null;
   }
   if (cursor.accept("-"))
-    return cursor.peek().kind === "number" ? { sql: `(-${cursor.next().text})`, text: null } : null;
+    return cursor.token.kind === "number" ? { sql: `(-${cursor.next().text})`, text: null } : null;
   cursor.accept(":");
   const token = cursor.next();
   if (token.kind === "string") {
@@ -58,7 +58,7 @@ function textOf({ sql, text }: KnownValue, around: Snippet, offset: number): Sni
 
 /** Reads literals and known variables joined by `||`. The caller checks that nothing more follows. */
 export function readConstant(cursor: Cursor, snippet: Snippet, lookup: VariableLookup, depth = 0): KnownValue | null {
-  const { start } = cursor.peek();
+  const { start } = cursor.token;
   const first = readTerm(cursor, snippet, lookup, depth);
   if (!first || !cursor.at("||")) return first;
   let text = textOf(first, snippet, start);

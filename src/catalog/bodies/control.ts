@@ -89,7 +89,7 @@ class Walk {
     const cursor = new Cursor(value.text);
     const isAsync = cursor.accept("ASYNC");
     if (!cursor.accept("(") || !value.text.endsWith(")")) return false;
-    const { key, start } = cursor.peek();
+    const { key, start } = cursor.token;
     const sql = sliceOf(value, { start, end: value.text.length - 1 });
     // TRUNCATE and GET are functions too, and a variable may be named COMMENT.
     const acts = ACTING_VERBS.has(key) && cursor.peek(1).key !== "(" && !frame.variables.has(key);
@@ -122,7 +122,7 @@ class Walk {
     const cursor = new Cursor(sql.text);
     const verb = cursor.next().key;
     if (verb === "RETURN") {
-      const value = sliceOf(sql, { start: cursor.peek().start, end: sql.text.length });
+      const value = sliceOf(sql, { start: cursor.token.start, end: sql.text.length });
       const action = this.runsStatement(frame, value)
         ? run.addStatement(frame, { kind: "incidental" }, sql)
         : addExpression(run, frame, sql);

@@ -19,14 +19,14 @@ function inlined(sql: Snippet): Snippet {
   if (!cursor.accept("INSERT", "OVERWRITE", "INTO")) return sql;
   cursor.name();
   if (cursor.accept("AS")) cursor.identifier();
-  const { start } = cursor.peek();
+  const { start } = cursor.token;
   if (!cursor.accept("USING") || !cursor.at("(")) return sql;
   const query = slice(sql.text, cursor.skip());
   cursor.accept("AS");
   const name = cursor.identifier();
   // Two copies of a random value would differ.
   if (exprsOf(parseQuery(query)).some((expr) => expr.kind === "call" && dependence(expr) === "random")) return sql;
-  const rest = editSnippet(sql, [{ start, end: cursor.peek().start, text: "" }]);
+  const rest = editSnippet(sql, [{ start, end: cursor.token.start, text: "" }]);
   const reads = tablesRead(parseStatement(rest.text)).filter((read) => idOf(read.name) === idOf([name]));
   if (reads.some(({ modifiers, columnAliases }) => modifiers.length + columnAliases.length)) return sql;
   const edits = reads.map((read) => replace(read, `${query} AS ${(read.alias ?? name).text}`));

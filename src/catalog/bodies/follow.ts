@@ -108,10 +108,8 @@ function followJavaScript(run: Run, frame: Frame, body: Snippet): void {
     }
   }
   marks.push(checkpointOf(run));
-  for (let index = actions.length - 1; index >= 0; index--) {
-    const action = actions[index];
-    if (action?.kind === "guard") judgeScriptGuard(run, frame, action, marks.slice(index));
-  }
+  for (let index = actions.length - 1, action; (action = actions[index]); index--)
+    if (action.kind === "guard") judgeScriptGuard(run, frame, action, marks.slice(index));
 }
 
 function followProcedure(run: Run, caller: Frame, procedure: Procedure, variables: Frame["variables"]): void {
@@ -187,7 +185,7 @@ function dispatch(run: Run, frame: Frame, statement: OutlineDraft): void {
     if (anonymous || (isChain(written) && !onlyLists(written)))
       return void run.addOpaque(frame, { kind: "procedural" }, written);
     // Scripting lets SYSTEM$LOG and its like stand alone.
-    if (cursor.accept("CALL") || cursor.peek().key.startsWith("SYSTEM$"))
+    if (cursor.accept("CALL") || cursor.token.key.startsWith("SYSTEM$"))
       return followCall(run, frame, statement, cursor);
     if (cursor.accept("EXECUTE", "IMMEDIATE")) return followImmediate(run, frame, written, cursor);
     const isFillable = frame.variables.size > 0 && written.text.includes(":");

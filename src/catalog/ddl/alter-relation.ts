@@ -81,7 +81,7 @@ function modify(reader: Reader, table: TableDraft): void {
 }
 
 function alterTable(reader: Reader, table: TableDraft): void {
-  if (OPERATIONS.has(reader.peek().key) || reader.acceptPhrase(LONGER_OPERATIONS)) return;
+  if (OPERATIONS.has(reader.token.key) || reader.acceptPhrase(LONGER_OPERATIONS)) return;
   do {
     if (reader.accept("ADD")) add(reader, table);
     else if (reader.accept("DROP")) drop(reader, table);

@@ -14,7 +14,7 @@ const LISTS = words("TAG CONTACT");
 /** GET_DDL prints `#UNKNOWN_POLICY` for one that the role may not see. */
 function objectName(reader: Reader): string {
   if (reader.accept("#")) return `#${reader.next().text}`;
-  return reader.peek().kind === "string" ? reader.next().text : sqlOf(qualify(reader.name(), reader.scope));
+  return reader.token.kind === "string" ? reader.next().text : sqlOf(qualify(reader.name(), reader.scope));
 }
 
 function acceptPolicy(reader: Reader): string | undefined {
@@ -38,7 +38,7 @@ function pair(reader: Reader, list: string): string {
 export function readGovernance(reader: Reader): string | null {
   const from = reader.index;
   reader.accept("WITH");
-  const { key } = reader.peek();
+  const { key } = reader.token;
   if (LISTS.has(key) && reader.peek(1).key !== "=") {
     reader.next();
     const read = (): string[] => listOf(reader, () => pair(reader, key));
@@ -74,7 +74,7 @@ export function policiesIn(sql: string): string[] {
 function pairsOf(clause: string): [string, string][] {
   const cursor = new Cursor(clause, { start: clause.indexOf("(") + 1, end: clause.length - 1 });
   return cursor.list(() => {
-    const { start } = cursor.peek();
+    const { start } = cursor.token;
     cursor.accept("#");
     const key = cursor.atIdentifier() ? idOf(cursor.name()) : cursor.next().text;
     while (!cursor.done && !cursor.at(",")) cursor.next();

@@ -11,7 +11,7 @@ const GRANTEES = ["DATABASE ROLE", "APPLICATION ROLE", "APPLICATION", "SHARE", "
 
 function readPrivilege(reader: Reader): string {
   const keys = [];
-  while (reader.peek().kind === "word" && !/^(ON|TO|FROM)$/.test(reader.peek().key)) keys.push(reader.next().key);
+  while (reader.token.kind === "word" && !/^(ON|TO|FROM)$/.test(reader.token.key)) keys.push(reader.next().key);
   return keys.join(" ").replace("ALL PRIVILEGES", "ALL");
 }
 

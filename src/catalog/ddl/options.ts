@@ -6,11 +6,11 @@ import type { Properties } from "../types";
 import { Reader } from "./reader";
 
 export function atOption(cursor: Cursor): boolean {
-  return cursor.peek().kind === "word" && cursor.peek(1).key === "=";
+  return cursor.token.kind === "word" && cursor.peek(1).key === "=";
 }
 
 function readValue(cursor: Cursor): string {
-  const { start, kind, text } = cursor.peek();
+  const { start, kind, text } = cursor.token;
   if (cursor.at("IDENTIFIER", "(")) return sqlOf(cursor.name());
   if (cursor.at("REFERENCE", "(")) return cursor.next().text + cursor.since(cursor.skip().start);
   else if (cursor.atIdentifier()) cursor.name();

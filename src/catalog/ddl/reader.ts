@@ -145,7 +145,7 @@ export class Reader extends Cursor {
 
   /** The rest of the statement, unread. */
   rest(): Snippet {
-    return sliceOf(this.sql, { start: this.peek().start, end: this.text.length });
+    return sliceOf(this.sql, { start: this.token.start, end: this.text.length });
   }
 
   /** The text inside the bracket that comes next. */

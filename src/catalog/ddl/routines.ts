@@ -44,16 +44,16 @@ function readSignature(reader: Cursor, sql: Snippet, signature: Signature): void
     if (reader.accept("RETURNS")) signature.returns = readDataType(reader);
     else if (reader.accept("LANGUAGE")) signature.language = reader.next().key;
     else if (reader.accept("AS")) {
-      const first = reader.peek();
+      const first = reader.token;
       if (first.kind === "string") return void (signature.body = unquote(sql, reader.next()));
       // The CALL of an anonymous procedure follows its block.
       const closed = blockEnd(sql.text, first, false);
       const end = closed !== null && nextToken(sql.text, closed).key === "CALL" ? closed : sql.text.length;
       signature.body = sliceOf(sql, { start: first.start, end });
-      while (end < sql.text.length && reader.peek().start < end) reader.next();
+      while (end < sql.text.length && reader.token.start < end) reader.next();
       return;
     } else {
-      signature.words.add(reader.peek().key);
+      signature.words.add(reader.token.key);
       reader.skip();
     }
   }

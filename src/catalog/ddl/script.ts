@@ -40,7 +40,7 @@ export class ScriptReader {
     const sql = sliceOf(script, range);
     const origin = { script, start: range.start, end: outerEnd, nested: depth > 0, inBranch };
     const reader = new Reader(sql, origin, this.session, this.estate);
-    const first = reader.peek();
+    const first = reader.token;
     if (depth > MAX_DEPTH) {
       const message = `This stands in more than ${MAX_DEPTH} blocks and EXECUTE IMMEDIATEs, the limit of task2dt, and was not read.`;
       return this.complain(script, range.start, message);

@@ -83,7 +83,7 @@ function acceptBareOption(reader: Reader, table: TableDraft): boolean {
     ? undefined
     : reader.acceptPhrase(["PARTITION BY", "START AT", "BACKFILL FROM", "COMMENT"]);
   if (!name) return false;
-  const { start } = reader.peek();
+  const { start } = reader.token;
   if (reader.atIdentifier()) reader.name();
   else reader.skip();
   table.properties = { ...table.properties, [name]: reader.since(start) };
@@ -94,7 +94,7 @@ function acceptBareOption(reader: Reader, table: TableDraft): boolean {
 function readClauses(reader: Reader, table: TableDraft): boolean {
   let isCopy = false;
   while (!reader.done) {
-    const { start, key } = reader.peek();
+    const { start, key } = reader.token;
     if (key === "(" && !table.columns && !reader.at("(", "SELECT") && !reader.at("(", "WITH")) {
       table.columns = readColumns(reader, table);
     } else if (reader.accept("AS") || key === "SELECT" || key === "(") {

@@ -19,15 +19,15 @@ const AFTER_CONDITION = words("AS AFTER SCHEDULE WAREHOUSE COMMENT STARTED SUSPE
 const BODY_VERBS = new Set([...DML_VERBS, ...words("BEGIN DECLARE CALL COPY")]);
 
 function readCondition(reader: Reader): string {
-  const { start } = reader.peek();
+  const { start } = reader.token;
   do reader.skip();
-  while (!reader.done && !AFTER_CONDITION.has(reader.peek().key) && !reader.at("EXECUTE", "AS"));
+  while (!reader.done && !AFTER_CONDITION.has(reader.token.key) && !reader.at("EXECUTE", "AS"));
   return reader.since(start);
 }
 
 function readTaskNames(reader: Reader): Name[] {
   return reader.list(() =>
-    reader.peek().kind === "string" ? (parseName(reader.string()) ?? reader.fail("a task's name")) : reader.name(),
+    reader.token.kind === "string" ? (parseName(reader.string()) ?? reader.fail("a task's name")) : reader.name(),
   );
 }
 
@@ -69,7 +69,7 @@ function readTask(reader: Reader, task: TaskDraft): void {
 
 /** The body still tells which tables the task writes. */
 function salvageBody(reader: Reader, task: TaskDraft): void {
-  while (!reader.done && !reader.accept("AS") && !BODY_VERBS.has(reader.peek().key)) reader.next();
+  while (!reader.done && !reader.accept("AS") && !BODY_VERBS.has(reader.token.key)) reader.next();
   task.body = reader.rest();
 }
 

@@ -6,7 +6,7 @@ import type { Reader } from "./reader";
 import { storedQuery } from "./relations";
 
 export function readView(reader: Reader, { modifiers }: Head, defined: Defined): View {
-  const { start } = reader.peek();
+  const { start } = reader.token;
   reader.accept("COPY", "GRANTS");
   const columnNames = reader.at("(") ? reader.bracketedList(() => reader.columnName()) : null;
   while (!reader.accept("AS")) {

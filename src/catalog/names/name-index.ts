@@ -29,12 +29,10 @@ export function keyOf(name: Name): string {
 
 /** Whether the parts that both names have are equal. */
 export function agree(a: Name, b: Name): boolean {
-  for (let i = a.length - 1, j = b.length - 1; i >= 0 && j >= 0; i--, j--) {
-    const one = a[i] as Identifier;
-    const other = b[j] as Identifier;
-    if (one.value !== other.value && partKey(one) !== partKey(other)) return false;
-  }
-  return true;
+  return a.every((part, at) => {
+    const other = b[at + b.length - a.length];
+    return !other || part.value === other.value || partKey(part) === partKey(other);
+  });
 }
 
 /** The key of `{{ db }}`, for that of `{{ db | upper }}` or `{{ db.upper() }}`. */

@@ -36,10 +36,6 @@ export interface Binding<Value> {
   readonly tied: readonly Value[];
 }
 
-function only<Value>({ all }: Copies<Value>, match: Binding<Value>["match"]): Binding<Value> | null {
-  return all.length === 1 ? { value: all[0] as Value, match, tied: all } : null;
-}
-
 export class Namespace<Value extends Named> {
   private readonly index = new NameIndex<Copies<Value>>();
   private readonly files = new Map<Value, string>();
@@ -67,13 +63,15 @@ export class Namespace<Value extends Named> {
   /** The definition that a new one of this name, in this file, takes the place of. */
   rival(name: Name, file: string): Value | undefined {
     const copies = this.index.get(name);
-    return copies && this.rivalAmong(copies, file);
+    if (!copies?.all.length) return undefined;
+    const { homes } = this.placesOf(file);
+    return homes.map((home) => this.heldBy(home, copies)[0]).find(Boolean);
   }
 
   /** Adds the definition, and returns the one that it replaces. */
   define(value: Value, file: string): Value | undefined {
     const copies = this.index.ensure(value.name, () => ({ all: [], byPlace: null }));
-    const rival = copies.all.length ? this.rivalAmong(copies, file) : undefined;
+    const rival = copies.all.length ? this.rival(value.name, file) : undefined;
     if (rival) this.remove(rival);
     copies.all = copies.all.concat([value]);
     this.files.set(value, file);
@@ -96,12 +94,11 @@ export class Namespace<Value extends Named> {
     const { file } = scope;
     const full = qualify(name, scope);
     const exact = this.index.get(full);
-    if (exact?.all.length && full.length === 3) return only(exact, "exact") ?? this.nearest([exact], file, "exact");
+    if (exact?.all.length && full.length === 3) return this.nearest([exact], file, "exact");
     if (isSnowflakes(full)) return exact ? this.nearest([exact], file, "exact") : null;
     const found = this.index.fitting(full);
-    const sole =
-      found.length === 1 && found[0]?.template === "none" && only(found[0].value, exact ? "exact" : "partial");
-    if (sole) return sole;
+    const sole = found.length === 1 && found[0]?.template === "none" && found[0].value;
+    if (sole && sole.all.length) return this.nearest([sole], file, exact ? "exact" : "partial");
     const fits = (template: Template): Copies<Value>[] =>
       found.filter((fit) => fit.template === template).map(({ value }) => value);
     const partial = fits("none");
@@ -119,6 +116,8 @@ export class Namespace<Value extends Named> {
   }
 
   private nearest(names: Copies<Value>[], file: string, match: Binding<Value>["match"]): Binding<Value> | null {
+    const all = names.length === 1 ? names[0]?.all : undefined;
+    if (all?.length === 1) return { value: all[0] as Value, match, tied: all };
     for (const place of names.length ? [file, ...this.placesOf(file).outwards] : []) {
       const [only, another] = names.map((copies) => this.heldBy(place, copies)).filter(({ length }) => length);
       if (another) return null;
@@ -134,12 +133,6 @@ export class Namespace<Value extends Named> {
     const scores = copies.map((copy) => likeness(file, this.files.get(copy) ?? ""));
     const best = scores.reduce((a, b) => Math.max(a, b));
     return copies.filter((_, index) => scores[index] === best);
-  }
-
-  private rivalAmong(copies: Copies<Value>, file: string): Value | undefined {
-    return this.placesOf(file)
-      .homes.map((home) => this.heldBy(home, copies)[0])
-      .find(Boolean);
   }
 
   private heldBy(place: string, copies: Copies<Value>): readonly Value[] {
