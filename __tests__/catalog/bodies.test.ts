@@ -212,3 +212,16 @@ describe("procedures", () => {
     expect(stepsOf("CALL p('t', 3)", before("PYTHON"))).toMatchObject([{ kind: "call", defined: true }]);
   });
 });
+
+test("a JavaScript procedure that asks for its task's name is read for each task", () => {
+  const catalog = catalogOf(`USE SCHEMA d.s;
+    CREATE PROCEDURE p() RETURNS STRING LANGUAGE JAVASCRIPT AS $$
+      var rows = snowflake.execute({ sqlText: "SELECT SYSTEM$CURRENT_USER_TASK_NAME()" });
+      rows.next();
+      snowflake.execute({ sqlText: "DELETE FROM " + rows.getColumnValue(1) + "_LOG" });
+    $$;
+    CREATE TASK a AS CALL p();
+    CREATE TASK b AS CALL p();`);
+  const summaries = catalog.tasks.map(({ steps }) => steps.find(({ kind }) => kind === "dml")?.summary);
+  expect(summaries).toEqual(["DELETE FROM D.S.A_LOG", "DELETE FROM D.S.B_LOG"]);
+});

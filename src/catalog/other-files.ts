@@ -1,6 +1,6 @@
 /** Searches the files whose format is not read, such as Python or shell, for tasks and for writes. */
 import { idOf, lastPart, type Name } from "../sql/names";
-import { words } from "../util/collections";
+import { once, words } from "../util/collections";
 import { pattern } from "./bodies/name-patterns";
 import { searchText, usesIn } from "./bodies/text-search";
 import type { EstateDraft } from "./estate";
@@ -62,9 +62,9 @@ function soughtIn(estate: EstateDraft, { tasks, accesses }: Linked) {
 /** Each file that matters becomes a problem. Its writes become doubts, or rivals where a task of its own makes them. */
 export function searchOtherFiles(files: Iterable<OtherFile>, estate: EstateDraft, linked: Linked): void {
   const { resolver, accesses } = linked;
-  let sought;
+  const sought = once(() => soughtIn(estate, linked));
   for (const file of files) {
-    const { read, isKnown, isTarget, isSource, tableWords, distinctive } = (sought ??= soughtIn(estate, linked));
+    const { read, isKnown, isTarget, isSource, tableWords, distinctive } = sought();
     const { text, isProse } = file;
     const scope = noContext(file.path);
     if (read.has(file.path) && !file.part) continue;
