@@ -12,7 +12,7 @@ type Clause = readonly [name: string, sql: string | null];
 /** A clause that the grammar lacks comes last. Snowflake then gives an error, where leaving it out would go unnoticed. */
 function inOrder(clauses: readonly Clause[], grammar: readonly string[]): string[] {
   const rank = (name: string): number => (grammar.includes(name) ? grammar.indexOf(name) : grammar.length);
-  const stated = clauses.filter((clause): clause is readonly [string, string] => clause[1] !== null);
+  const stated = clauses.filter((clause): clause is readonly [string, string] => !!clause[1]);
   return stated.sort((a, b) => rank(a[0]) - rank(b[0])).map((clause) => clause[1]);
 }
 
