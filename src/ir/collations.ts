@@ -8,6 +8,8 @@ import { typeOf } from "./types";
 
 /** Null where there is none, as under `COLLATE ''`. Subqueries are followed, each value once. */
 export function collationOf(value: Expr, inputs: Inputs): string | null {
+  const defined = definitionOf(value, inputs);
+  if (defined) return defined.collation || null;
   const reached = new Set([value]);
   for (const expr of reached) {
     if (isOperator(expr, "COLLATE") || isCall(expr, "COLLATE")) {

@@ -38,7 +38,7 @@ const MAX_DEPTH = 1500;
 /** How many of the nodes `left` the expression leaves. Negative if it takes more, or is too deep. */
 function nodesLeft(expr: Expr, left: number, depth: number): number {
   let rest = depth > MAX_DEPTH ? -1 : left - 1;
-  for (const arg of expr.args) if (rest >= 0) rest = nodesLeft(arg, rest, depth + 1);
+  for (let at = 0; rest >= 0 && at < expr.args.length; at++) rest = nodesLeft(expr.args[at] as Expr, rest, depth + 1);
   return rest;
 }
 
@@ -46,6 +46,7 @@ export const isTooLarge = (expr: Expr): boolean => nodesLeft(expr, MAX_NODES, 0)
 
 function extend(block: Block, carrier: FromInput, below: Flow): Flow | Blocked {
   const { trace } = below;
+  const windowed = hasWindows(block);
   const reduced = below.groupBy !== null || below.windowed;
   const position = block.inputs.indexOf(carrier);
   const outerJoined = block.inputs.slice(position).some(keepsRightRows);
@@ -56,10 +57,10 @@ function extend(block: Block, carrier: FromInput, below: Flow): Flow | Blocked {
   }
   // A LEFT JOIN on a unique key gives the same rows before a ranking as after it.
   const looksUp = (input: FromInput): boolean => input === carrier || (!below.groupBy && !position && isLookup(input));
-  if (reduced && (!block.inputs.every(looksUp) || block.groupBy || hasWindows(block))) {
+  if (reduced && (!block.inputs.every(looksUp) || block.groupBy || windowed)) {
     return perBatch("The batch is grouped or ranked, and then joined, grouped or ranked again.");
   }
-  if (block.groupBy && (below.distinct || hasWindows(block))) {
+  if (block.groupBy && (below.distinct || windowed)) {
     return perBatch("The aggregate is combined with DISTINCT or a window, which sees one batch at a time.");
   }
   if (below.distinct && block.inputs.length > 1)
@@ -67,11 +68,13 @@ function extend(block: Block, carrier: FromInput, below: Flow): Flow | Blocked {
   if (position > 0 && below.inputs.length > 1) {
     return unrecognised("The stream is read inside a join that is itself joined.");
   }
-  const inputs = block.inputs.flatMap((input) => {
+  const inputs: FromInput[] = [];
+  for (const input of block.inputs) {
     const traced = mapInput(input, trace);
-    if (input !== carrier) return [traced];
-    return below.inputs.map((inner, index) => (index ? inner : { ...inner, join: traced.join, on: traced.on }));
-  });
+    if (input !== carrier) inputs.push(traced);
+    else
+      inputs.push({ ...(below.inputs[0] ?? below.origin), join: traced.join, on: traced.on }, ...below.inputs.slice(1));
+  }
   const where = block.where.map(trace);
   return {
     kind: "flow",
@@ -79,9 +82,9 @@ function extend(block: Block, carrier: FromInput, below: Flow): Flow | Blocked {
     inputs,
     where: reduced ? below.where : [...below.where, ...where],
     groupBy: block.groupBy?.map(trace) ?? below.groupBy,
-    windowed: below.windowed || hasWindows(block),
+    windowed: below.windowed || windowed,
     distinct: block.distinct ? block.items.map(({ expr }) => trace(expr)) : below.distinct,
-    distinctBeforeWindow: hasWindows(block) ? below.distinct : below.distinctBeforeWindow,
+    distinctBeforeWindow: windowed ? below.distinct : below.distinctBeforeWindow,
     after: [...below.after, ...(reduced ? where : []), ...block.having.map(trace), ...block.qualify.map(trace)],
     trace,
   };
@@ -100,31 +103,39 @@ const flowOver = (origin: FromInput): Flow => ({
   trace: (expr) => expr,
 });
 
+/** The flow as the reader of `input` sees it, through the items of this block. */
+function selected(input: FromInput, block: Block, flow: Flow): Flow | Blocked {
+  const items: Expr[] = [];
+  for (const { expr } of block.items) {
+    if (isTooLarge(expr)) return tooLarge;
+    const item = flow.trace(expr);
+    // A bare column stands for a value that has passed this test below.
+    if (item !== expr && expr.args.length && isTooLarge(item)) return tooLarge;
+    items.push(item);
+  }
+  const valueOf = (node: Expr): Expr | undefined =>
+    isColumnOf(input, node) ? items[positionOf(input, node.name.value) ?? -1] : undefined;
+  return { ...flow, trace: (expr) => substitute(expr, valueOf) };
+}
+
 /** With `whole`, a UNION ALL counts as one table. */
 export function flowsOf(input: FromInput, whole = false): (Flow | Blocked)[] {
   const blocks = blocksOf(input);
-  if (!blocks.length || (whole && blocks.length > 1)) {
-    return [flowOver(input)];
-  }
+  if (!blocks.length || (whole && blocks.length > 1)) return [flowOver(input)];
   const streamed = carriesStream(input);
-  return blocks.flatMap((block) => {
-    const [carrier, second] = streamed ? block.inputs.filter(carriesStream) : block.inputs.slice(0, 1);
-    if (!carrier)
-      return [perBatch("One part of the UNION ALL reads no stream, and so is written again in each batch.")];
-    if (second)
-      return [perBatch("A stream is joined to a stream, so rows meet only if they arrive in the same batch.")];
-    return flowsOf(carrier, whole).map((below) => {
-      const flow = below.kind === "blocked" ? below : extend(block, carrier, below);
-      if (flow.kind === "blocked") return flow;
-      if (block.items.some(({ expr }) => isTooLarge(expr))) return tooLarge;
-      const items = block.items.map(({ expr }) => flow.trace(expr));
-      // A bare column stands for a value that has passed this test below.
-      if (items.some((item, at) => block.items[at]?.expr.args.length && isTooLarge(item))) return tooLarge;
-      const valueOf = (node: Expr): Expr | undefined =>
-        isColumnOf(input, node) ? items[positionOf(input, node.name.value) ?? -1] : undefined;
-      return { ...flow, trace: (expr: Expr) => substitute(expr, valueOf) };
-    });
-  });
+  const flows: (Flow | Blocked)[] = [];
+  for (const block of blocks) {
+    const carriers = streamed ? block.inputs.filter(carriesStream) : block.inputs.slice(0, 1);
+    const carrier = carriers[0];
+    if (!carrier || carriers.length > 1) flows.push(carrier ? twoStreams : noStream);
+    else {
+      for (const below of flowsOf(carrier, whole)) {
+        const flow = below.kind === "blocked" ? below : extend(block, carrier, below);
+        flows.push(flow.kind === "blocked" ? flow : selected(input, block, flow));
+      }
+    }
+  }
+  return flows;
 }
 
 /** The flow of a query that has just one. */
@@ -141,4 +152,6 @@ export function relationOf({ origin: { source } }: Flow): Relation | null {
   return source.kind === "table" ? (source.stream?.relation ?? source.relation) : null;
 }
 
+const noStream = perBatch("One part of the UNION ALL reads no stream, and so is written again in each batch.");
+const twoStreams = perBatch("A stream is joined to a stream, so rows meet only if they arrive in the same batch.");
 const tooLarge: Blocked = unrecognised("Its expressions grow too large once aliases are spelled out.");

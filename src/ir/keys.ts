@@ -41,18 +41,18 @@ const sidesOf = (expr: Expr): [Expr, Expr] => [operand(expr, 0), operand(expr, 1
 const isNullTest = (expr: Expr, of: Expr): boolean =>
   expr.kind === "operator" && expr.operator === "IS NULL" && !expr.negated && same(operand(expr), of);
 
+const isPadded = (side: Expr): boolean =>
+  isCoalesce(side) && side.args.length === 2 && constantOf(operand(side, 1)) !== undefined;
+
 export function equality(expr: Expr): Equality | null {
   if (isCall(expr, "EQUAL_NULL") && expr.args.length === 2) return { sides: sidesOf(expr), nullSafe: true };
   if (expr.kind !== "operator" || expr.quantifier) return null;
   if (expr.operator === "IS DISTINCT FROM" && expr.negated) return { sides: sidesOf(expr), nullSafe: true };
   if (expr.operator === "=") {
-    const [a, b] = sidesOf(expr);
-    const padded = [a, b].every(
-      (side) => isCoalesce(side) && side.args.length === 2 && constantOf(operand(side, 1)) !== undefined,
-    );
-    return padded
-      ? { sides: [operand(a), operand(b)], nullSafe: false, standIns: [operand(a, 1), operand(b, 1)] }
-      : { sides: [a, b], nullSafe: false };
+    const sides = sidesOf(expr);
+    if (!sides.every(isPadded)) return { sides, nullSafe: false };
+    const [a, b] = sides;
+    return { sides: [operand(a), operand(b)], nullSafe: false, standIns: [operand(a, 1), operand(b, 1)] };
   }
   const options = disjuncts(expr);
   const plain = options.find((option) => isOperator(option, "="));
@@ -66,8 +66,10 @@ export function equality(expr: Expr): Equality | null {
 export function keyPart(condition: Expr, columns: readonly Column[]): KeyPart | null {
   const found = equality(condition);
   if (!found) return null;
-  const [own, other] = isTargetColumn(found.sides[0]) ? ([0, 1] as const) : ([1, 0] as const);
-  const [stored, value] = [found.sides[own], found.sides[other]];
+  const own = isTargetColumn(found.sides[0]) ? 0 : 1;
+  const other = own ? 0 : 1;
+  const stored = found.sides[own];
+  const value = found.sides[other];
   const column = stored.kind === "column" && isTargetColumn(stored) && findColumn(columns, stored.name.value);
   if (!column || readsTarget(value)) return null;
   const { nullSafe, standIns } = found;
@@ -92,12 +94,13 @@ export function perColumn(condition: Expr): Expr[] {
 export function splitKey(on: readonly Expr[], columns: readonly Column[]): { key: KeyPart[]; match: Expr[] } {
   const key: KeyPart[] = [];
   const match: Expr[] = [];
-  for (const condition of on.flatMap(conjuncts).flatMap(perColumn)) {
+  const add = (condition: Expr): void => {
     const part = keyPart(condition, columns);
     const varies = part && constantOf(part.value) === undefined;
     if (varies && !key.some(({ column }) => column === part.column)) key.push(part);
     else match.push(condition);
-  }
+  };
+  for (const whole of on) for (const condition of conjuncts(whole)) perColumn(condition).forEach(add);
   return { key, match };
 }
 

@@ -1,17 +1,8 @@
 /** "The first row of each key", in any spelling. */
 import { literal, sort } from "../sql/expr/build";
 import { canonical, same } from "../sql/expr/canonical";
-import { fold } from "../sql/expr/fold";
-import {
-  collect,
-  constantOf,
-  contains,
-  isCall,
-  isOperator,
-  isWindowCall,
-  operand,
-  unbracket,
-} from "../sql/expr/inspect";
+import { compare, fold } from "../sql/expr/fold";
+import { constantOf, contains, isCall, isOperator, isWindowCall, operand, unbracket } from "../sql/expr/inspect";
 import type { Expr } from "../sql/tree";
 
 export interface Ranking {
@@ -44,27 +35,28 @@ function asTest(expr: Expr): Test | null {
     const extremeFirst = sort(other, isCall(call, "MAX"));
     return { partition, order: [extremeFirst], breaksTies: false, dropsNulls: true, forFirst: true };
   }
-  if (!isCall(call, "ROW_NUMBER", "RANK", "DENSE_RANK") || ![1, 2].includes(Number(constantOf(other)))) return null;
-  const [first, second, third] = [1, 2, 3].map((rank) =>
-    constantOf(fold(expr, (node) => (node === call ? literal(rank) : undefined))),
-  );
-  if (typeof first !== "boolean" || second === first || third === first) return null;
+  const limit = constantOf(other);
+  if (!isCall(call, "ROW_NUMBER", "RANK", "DENSE_RANK") || (limit !== 1 && limit !== 2) || expr.quantifier) return null;
+  const passes = (rank: number) =>
+    call === compared[0] ? compare(expr.operator, rank, limit) : compare(expr.operator, limit, rank);
+  const first = passes(1) === true;
+  if (passes(2) === first || passes(3) === first) return null;
   return { partition, order, breaksTies: isCall(call, "ROW_NUMBER"), dropsNulls: false, forFirst: first };
 }
 
-/** The condition as it reads for a key's first row, or for any other. */
-export function forRank(condition: Expr, first: boolean): Expr {
+/** The condition as it reads for a key's first row, or for any other. Its tests are added to `found`. */
+export function forRank(condition: Expr, first: boolean, found?: Ranking[]): Expr {
   return fold(condition, (node) => {
     const test = asTest(node);
+    if (test) found?.push(test);
     return test ? literal(test.forFirst === first) : undefined;
   });
 }
 
 /** The one ranking that the conditions test. `other` if they use a window in any other way. */
 export function rankingOf(conditions: readonly Expr[]): Ranking | null | "other" {
-  if (!conditions.some((condition) => contains(condition, isWindowCall))) return null;
-  if (conditions.some((condition) => contains(forRank(condition, true), isWindowCall))) return "other";
-  const tests = collect(conditions, (node) => asTest(node) !== null).flatMap((node) => asTest(node) ?? []);
+  const tests: Ranking[] = [];
+  if (conditions.some((condition) => contains(forRank(condition, true, tests), isWindowCall))) return "other";
   if (tests.length < 2) return tests[0] ?? null;
   const spellings = new Set(
     tests.map((test) => [test.breaksTies, ...[...test.partition, ...test.order].map(canonical)].join()),

@@ -6,7 +6,7 @@ import { constantOf, isCall, operand, unbracket } from "../sql/expr/inspect";
 import { parseDataType } from "../sql/parse";
 import type { Expr, ExprOf } from "../sql/tree";
 import { ensure, memoized } from "../util/collections";
-import { inputOf, madeOf } from "./blocks";
+import { blocksOf, inputOf, madeOf } from "./blocks";
 import { definitionOf } from "./scope";
 import { ACTION, IS_UPDATE, type Inputs } from "./tree";
 
@@ -36,13 +36,14 @@ const isNumeric = (type: DataType | null): type is DataType => type?.family === 
 
 function common(exprs: readonly Expr[], inputs: Inputs): DataType | null {
   if (exprs.length === 1 && exprs[0]) return typeOf(exprs[0], inputs);
-  const [first = null, ...rest] = exprs.filter((expr) => constantOf(expr) !== null).map((expr) => typeOf(expr, inputs));
-  return rest.reduce((a, b) => {
+  const types = exprs.filter((expr) => constantOf(expr) !== null).map((expr) => typeOf(expr, inputs));
+  if (!types.length) return null;
+  return types.reduce((a, b) => {
     if (isNumeric(a) && isNumeric(b) && a.family !== b.family) return FLOAT;
     if (!a || a.family !== b?.family || a.zone !== b.zone) return null;
     if (a.family === "number") return decimal(Math.max(a.scale ?? 0, b.scale ?? 0));
     return a.family === "text" ? TEXT : (a.scale ?? 0) >= (b.scale ?? 0) ? a : b;
-  }, first);
+  });
 }
 
 function arithmetic(operator: string, a: DataType | null, b: DataType | null): DataType | null {
@@ -119,7 +120,8 @@ function ofCall(expr: ExprOf<"call">, inputs: Inputs): DataType | null {
 }
 
 function ofColumn(ref: ExprOf<"column">, inputs: Inputs): DataType | null {
-  const [kind, name] = [inputOf(ref, inputs)?.source.kind, ref.name.value];
+  const kind = inputOf(ref, inputs)?.source.kind;
+  const name = ref.name.value;
   if (kind === "flatten") return { SEQ: INTEGER, INDEX: INTEGER, KEY: TEXT, PATH: TEXT }[name] ?? VARIANT;
   if (kind === "table") return definitionOf(ref, inputs)?.type ?? METADATA_TYPES.get(name) ?? null;
   return common(madeOf(ref, inputs), inputs);
@@ -129,13 +131,13 @@ function ofColumn(ref: ExprOf<"column">, inputs: Inputs): DataType | null {
 const inferred = memoized<Inputs, Map<Expr, DataType | null>>(() => new Map());
 
 function infer(expr: Expr, inputs: Inputs): DataType | null {
+  if (expr.kind === "column") return ofColumn(expr, inputs);
   const branches = branchesOf(expr);
   if (branches) return common(resultsOf(branches), inputs);
   switch (expr.kind) {
-    case "column":
-      return ofColumn(expr, inputs);
     case "literal":
       if (expr.type !== "number") return expr.type === "string" ? TEXT : expr.type === "boolean" ? BOOLEAN : null;
+      if (/^\d+$/.test(expr.value)) return INTEGER;
       return /e/i.test(expr.value) ? null : decimal(expr.value.split(".")[1]?.replace(/0+$/, "").length ?? 0);
     case "cast":
       return expr.type;
@@ -155,7 +157,7 @@ function infer(expr: Expr, inputs: Inputs): DataType | null {
 
 export function typeOf(expr: Expr, inputs: Inputs): DataType | null {
   const bare = unbracket(expr);
-  if (!bare.args.length && (bare.kind !== "column" || inputOf(bare, inputs)?.source.kind !== "query"))
-    return infer(bare, inputs);
-  return ensure(inferred(inputs), bare, () => infer(bare, inputs));
+  const input = bare.kind === "column" ? inputOf(bare, inputs) : undefined;
+  const branches = bare.args.length > 0 || (input !== undefined && blocksOf(input).length > 1);
+  return branches ? ensure(inferred(inputs), bare, () => infer(bare, inputs)) : infer(bare, inputs);
 }

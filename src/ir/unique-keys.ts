@@ -1,15 +1,16 @@
 /** The sets of columns that no two rows of an input share. */
 import { column } from "../sql/expr/build";
 import { canonical, same } from "../sql/expr/canonical";
-import { conjuncts, constantOf } from "../sql/expr/inspect";
+import { conjuncts, constantOf, isColumn } from "../sql/expr/inspect";
 import { substitute } from "../sql/expr/rewrite";
 import { storedIdentifier } from "../sql/names";
 import type { Expr } from "../sql/tree";
-import { blocksOf, isColumnOf, valuesOfColumn } from "./blocks";
+import { once } from "../util/collections";
+import { blocksOf, hasWindows, isColumnOf, valuesOfColumn } from "./blocks";
 import { sidesOfEquality } from "./keys";
 import { forRank, rankingOf } from "./ranking";
 import { passesThrough } from "./scope";
-import type { Block, FromInput } from "./tree";
+import type { Block, FromInput, Item } from "./tree";
 
 /** The keys of an input, by stored name. */
 export type KeysOf = (input: FromInput) => string[][];
@@ -27,7 +28,9 @@ export function keysOfQuery(input: FromInput, keysOf: (block: Block) => (readonl
   const [block, other] = blocksOf(input);
   const keys = block && !other ? keysOf(block) : [];
   if (!block || !keys.length) return [];
-  const names = new Map(block.items.map(({ name, expr }) => [canonical(expr), name.value]));
+  const byForm = once(() => new Map(block.items.map((item) => [canonical(item.expr), item])));
+  const itemFor = (part: Expr): Item | undefined =>
+    isColumn(part) ? block.items.findLast(({ expr }) => same(expr, part)) : byForm().get(canonical(part));
   const open = passesThrough.get(block.items);
   const starred = (part: Expr): string | undefined => {
     if (!open || !isColumnOf(open, part)) return undefined;
@@ -37,7 +40,7 @@ export function keysOfQuery(input: FromInput, keysOf: (block: Block) => (readonl
     return lost ? undefined : part.name.value;
   };
   return keys
-    .map((key) => key.map((part) => names.get(canonical(part)) ?? starred(part)))
+    .map((key) => key.map((part) => itemFor(part)?.name.value ?? starred(part)))
     .filter((key): key is string[] => !key.includes(undefined));
 }
 
@@ -45,35 +48,30 @@ export const keyColumns = (input: FromInput, keysOf: KeysOf): Expr[][] =>
   keysOf(input).map((key) => key.map((name) => column(storedIdentifier(name), input.id)));
 
 function keysOfBlock({ inputs, items, where, groupBy, qualify, distinct }: Block): (readonly Expr[])[] {
-  const [first, ...joined] = inputs;
-  const [inner] = first && blocksOf(first).length === 1 ? blocksOf(first) : [];
-  const traced = (expr: Expr): Expr =>
-    substitute(expr, (node) =>
-      first && isColumnOf(first, node) ? valuesOfColumn(first, node.name.value)[0] : undefined,
-    );
-  const nameBelow = (part: Expr): Expr[] =>
-    inner?.items
-      .filter(({ expr }) => same(expr, part))
-      .map(({ name }) => column(name, first?.id))
-      .slice(0, 1) ?? [];
-  const keepsRows = first && !groupBy && joined.every(isLookup);
-  const rankedBelow = keepsRows && inner ? firstRowKeys(where.map(traced)) : [];
-  return [
-    ...(groupBy ? [groupBy] : []),
-    ...(distinct ? [items.map(({ expr }) => expr)] : []),
-    ...firstRowKeys(qualify),
-    ...rankedBelow.flatMap((key) => (key.every((part) => nameBelow(part).length) ? [key.flatMap(nameBelow)] : [])),
-    ...(keepsRows ? keyColumns(first, uniqueKeys) : []),
-  ];
+  const keys: (readonly Expr[])[] = groupBy ? [groupBy] : [];
+  if (distinct) keys.push(items.map(({ expr }) => expr));
+  keys.push(...firstRowKeys(qualify));
+  const first = inputs[0];
+  if (!first || groupBy || !inputs.slice(1).every(isLookup)) return keys;
+  const inner = blocksOf(first).length === 1 ? blocksOf(first)[0] : undefined;
+  const below = (node: Expr) => (isColumnOf(first, node) ? valuesOfColumn(first, node.name.value)[0] : undefined);
+  const tests = inner && where.length && hasWindows(inner) ? where.map((test) => substitute(test, below)) : [];
+  for (const key of firstRowKeys(tests)) {
+    const named = key.map((part) => inner?.items.find(({ expr }) => same(expr, part)));
+    if (named.every((item) => item !== undefined)) keys.push(named.map(({ name }) => column(name, first.id)));
+  }
+  return keys.concat(keyColumns(first, uniqueKeys));
 }
 
 /** The PARTITION BY of each condition that keeps one row of a partition. */
 export function firstRowKeys(conditions: readonly Expr[]): (readonly Expr[])[] {
-  return conditions.flatMap((condition) => {
+  const keys: (readonly Expr[])[] = [];
+  for (const condition of conditions) {
     const ranking = rankingOf([condition]);
     const picksOne = ranking && ranking !== "other" && ranking.breaksTies;
-    return picksOne && constantOf(forRank(condition, false)) === false ? [ranking.partition] : [];
-  });
+    if (picksOne && constantOf(forRank(condition, false)) === false) keys.push(ranking.partition);
+  }
+  return keys;
 }
 
 /** A LEFT JOIN on a unique key: each row before it stays, once. */

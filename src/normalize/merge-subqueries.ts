@@ -38,22 +38,22 @@ function uses(block: Block, input: FromInput): number[] {
 const needsItems = ({ distinct, groupBy, qualify }: Block): boolean =>
   distinct || groupBy?.length === 0 || (qualify.length > 0 && !qualify.some((test) => contains(test, isWindowCall)));
 
-function pruned(input: FromInput, counts: readonly number[]): FromInput {
+/** The input without the columns that are not used, and the counts of those that stay. */
+function pruned(input: FromInput, counts: readonly number[]): { input: FromInput; counts?: readonly number[] } {
   const blocks = blocksOf(input);
   const keepsAll = blocks.some(needsItems);
   const usesAny = counts.some(Boolean);
-  const used = (_: Item, at: number): boolean => keepsAll || (usesAny ? !!counts[at] : at === 0);
+  const used = (_: unknown, at: number): boolean => keepsAll || (usesAny ? !!counts[at] : at === 0);
   const narrowed = blocks.map((block) => mergeSubqueries({ ...block, items: block.items.filter(used) }));
-  return withBlocks(input, narrowed);
+  return { input: withBlocks(input, narrowed), counts: counts.filter(used) };
 }
 
-function fits(outer: Block, input: FromInput, inner: Block): boolean {
+function fits(outer: Block, input: FromInput, inner: Block, counts: readonly number[]): boolean {
   if (!inner.inputs.length || needsItems({ ...inner, groupBy: null })) return false;
-  const counts = uses(outer, input);
   if (inner.items.some(({ expr }, index) => (counts[index] ?? 0) > 1 && isCostly(expr))) return false;
   // Without GROUP BY, only an aggregate in its list keeps a SELECT at one row.
-  const aggregates = inner.items.some(({ expr }, index) => counts[index] && contains(expr, isAggregate));
-  if (inner.groupBy?.length === 0 && (!aggregates || outer.where.length)) return false;
+  const aggregates = ({ expr }: Item, index: number): boolean => !!counts[index] && contains(expr, isAggregate);
+  if (inner.groupBy?.length === 0 && (!inner.items.some(aggregates) || outer.where.length)) return false;
   if (inner.groupBy || hasWindows(inner)) return outer.inputs.length === 1 && !outer.groupBy && !hasWindows(outer);
   // Above a join, a random value would be drawn anew for each partner of its row.
   const isRandom = (node: Expr): boolean => node.kind === "call" && builtin(node.name)?.depends === "random";
@@ -66,7 +66,8 @@ function merged(outer: Block, input: FromInput, inner: Block): Block {
     node.kind === "column" && node.binding === input.id
       ? inner.items[positionOf(input, node.name.value) ?? -1]
       : undefined;
-  const moved = mapBlock(outer, (expr) => substitute(expr, (node) => itemAt(node)?.expr));
+  const valueAt = (node: Expr): Expr | undefined => itemAt(node)?.expr;
+  const moved = mapBlock(outer, (expr) => substitute(expr, valueAt));
   const hasComments = inner.items.some(({ above, beside }) => above.length + beside.length);
   const commented = new Set<Item>();
   const items = moved.items.map((item, index) => {
@@ -88,15 +89,15 @@ function merged(outer: Block, input: FromInput, inner: Block): Block {
 
 export function mergeSubqueries(block: Block): Block {
   if (!block.inputs.some(({ source }) => source.kind === "query")) return block;
-  const inputs = block.inputs.map((input) =>
-    input.source.kind === "query" ? pruned(input, uses(block, input)) : input,
+  const parts = block.inputs.map((input) =>
+    input.source.kind === "query" ? pruned(input, uses(block, input)) : { input },
   );
-  return mergedOnce({ ...block, inputs });
+  return mergedOnce({ ...block, inputs: parts.map(({ input }) => input) }, parts[0]?.counts);
 }
 
 /** The block with the subquery that it reads first merged into it, where that changes nothing. */
-export function mergedOnce(block: Block): Block {
-  const [input] = block.inputs;
-  const [inner, ...others] = input ? blocksOf(input) : [];
-  return input && inner && !others.length && fits(block, input, inner) ? merged(block, input, inner) : block;
+export function mergedOnce(block: Block, counts?: readonly number[]): Block {
+  const input = block.inputs[0];
+  const inner = input && blocksOf(input).length === 1 && blocksOf(input)[0];
+  return inner && fits(block, input, inner, counts ?? uses(block, input)) ? merged(block, input, inner) : block;
 }

@@ -62,7 +62,10 @@ export const semiJoinsToJoins = eachBlock((block, registry) => {
 /** A subquery outside FROM that no pass could turn into an ordinary join. */
 export function remainingSubquery({ source, on, clauses }: BoundDml): Expr | undefined {
   const blocks = blocksBeneath(source ? [source] : []);
-  const exprs = [...blocks.flatMap(exprsOfBlock), ...(on ?? []), ...clauses.flatMap(exprsOfClause)];
-  const test = blocks.flatMap(({ inputs }) => inputs).find(isSemiJoin)?.on;
-  return test ? (columnsIn(test).find(({ text }) => text) ?? test) : collect(exprs, isSubquery)[0];
+  const test = blocks.map(({ inputs }) => inputs.find(isSemiJoin)).find(Boolean)?.on;
+  if (test) return columnsIn(test).find(({ text }) => text) ?? test;
+  const found: Expr[] = [];
+  for (const exprs of [...blocks.map(exprsOfBlock), on ?? [], ...clauses.map(exprsOfClause)])
+    collect(exprs, isSubquery, found);
+  return found[0];
 }

@@ -70,13 +70,16 @@ export function canonical(expr: Expr): string {
   return bare.args.some(hasArgs) ? described(bare) : describe(bare);
 }
 
+/** `x::DATE` is `TO_DATE(x)`, and `a LIKE b` is `LIKE(a, b)`. */
+const mayBeCall = ({ kind }: Expr): boolean => kind === "call" || kind === "cast" || kind === "operator";
+
 export function same(left: Expr, right: Expr): boolean {
   if (left === right) return true;
   const a = unbracket(left);
   const b = unbracket(right);
-  if (a.args.length !== b.args.length) return false;
-  if (a.kind !== "column") return b.kind !== "column" && canonical(a) === canonical(b);
-  if (b.kind !== "column" || a.binding !== b.binding || a.name.value !== b.name.value) return false;
+  if (a.args.length !== b.args.length || (a.kind !== b.kind && !(mayBeCall(a) && mayBeCall(b)))) return false;
+  if (a.kind !== "column" || b.kind !== "column") return canonical(a) === canonical(b);
+  if (a.binding !== b.binding || a.name.value !== b.name.value) return false;
   return a.binding !== undefined || idOf(a.qualifier) === idOf(b.qualifier);
 }
 

@@ -2,7 +2,6 @@
  * Substitution with constant folding. With 'INSERT' for METADATA$ACTION, `IFF(METADATA$ACTION = 'INSERT', v, -v)` becomes
  * `v`. Whatever the substitution does not touch keeps its author's text.
  */
-import { nodeOf } from "../nodes";
 import { hasTemplate } from "../templates";
 import type { Expr, ExprOf } from "../tree";
 import { branchesOf } from "./branches";
@@ -17,7 +16,7 @@ const isConstant = (expr: Expr): boolean => constantOf(expr) !== undefined;
 const constantAt = ({ args }: Expr, index: number): Constant | undefined => args[index] && constantOf(args[index]);
 
 /** Only within one type: how Snowflake would coerce `'1' = 1` is left to Snowflake. */
-function compare(operator: string, a: Constant, b: Constant): boolean | null | undefined {
+export function compare(operator: string, a: Constant, b: Constant): boolean | null | undefined {
   if (a === null || b === null) return operator === "IS DISTINCT FROM" ? a !== b : null;
   if (a !== b && (isUnfilled(a) || isUnfilled(b))) return undefined;
   // METADATA$ISUPDATE is often compared with 'TRUE', or with 1.
@@ -157,7 +156,8 @@ export function fold(expr: Expr, replacement: (node: Expr) => Expr | undefined):
   return changed === expr ? expr : simplify(changed);
 }
 
-/** The value of an expression of literals, such as `1 = 1`. `fold` works out only what has changed, so each is copied. */
-export function evaluate(expr: Expr): Constant | undefined {
-  return constantOf(fold(expr, (node) => (isConstant(node) ? nodeOf(node, node, node.args, node.trivia) : undefined)));
-}
+const workedOut = (expr: Expr): Expr =>
+  expr.args.length && !isConstant(expr) ? simplify(mapArgs(expr, workedOut)) : expr;
+
+/** The value of an expression of literals, such as `1 = 1`. */
+export const evaluate = (expr: Expr): Constant | undefined => constantOf(workedOut(expr));
