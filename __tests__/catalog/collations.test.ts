@@ -1,3 +1,4 @@
+import { plan } from "../../src/api";
 import { catalogOf } from "../support/catalog";
 import { tableIn } from "./support";
 
@@ -22,3 +23,18 @@ test.each([
 ])("a text column takes the default collation in force: %j", (input, expected) =>
   expect(collations(input)).toEqual(expected),
 );
+
+test.each([
+  ["", "name STRING", "COLLATE(name::STRING, '')"],
+  [`ALTER SCHEMA d.s SET ${CI};`, "name STRING", "name::STRING AS"],
+  ["", "name STRING COLLATE 'fr'", "COLLATE(name::STRING, 'fr')"],
+])("so does that of a task's temporary table: %s (%s)", async (setting, column, expected) => {
+  const text = `${setting} USE SCHEMA d.s;
+    CREATE TABLE names (name STRING COLLATE 'en-ci'); CREATE STREAM s ON TABLE names; CREATE TABLE t (name STRING);
+    CREATE TASK load WAREHOUSE = w SCHEDULE = '5 MINUTE' AS BEGIN
+      CREATE OR REPLACE TEMPORARY TABLE batch (${column}) AS SELECT name FROM s;
+      INSERT INTO t SELECT name FROM batch WHERE name <> 'VOID';
+    END;`;
+  const { tasks } = await plan({ path: "a.sql", text }, { strategy: "custom-incremental" });
+  expect(tasks[0].tables[0].query).toContain(expected);
+});

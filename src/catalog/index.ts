@@ -1,6 +1,6 @@
 import { append, once } from "../util/collections";
 import { bulkGrantsOn } from "./ddl/grants";
-import { retentionOf } from "./ddl/parameters";
+import { collationAt, retentionOf } from "./ddl/parameters";
 import { limitDepths } from "./depths";
 import { link } from "./link";
 import { Migrations } from "./migrations";
@@ -59,6 +59,7 @@ export function buildCatalog(
     streamsOn: (relation) => streams.get(relation) ?? [],
     dependantsOf: (relation) => dependants().get(relation) ?? [],
     bulkGrantsOn: ({ name }) => bulkGrantsOn(estate, "TABLES", name),
+    collationAt: (name) => collationAt(estate, name),
     retentionOf: (table) => retentionOf(estate, table),
     isCatalogLinked: (name) => estate.isCatalogLinked(name),
   };

@@ -415,6 +415,8 @@ export interface Catalog {
   dependantsOf(relation: Relation): readonly (View | Table)[];
   /** The grants ON ALL or ON FUTURE TABLES that cover it. */
   bulkGrantsOn(table: Table): readonly Grant[];
+  /** The DEFAULT_DDL_COLLATION for a new table of this name. */
+  collationAt(name: Name): string | null;
   /** In days: its own, or that of its schema, database or account. Null where the input does not say. */
   retentionOf(table: Table): number | null;
   isCatalogLinked(name: Name): boolean;

@@ -16,7 +16,7 @@ import { nameOfSource } from "../sql/sources";
 import type { Range } from "../sql/tokens";
 import type { Cte, Expr, ExprOf, FromItem, Query, QueryBody, Source, TableSource } from "../sql/tree";
 import type { ClauseName } from "../sql/walk";
-import { asHeld } from "./assignment-casts";
+import { asHeld, withCollation } from "./assignment-casts";
 import { bindSelect, named } from "./bind-select";
 import { blocked, type Blocked } from "./blocked";
 import { blockOver, itemOf, queryOver } from "./blocks";
@@ -216,9 +216,11 @@ export class Binder {
     const given = declared.filter(({ name }) => hasColumn(input, name.value) || isOpen(input));
     const values = withDefaults(new Map(given.map(({ name }) => [name.value, column(name, input.id)])), declared);
     const items = declared.map((entry) => {
-      const { name, type } = entry;
+      const { name, type, collation } = entry;
       const value = values.get(name.value) ?? NULL;
-      return itemOf(name, lasting ? asHeld(value, entry, this.inputs) : type ? cast(value, type) : value);
+      if (lasting || !type) return itemOf(name, asHeld(value, entry, this.inputs));
+      const stored = cast(value, type);
+      return itemOf(name, type.family === "text" ? withCollation(stored, collation ?? "", this.inputs) : stored);
     });
     return queryOver([...(earlier ? this.inline(earlier).blocks : []), blockOver([input], items)]);
   }

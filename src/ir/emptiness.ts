@@ -22,7 +22,7 @@ function isScalar({ groupBy, items, having }: Block, objects: Objects): boolean 
     node.kind === "call" && !!objects.functionNamed(node.path)?.aggregate;
   const aggregates = groupBy
     ? !groupBy.length || groupBy.some(isGroupingSets)
-    : items.some(({ expr }) => contains(expr, isUserAggregate));
+    : objects.namesFunctions && items.some(({ expr }) => contains(expr, isUserAggregate));
   return aggregates && !having.some(requiresRows);
 }
 

@@ -7,7 +7,7 @@ import type { CreateTableAs } from "./tree";
 
 export interface CtasHeader extends Pick<CreateTableAs, "temporary" | "replace"> {
   /** The query's values are cast to their types. Null where it lists none. */
-  readonly columns: readonly { readonly name: Identifier; readonly type: DataType | null }[] | null;
+  readonly columns: readonly { name: Identifier; type: DataType | null; collation: string | null }[] | null;
   readonly hasPolicy: boolean;
 }
 
@@ -17,8 +17,10 @@ export function ctasHeader(text: string, { target, columns, query, temporary, re
   const readColumn = () => {
     const name = cursor.identifier();
     const type = cursor.peek().kind === "word" ? readColumnType(cursor) : null;
+    while (!cursor.at(",") && !cursor.at(")") && !cursor.at("COLLATE")) cursor.skip();
+    const collation = cursor.accept("COLLATE") ? cursor.string() : null;
     cursor.skipToComma();
-    return { name, type };
+    return { name, type, collation };
   };
   const hasPolicy = tokenize(text.slice(range.start, range.end)).some(({ key }) => key === "POLICY");
   return { temporary, replace, columns: columns && cursor.bracketedList(readColumn), hasPolicy };

@@ -23,6 +23,10 @@ export function retentionOf(estate: EstateDraft, { name, properties }: Table): n
   return /^\d+$/.test(days) ? Number(days) : null;
 }
 
+/** What the text columns of a table take that a task makes under this name. */
+export const collationAt = (estate: EstateDraft, name: Name): string | null =>
+  withoutQuotes(inherited(estate, name, COLLATION) ?? "") || null;
+
 /** Snowflake applies no default to a dynamic or an Iceberg table, and GET_DDL prints every column's own collation. */
 export function defaultCollation(estate: EstateDraft, table: Table): string | null {
   const { name, variety, iceberg, origin, properties } = table;

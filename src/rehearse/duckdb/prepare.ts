@@ -5,6 +5,7 @@ import { slice } from "../../sql/edits";
 import { bracketed, columnList } from "../../sql/layout";
 import { sqlOf } from "../../sql/names";
 import { parseStatement } from "../../sql/parse";
+import { quoteString } from "../../sql/strings";
 import type { CreateTableAs, Query, Statement } from "../../sql/tree";
 import { targetsOf } from "../../sql/walk";
 import { applyChange } from "./changes";
@@ -126,9 +127,10 @@ export async function compile(sql: string, options: PrepareOptions, store: Store
 function withCasts(text: string, tree: CreateTableAs): string | null {
   const { columns } = ctasHeader(text, tree);
   if (!columns?.some(({ type }) => type)) return null;
-  const items = columns.map(({ name, type }) =>
-    type ? `CAST(${name.text} AS ${type.sql}) AS ${name.text}` : name.text,
-  );
+  const items = columns.map(({ name, type, collation }) => {
+    const value = type ? `CAST(${name.text} AS ${type.sql})` : name.text;
+    return `${collation ? `COLLATE(${value}, ${quoteString(collation)})` : value} AS ${name.text}`;
+  });
   const rows = `${bracketed(slice(text, tree.query))} AS src${columnList(tree.columns)}`;
   return `CREATE OR REPLACE TABLE ${sqlOf(tree.target.name)} AS SELECT ${items.join(", ")} FROM ${rows}`;
 }

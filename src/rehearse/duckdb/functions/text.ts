@@ -15,7 +15,8 @@ export function concatenate(values: readonly Value[]): Value {
 }
 
 export function collate(text: Value, specification: Value): Value {
-  return valueOf("text", collated(asText(text), specification.literal ?? ""));
+  // As bytes, the text loses the collation that it had.
+  return valueOf("text", collated(`decode(encode(${asText(text)}))`, specification.literal ?? ""));
 }
 
 /** A list of the parts. Tokens end at any one of the separator's characters, and are never empty. */

@@ -1,6 +1,6 @@
 /** Names are resolved here, by Snowflake's rules. DuckDB sees only names of our own making. */
 import { COMMIT_TIME } from "../../../dialect/functions";
-import { isOperator } from "../../../sql/expr/inspect";
+import { constantOf, isCall, isOperator, operand } from "../../../sql/expr/inspect";
 import { idOf, lastPart, quoteIdentifier, type Name } from "../../../sql/names";
 import type { Expr, ExprOf } from "../../../sql/tree";
 import { unsupported } from "../errors";
@@ -84,6 +84,7 @@ export class SqlScope {
   /** Text has the collation of the columns that it is made from. A condition among its arguments gives it none. */
   collationOf(expr: Expr): string | null | undefined {
     if (expr.kind === "column") return this.find(expr.name.value, expr.qualifier)?.collation;
+    if (isCall(expr, "COLLATE") || isOperator(expr, "COLLATE")) return String(constantOf(operand(expr, 1)));
     const passesOn = ["call", "case", "brackets"].includes(expr.kind) || isOperator(expr, "||");
     return passesOn ? expr.args.map((arg) => this.collationOf(arg)).find(Boolean) : null;
   }
