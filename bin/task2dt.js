@@ -8,4 +8,4 @@ const V8_FLAGS = [
   "--heap-growing-percent=30",
 ];
 require("node:v8").setFlagsFromString(V8_FLAGS.join(" "));
-require("../dist/src/cli/main").main(process.argv.slice(2));
+require("../dist/cli").main(process.argv.slice(2));

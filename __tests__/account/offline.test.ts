@@ -22,7 +22,7 @@ process.on("exit", () => /snowflake-sdk/.test(Object.keys(require.cache)) && not
 
 /** Runs each command line. Its last act shows that a socket would be seen. */
 const COMMANDS = `
-const { main } = require(${JSON.stringify(join(ROOT, "dist/src/cli/main"))});
+const { main } = require(${JSON.stringify(join(ROOT, "dist/cli"))});
 (async () => {
   const codes = [];
   for (const line of process.argv.slice(2)) codes.push(await main(line.split(" ")).then(() => process.exitCode));
