@@ -36,13 +36,13 @@ export function memoized<Key extends object, Value>(make: (key: Key) => Value): 
 
 /** As `memoized`, for results too large to keep: only the latest `most` stay. */
 export function recent<Key, Value>(most: number, make: (key: Key) => Value): (key: Key) => Value {
-  const known = new Map<Key, Value>();
+  // Not a Map: the tables that one outgrows would keep their values alive until the next full garbage collection.
+  const known: { key: Key; value: Value }[] = [];
   return (key) => {
-    const value = ensure(known, key, () => make(key));
-    known.delete(key);
-    known.set(key, value);
-    if (known.size > most) known.delete(known.keys().next().value as Key);
-    return value;
+    const at = known.findIndex((entry) => entry.key === key);
+    const [entry = { key, value: make(key) }] = at < 0 ? [] : known.splice(at, 1);
+    if (known.unshift(entry) > most) known.pop();
+    return entry.value;
   };
 }
 
