@@ -1,5 +1,9 @@
 /** Who writes each table, and who moves each stream's offset. */
+import { parsedOrNull } from "../sql/cursor";
 import { idOf, plainIdentifier, type Name } from "../sql/names";
+import { parseQuery } from "../sql/parse";
+import type { Query } from "../sql/tree";
+import { tablesRead } from "../sql/walk";
 import { append, ensure, once } from "../util/collections";
 import type { OpenWrite, TableEffects } from "./bodies/effects";
 import { readsIn } from "./bodies/text-search";
@@ -127,9 +131,10 @@ export class Accesses {
     if (isUnattended(access)) for (const open of effects.open ?? []) this.doubt(access, open);
   }
 
-  /** Whatever the text names in a FROM. */
+  /** Whatever the text names in a FROM. Only a tree shows the `b` of `FROM (SELECT …) a, b`. */
   recordQueries(access: Access, text: string, scope: Scope): void {
-    this.reads.push({ access, uses: () => readsIn(text, scope) });
+    const inTree = (tree: Query | null): Use[] => (tree ? tablesRead(tree).map(({ name }) => ({ name, scope })) : []);
+    this.reads.push({ access, uses: () => [...readsIn(text, scope), ...inTree(parsedOrNull(parseQuery, text))] });
   }
 
   /** A full name is one object in the account, however many folders define it. */

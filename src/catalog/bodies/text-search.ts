@@ -6,7 +6,7 @@ import { noContext } from "../names/scopes";
 import type { Scope, WriteVerb } from "../types";
 import { computedNames, HOLED_NAME, literalsIn, useOf, type SurroundingCode } from "./computed-names";
 import { ANY_CHANGE, together, type TableEffects } from "./effects";
-import { matchesOf, pattern } from "./name-patterns";
+import { matchesOf, PART, pattern } from "./name-patterns";
 import { snowparkWrites } from "./snowpark";
 
 /** Finds the name after some words, as it is written or as it is computed. */
@@ -39,10 +39,10 @@ const WRITES: readonly (readonly [Place, readonly WriteVerb[] | "merge"])[] = [
 const ALONE = place("^@");
 const FURTHER_INTO = place("into @");
 /** The tables that stand before another in a FROM list, with their aliases. */
-const LISTED = String.raw`[\w."$]+(?: \w+){0,2}\s*,\s*`;
+const LISTED = String.raw`${PART}(?:\.{1,2}${PART}){0,2}(?: ${PART}){0,2}\s*,\s*`;
 const read = (inList: string): Place =>
   place(String.raw`(?:(?:from|join|using|replace stream|table \S+ clone) ${inList}|table\(\s*f?['"])@`);
-const [READ, READ_IN_LIST] = [read(""), read(String.raw`|\b(?<=\bfrom (?:${LISTED}){1,8})`)];
+const [READ, READ_IN_LIST] = [read(""), read(String.raw`|(?=\S)(?<=\bfrom (?:${LISTED}){1,8})`)];
 const FROM_LIST = pattern(`from ${LISTED}`);
 /** Looking back from every comma is slow, and few texts list their tables so. */
 const readPlaceIn = (text: string): Place => (text.search(FROM_LIST) < 0 ? READ : READ_IN_LIST);
