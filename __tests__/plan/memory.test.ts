@@ -50,13 +50,15 @@ CREATE TABLE a${number} (${columns.map((name) => `${name} INT`)});
 CREATE TABLE b${number} LIKE a${number};
 CREATE STREAM s${number} ON TABLE a${number} APPEND_ONLY = TRUE;
 CREATE TASK t${number} WAREHOUSE = w SCHEDULE = '5 MINUTE' AS INSERT INTO b${number} SELECT ${columns.join(", ")} FROM s${number};`;
-  const text = Array.from({ length: 10 }, (_, number) => pipeline(number)).join("");
+  // The trees of the first four million characters stay.
+  const filler = `CREATE TASK filler AS INSERT INTO other SELECT '${"x".repeat(900_000)}';`.repeat(5);
+  const text = filler + Array.from({ length: 10 }, (_, number) => pipeline(number)).join("");
   const read = readEstate([{ path: "a.sql", text }], {});
-  const [first, ...later] = read.catalog.tasks.map(({ steps }) => steps[0].statement);
+  const [first, ...later] = read.catalog.tasks.slice(5).map(({ steps }) => steps[0].statement);
   const { query } = first;
   expect(later.map((statement) => statement.query.body.items.length)).toEqual(Array(9).fill(400));
   expect(first.query === query).toBe(false);
-  expect(planOf(read).tasks[0].tables[0].definition.query).toMatch(/c399\s+FROM a0/);
+  expect(planOf(read).tasks.flatMap(({ tables }) => tables)[0].definition.query).toMatch(/c399\s+FROM a0/);
 });
 
 test("only the latest results stay", () => {

@@ -97,7 +97,7 @@ function recordRoutines(context: BodyContext, accesses: Accesses, followed: Read
 
 function linkOnce(estate: EstateDraft, refused: ReadonlySet<Relation>, onTask: (index: number) => void): Linked {
   const resolver = new Resolver(estate, refused);
-  const context: BodyContext = { estate, resolver, called: new Set(), blocks: new Map(), readings: new Map() };
+  const context: BodyContext = { estate, resolver, called: new Set(), longText: 0 };
   for (const [stream, source] of estate.streamSources) {
     if (estate.relations.fileOf(stream) !== undefined) linkStream(resolver, stream, source);
   }

@@ -53,7 +53,7 @@ function withoutDual({ context }: Run, sql: Snippet, scope: Scope): Snippet {
 function addDml(run: Run, frame: Frame, written: Snippet): void {
   const { scope } = frame.session;
   const sql = withoutDual(run, withDeltaInlined(withModelsInlined(written)), scope);
-  const { value: statement, problem } = attempt(sql, () => storedStatement(sql.text));
+  const { value: statement, problem } = attempt(sql, () => storedStatement(run.context, sql.text));
   if (problem) {
     const isDynamic = COMPUTED_NAME.test(sql.text);
     run.addOpaque(frame, isDynamic ? { kind: "procedural" } : { kind: "unreadable", problem }, sql);

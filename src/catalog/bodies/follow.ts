@@ -4,7 +4,7 @@ import type { Snippet } from "../../sql/location";
 import { idOf, type Name } from "../../sql/names";
 import { sliceOf, unquote } from "../../sql/source-map";
 import { nextToken } from "../../sql/tokens";
-import { ensure } from "../../util/collections";
+import { ensure, memoized } from "../../util/collections";
 import { attempt } from "../attempt";
 import { startsBlock } from "../block-end";
 import { readAnonymousProcedure } from "../ddl/routines";
@@ -27,6 +27,11 @@ import { selectedName, withTaskName } from "./task-name";
 const MAX_DEPTH = 30;
 const MAX_STATEMENTS = 20_000;
 
+/** Each procedure's block is parsed once, however often it is called. */
+const blockOf = memoized(({ text }: Snippet) => parseBlock(new Cursor(text)));
+/** What a JavaScript procedure does, by its arguments. Every task may call one that logs, and in the same way. */
+const readingsOf = memoized<Snippet, Map<string, readonly JsAction[]>>(() => new Map());
+
 function pastLimit(run: Run, frame: Frame, sql: Snippet, message: string, location = sql.locate(0)): void {
   run.addOpaque(frame, { kind: "unreadable", problem: { message, location, cause: "limit" } }, sql);
 }
@@ -40,11 +45,8 @@ function followUnit(run: Run, outer: Frame, written: Snippet): void {
   if (run.visited > MAX_STATEMENTS) return pastLimit(run, frame, sql, "The task runs more than 20,000 statements");
   if (!startsBlock(sql.text, nextToken(sql.text, 0))) return followStatement(run, frame, sql);
 
-  const { returns, context } = run;
-  const { problem } = attempt(sql, () => {
-    const block = ensure(context.blocks, sql, () => parseBlock(new Cursor(sql.text)));
-    followBlock(run, frame, sql, block, followStatement);
-  });
+  const { returns } = run;
+  const { problem } = attempt(sql, () => followBlock(run, frame, sql, blockOf(sql), followStatement));
   if (problem) run.addOpaque(frame, { kind: "unreadable", problem }, sql);
   for (const check of frame.atEnd) check();
   run.returns = returns;
@@ -68,7 +70,7 @@ function actionsOf(run: Run, frame: Frame, body: Snippet): readonly JsAction[] {
     ([name, { constant }]) =>
       [name, constant?.text?.text ?? /^\d+(\.\d+)?(?=$|::FLOAT$)/i.exec(constant?.sql ?? "")?.[0] ?? null] as const,
   );
-  const readings = ensure(run.context.readings, body, () => new Map<string, readonly JsAction[]>());
+  const readings = readingsOf(body);
   const key = JSON.stringify(values);
   let mayDependOnTask = false;
   const answer = (text: string) => ((mayDependOnTask = true), selectedName({ ...body, text }, run.task));
