@@ -5,6 +5,7 @@ import { childOf, childrenOf, type Node, type Texts } from "./hcl";
 import { stringValue } from "./strings";
 import {
   constant,
+  entryOf,
   isCollection,
   isKnown,
   listOf,
@@ -60,7 +61,7 @@ export class HclScope {
 
   /** `bindings` are `each`, `count`, and the variables of a loop or a template file. `instance` tells them from other such. */
   constructor(
-    private readonly names: HclNames,
+    readonly names: HclNames,
     private readonly bindings: ReadonlyMap<string, HclValue> = new Map(),
     private readonly instance = "",
   ) {
@@ -69,10 +70,6 @@ export class HclScope {
 
   with(bindings: Iterable<readonly [string, HclValue]>, instance: string): HclScope {
     return new HclScope(this.names, new Map([...this.bindings, ...bindings]), `${this.instance}${instance}.`);
-  }
-
-  report(message: string, at: number): void {
-    this.names.report(message, at);
   }
 
   /** Null if the expression would mean something else, or nothing, at the top of the root module. */
@@ -92,12 +89,8 @@ export class HclScope {
     if (!isCollection(subject)) return undefined;
     const [value = "", key = ""] = variables.map((node) => this.texts.of(node)).reverse();
     return subject.keys.map((name) => {
-      const label = constant(name, variables[0]?.start ?? 0);
-      const bindings: [string, HclValue][] = [
-        [key, subject.varies ? varying(label, null) : label],
-        [value, memberOf(subject, name) ?? null],
-      ];
-      return this.with(bindings, name);
+      const entry = entryOf(subject, name, variables[0]?.start ?? 0);
+      return this.with(Object.entries({ [key]: entry.key, [value]: entry.value }), name);
     });
   }
 
@@ -199,13 +192,9 @@ export class HclScope {
     if (!all || !tests?.every(isKnown) || childOf(node, "ellipsis")) return undefined;
     const scopes = all.filter((_, index) => stringOf(tests[index]) === "true");
     const results = childrenOf(node, "expression");
-    const value =
-      node.type === "for_tuple_expr"
-        ? listOf(scopes.map((scope) => scope.value(results[0] as Node)))
-        : this.object(
-            scopes.map((scope) => [scope, results]),
-            true,
-          );
+    const pairs = scopes.map((scope) => [scope, results] as const);
+    const isList = node.type === "for_tuple_expr";
+    const value = isList ? listOf(scopes.map((scope) => scope.value(results[0] as Node))) : this.object(pairs, true);
     return value && (isCollection(subject) && subject.varies ? varying(value, null) : this.derived(value, node, tests));
   }
 
@@ -267,7 +256,7 @@ export class HclScope {
   private file(node: Node, [name, variables]: readonly HclValue[]): HclValue | undefined {
     const path = stringOf(name);
     if (path === undefined || (variables && !isCollection(variables))) {
-      this.report("This file was not read: its path or its variables are not known.", node.start);
+      this.names.report("This file was not read: its path or its variables are not known.", node.start);
       return undefined;
     }
     if (!variables) return this.derived(this.names.file(path, node.start), node, [name ?? null]);

@@ -2,13 +2,12 @@
 import type { HclScope } from "./expressions";
 import type { HclBody } from "./hcl";
 import {
-  constant,
+  entryOf,
   isCollection,
   mapOf,
   memberOf,
   membersOf,
   stringOf,
-  varying,
   type Collection,
   type Part,
   type HclValue,
@@ -75,10 +74,7 @@ export class Fields {
       if (!isCollection(members)) return new Fields(content, this.scope);
       const iterator = block.attributes.get("iterator");
       return members.keys.map((key) => {
-        const label = constant(key, block.start);
-        const each = mapOf(
-          Object.entries({ key: members.varies ? varying(label, null) : label, value: memberOf(members, key) ?? null }),
-        );
+        const each = mapOf(Object.entries(entryOf(members, key, block.start)));
         return new Fields(content, this.scope.with([[iterator ? this.scope.texts.of(iterator) : name, each]], key));
       });
     });

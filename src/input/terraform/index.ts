@@ -84,13 +84,8 @@ export function readTerraform(
     );
     return (statements ?? []).filter(Boolean).map((ddl) => {
       const parts = partsOf(ddl, block.start);
-      const whole = {
-        file: texts.locate(block.start).file,
-        container: "terraform",
-        text: "",
-        locate: texts.locate,
-      } as const;
-      const script: Script = assemble(whole, parts);
+      const { file } = texts.locate(block.start);
+      const script = assemble<Script>({ file, container: "terraform", text: "", locate: texts.locate }, parts);
       // What a snowflake_execute creates takes its turn with the resources of that kind.
       const kind = /^\s*create\s+(?:\w+\s+){0,3}?(database|schema|table|view|stream|task)\s/i.exec(script.text)?.[1];
       const rank = ruleOf(kind && type.endsWith("execute") ? `snowflake_${kind.toLowerCase()}` : type);

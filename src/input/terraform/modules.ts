@@ -8,9 +8,9 @@ import type { Folder, Folders } from "./folders";
 import type { HclBlock, Node, Texts } from "./hcl";
 import {
   constant,
+  entryOf,
   isCollection,
   mapOf,
-  memberOf,
   stringOf,
   textOf,
   unknown,
@@ -38,7 +38,6 @@ interface Instances {
 }
 
 const MOST_INSTANCES = 1000;
-const lazily = (get: Collection["get"]): Collection => ({ kind: "map", keys: [], get });
 
 export class Module implements HclNames {
   readonly texts: Texts;
@@ -80,14 +79,18 @@ export class Module implements HclNames {
     return template ?? undefined;
   }
 
-  /** A value that refers to itself is not known. */
-  private remembered(key: string, make: () => HclValue | undefined): HclValue | undefined {
-    if (!this.values.has(key)) this.values.set(key, undefined).set(key, make());
-    return this.values.get(key);
+  /** Each member is worked out once, when it is asked for. One that refers to itself is not known. */
+  private lazily(owner: string, make: Collection["get"]): Collection {
+    const get = (name: string) => {
+      const key = `${owner}.${name}`;
+      if (!this.values.has(key)) this.values.set(key, undefined).set(key, make(name));
+      return this.values.get(key);
+    };
+    return { kind: "map", keys: [], get };
   }
 
   named(root: string, at: number): HclValue {
-    return lazily((name) => this.remembered(`${root}.${name}`, () => this.member(root, name, at)));
+    return this.lazily(root, (name) => this.member(root, name, at));
   }
 
   private member(root: string, name: string, at: number): HclValue | undefined {
@@ -142,29 +145,25 @@ export class Module implements HclNames {
   }
 
   private outputs(): HclValue {
-    return lazily((name) =>
-      this.remembered(`output.${name}`, () => {
-        const node = this.folder.declared.get(`output.${name}`)?.attributes.get("value");
-        return node && this.scope.value(node);
-      }),
-    );
+    return this.lazily("output", (name) => {
+      const node = this.folder.declared.get(`output.${name}`)?.attributes.get("value");
+      return node && this.scope.value(node);
+    });
   }
 
   private attributes(block: HclBlock, key: string, scope: HclScope): HclValue {
     const fields = new Fields(block, scope);
-    return lazily((name) =>
-      this.remembered(`${block.labels.join(".")}[${key}].${name}`, () => {
-        if (fields.has(name)) return fields.value(name);
-        const isQuoted = name === "fully_qualified_name" || name === "qualified_name";
-        if (!block.labels[0]?.startsWith("snowflake_") || (!isQuoted && name !== "id")) return undefined;
-        const mark = (text: string) => constant(text, block.start).parts;
-        const parts = ["database", "schema", "name"].map((part) => fields.text(part)).filter((part) => !!part);
-        // The ids of the newer resources are quoted names, but for that of a database or a warehouse.
-        if (!isQuoted && (parts.length === 1 || OLD_ID.test(block.labels[0])))
-          return textOf(parts.flatMap((part, index) => [...(index ? mark("|") : []), ...part]));
-        return textOf(parts.flatMap((part, index) => [...mark(index ? '."' : '"'), ...part, ...mark('"')]));
-      }),
-    );
+    return this.lazily(`${block.labels.join(".")}[${key}]`, (name) => {
+      if (fields.has(name)) return fields.value(name);
+      const isQuoted = name === "fully_qualified_name" || name === "qualified_name";
+      if (!block.labels[0]?.startsWith("snowflake_") || (!isQuoted && name !== "id")) return undefined;
+      const mark = (text: string) => constant(text, block.start).parts;
+      const parts = ["database", "schema", "name"].map((part) => fields.text(part)).filter((part) => !!part);
+      // The ids of the newer resources are quoted names, but for that of a database or a warehouse.
+      if (!isQuoted && (parts.length === 1 || OLD_ID.test(block.labels[0])))
+        return textOf(parts.flatMap((part, index) => [...(index ? mark("|") : []), ...part]));
+      return textOf(parts.flatMap((part, index) => [...mark(index ? '."' : '"'), ...part, ...mark('"')]));
+    });
   }
 
   /** A block whose number of instances is not known is read once, so that what it writes still counts. */
@@ -175,16 +174,11 @@ export class Module implements HclNames {
       if (!argument) return { scopes: new Map([["", this.scope]]) };
       const value = fields.value(argument);
       const count = Number(stringOf(value));
+      const variable = argument === "count" ? "count" : "each";
       const bind = (members: Record<string, HclValue>, key: string) =>
-        [
-          key,
-          this.scope.with([[argument === "count" ? "count" : "each", mapOf(Object.entries(members))]], key),
-        ] as const;
+        [key, this.scope.with([[variable, mapOf(Object.entries(members))]], key)] as const;
       const scopes = isCollection(value)
-        ? value.keys.map((key) => {
-            const name = constant(key, block.start);
-            return bind({ key: value.varies ? varying(name, null) : name, value: memberOf(value, key) ?? null }, key);
-          })
+        ? value.keys.map((key) => bind(entryOf(value, key, block.start), key))
         : Number.isInteger(count) && count <= MOST_INSTANCES
           ? Array.from({ length: count }, (_, index) => bind({ index: constant(`${index}`, block.start) }, `${index}`))
           : undefined;

@@ -7,6 +7,11 @@ import { isKnown, sliceParts, stringOf } from "./values";
 
 /** `written` names the arguments that the block sets. */
 type Statements = (fields: Fields, type: string, written: readonly string[]) => Ddl[];
+type Statement = (fields: Fields, type: string) => Ddl;
+
+function one(statement: Statement): Statements {
+  return (fields, type) => [statement(fields, type)];
+}
 
 /** Every other argument of a task is an option or a session parameter of the same name. */
 const TASK_CLAUSES = words(`database schema name warehouse schedule after when finalize sql_statement started enabled
@@ -25,6 +30,8 @@ function interval(fields: Fields, name: string): Ddl {
 const task: Statements = (fields, _, written) => {
   const after = fields.list("after");
   const parameters = fields.value("session_parameters");
+  const settings = parameters?.kind === "map" ? parameters.keys : [];
+  const others = written.filter((name) => !TASK_CLAUSES.has(name));
   const isOff = ["started", "enabled"].every((name) => !fields.text(name) || stringOf(fields.value(name)) === "false");
   return [
     [
@@ -34,13 +41,8 @@ const task: Statements = (fields, _, written) => {
       clause(" TARGET_COMPLETION_INTERVAL = ", interval(fields, "target_completion_interval")),
       clause(" ERROR_INTEGRATION = ", identifier(fields.text("error_integration"))),
       clause(" FINALIZE = ", reference(fields.text("finalize"))),
-      options(
-        fields,
-        written.filter((name) => !TASK_CLAUSES.has(name)),
-      ),
-      fields
-        .blocks("session_parameters")
-        .map((block) => options(block, parameters?.kind === "map" ? parameters.keys : [])),
+      options(fields, others),
+      fields.blocks("session_parameters").map((block) => options(block, settings)),
       after.length > 0 && [" AFTER ", joined(after.map(reference))],
       clause(" EXECUTE AS USER ", identifier(fields.text("execute_as_user"))),
       clause("\nWHEN ", fields.text("when")),
@@ -50,39 +52,26 @@ const task: Statements = (fields, _, written) => {
   ];
 };
 
-const STREAM_SOURCES = { TABLE: "table", VIEW: "view", "EXTERNAL TABLE": "external_table", STAGE: "stage" };
-
-const stream: Statements = (fields) => {
+const stream: Statement = (fields) => {
   if (!isKnown(fields.value("append_only"))) throw new Unreadable("its append_only is not known. Set it with --var");
-  const [kind, argument] = Object.entries(STREAM_SOURCES).find(([, name]) => fields.text(name, `on_${name}`)) ?? [
-    "TABLE",
-    "table",
-  ];
-  const points = ["at", "before"].flatMap((word) =>
-    fields
-      .blocks(word)
-      .flatMap((point) =>
-        ["timestamp", "offset", "statement", "stream"].map((key) =>
-          clause(` ${word.toUpperCase()} (${key.toUpperCase()} => `, string(point.text(key)), ")"),
-        ),
-      ),
-  );
+  const sources = ["table", "view", "external_table", "stage"];
+  const source = sources.find((name) => fields.text(name, `on_${name}`)) ?? "table";
+  const point = (word: string, block: Fields): Ddl =>
+    ["timestamp", "offset", "statement", "stream"].map((key) =>
+      clause(` ${word.toUpperCase()} (${key.toUpperCase()} => `, string(block.text(key)), ")"),
+    );
   return [
-    [
-      [
-        "CREATE STREAM ",
-        nameOf(fields),
-        ` ON ${kind} `,
-        reference(fields.required(argument, `on_${argument}`)),
-        points,
-      ],
-      options(fields, ["append_only", "insert_only", "show_initial_rows", "comment"]),
-    ],
+    ["CREATE STREAM ", nameOf(fields)],
+    [` ON ${source.toUpperCase().replace("_", " ")} `, reference(fields.required(source, `on_${source}`))],
+    ["at", "before"].map((word) => fields.blocks(word).map((block) => point(word, block))),
+    options(fields, ["append_only", "insert_only", "show_initial_rows", "comment"]),
   ];
 };
 
 const tagsOf = (fields: Fields): Ddl =>
   fields.blocks("tag").map((tag) => [" WITH TAG (", nameOf(tag), " = ", string(tag.required("value")), ")"]);
+
+const counting = (identity: Fields): Ddl => joined(["start_num", "step_num"].map((key) => identity.text(key) ?? "1"));
 
 function column(fields: Fields): Ddl {
   const type = fields.required("type");
@@ -98,15 +87,7 @@ function column(fields: Fields): Ddl {
         clause(" DEFAULT ", value.text("expression")),
         clause(" DEFAULT ", value.text("sequence"), ".NEXTVAL"),
       ]),
-    fields
-      .blocks("identity")
-      .map((identity) => [
-        " IDENTITY (",
-        identity.text("start_num") ?? "1",
-        ", ",
-        identity.text("step_num") ?? "1",
-        ")",
-      ]),
+    fields.blocks("identity").map((block) => [" IDENTITY (", counting(block), ")"]),
     clause(" WITH MASKING POLICY ", reference(fields.text("masking_policy"))),
     clause(" COMMENT ", string(fields.text("comment"))),
   ];
@@ -117,30 +98,23 @@ const TABLE_KINDS: Readonly<Record<string, string>> = {
   snowflake_iceberg_table: "ICEBERG ",
 };
 
-const table: Statements = (fields, type) => {
+const table: Statement = (fields, type) => {
   const keys = [...fields.blocks("primary_key"), ...fields.blocks("primary_key_constraint")].map((key) =>
     clause("PRIMARY KEY ", columnList(key, "keys") || columnList(key, "columns")),
   );
   const clustering = fields.list("cluster_by");
   return [
-    [
-      [
-        `CREATE ${TABLE_KINDS[type] ?? ""}TABLE `,
-        nameOf(fields),
-        " (",
-        joined([...fields.blocks("column").map(column), ...keys]),
-        ")",
-      ],
-      clustering.length > 0 && [" CLUSTER BY (", joined(clustering), ")"],
-      options(fields, ["data_retention_time_in_days", "change_tracking", "comment"]),
-      tagsOf(fields),
-    ],
+    [`CREATE ${TABLE_KINDS[type] ?? ""}TABLE `, nameOf(fields)],
+    [" (", joined([...fields.blocks("column").map(column), ...keys]), ")"],
+    clustering.length > 0 && [" CLUSTER BY (", joined(clustering), ")"],
+    options(fields, ["data_retention_time_in_days", "change_tracking", "comment"]),
+    tagsOf(fields),
   ];
 };
 
-const externalTable: Statements = (fields) => {
+const externalTable: Statement = (fields) => {
   const columns = fields.blocks("column").map((each) => [column(each), clause(" AS (", each.text("as"), ")")]);
-  return [["CREATE EXTERNAL TABLE ", nameOf(fields), " (", joined(columns), ")"]];
+  return ["CREATE EXTERNAL TABLE ", nameOf(fields), " (", joined(columns), ")"];
 };
 
 const policy = (fields: Fields, kind: string): Ddl =>
@@ -151,36 +125,32 @@ const policy = (fields: Fields, kind: string): Ddl =>
       clause(" ON ", columnList(block, "on")),
     ]);
 
-const view: Statements = (fields, type) => {
+const view: Statement = (fields, type) => {
   const columns = fields
     .blocks("column")
     .map((each) => [identifier(each.required("column_name")), policy(each, "MASKING"), policy(each, "PROJECTION")]);
   return [
-    [
-      ["CREATE ", fields.isTrue("is_secure") && "SECURE ", fields.isTrue("is_recursive") && "RECURSIVE "],
-      [type === "snowflake_materialized_view" && "MATERIALIZED ", "VIEW ", nameOf(fields)],
-      columns.length > 0 && [" (", joined(columns), ")"],
-      [policy(fields, "ROW ACCESS"), policy(fields, "AGGREGATION"), options(fields, ["change_tracking", "comment"])],
-      [" AS\n", fields.required("statement")],
-    ],
+    ["CREATE ", fields.isTrue("is_secure") && "SECURE ", fields.isTrue("is_recursive") && "RECURSIVE "],
+    [type === "snowflake_materialized_view" && "MATERIALIZED ", "VIEW ", nameOf(fields)],
+    columns.length > 0 && [" (", joined(columns), ")"],
+    [policy(fields, "ROW ACCESS"), policy(fields, "AGGREGATION"), options(fields, ["change_tracking", "comment"])],
+    [" AS\n", fields.required("statement")],
   ];
 };
 
-const dynamicTable: Statements = (fields) => {
+const dynamicTable: Statement = (fields) => {
   const [lag] = fields.blocks("target_lag");
   return [
-    [
-      ["CREATE DYNAMIC TABLE ", nameOf(fields)],
-      clause(" TARGET_LAG = ", lag?.isTrue("downstream") ? "DOWNSTREAM" : string(lag?.text("maximum_duration"))),
-      clause(" WAREHOUSE = ", identifier(fields.text("warehouse"))),
-      clause(" REFRESH_MODE = ", fields.text("refresh_mode")),
-      clause(" INITIALIZE = ", fields.text("initialize")),
-      [options(fields, ["comment"]), " AS\n", fields.required("query")],
-    ],
+    ["CREATE DYNAMIC TABLE ", nameOf(fields)],
+    clause(" TARGET_LAG = ", lag?.isTrue("downstream") ? "DOWNSTREAM" : string(lag?.text("maximum_duration"))),
+    clause(" WAREHOUSE = ", identifier(fields.text("warehouse"))),
+    clause(" REFRESH_MODE = ", fields.text("refresh_mode")),
+    clause(" INITIALIZE = ", fields.text("initialize")),
+    [options(fields, ["comment"]), " AS\n", fields.required("query")],
   ];
 };
 
-const routine: Statements = (fields, type) => {
+const routine: Statement = (fields, type) => {
   const [, kind = "", language] = type.split("_");
   const parameters = fields.blocks("arguments").map((each) => [
     // The resources without a language in their type leave the names unquoted.
@@ -189,30 +159,20 @@ const routine: Statements = (fields, type) => {
   ]);
   const body = fields.text(`${kind}_definition`, "statement");
   return [
-    [
-      [
-        `CREATE ${kind.toUpperCase()} `,
-        nameOf(fields),
-        "(",
-        joined(parameters),
-        ") RETURNS ",
-        fields.required("return_type"),
-      ],
-      [" LANGUAGE ", language?.toUpperCase() ?? fields.text("language") ?? "SQL"],
-      clause(" ", fields.text("return_results_behavior", "return_behavior")),
-      options(fields, ["handler"]),
-      clause(" EXECUTE AS ", fields.text("execute_as")),
-      clause(" AS ", body && joinedText(body).includes("$$") ? string(body) : clause("$$", body, "\n$$")),
-    ],
+    [`CREATE ${kind.toUpperCase()} `, nameOf(fields), "(", joined(parameters), ")"],
+    [" RETURNS ", fields.required("return_type")],
+    [" LANGUAGE ", language?.toUpperCase() ?? fields.text("language") ?? "SQL"],
+    clause(" ", fields.text("return_results_behavior", "return_behavior")),
+    options(fields, ["handler"]),
+    clause(" EXECUTE AS ", fields.text("execute_as")),
+    clause(" AS ", body && joinedText(body).includes("$$") ? string(body) : clause("$$", body, "\n$$")),
   ];
 };
 
-const container: Statements = (fields, type) => [
-  [
-    ["CREATE ", fields.isTrue("is_transient") && "TRANSIENT ", type === "snowflake_schema" ? "SCHEMA" : "DATABASE"],
-    [" IF NOT EXISTS ", nameOf(fields)],
-    options(fields, ["data_retention_time_in_days", "max_data_extension_time_in_days", "default_ddl_collation"]),
-  ],
+const container: Statement = (fields, type) => [
+  ["CREATE ", fields.isTrue("is_transient") && "TRANSIENT ", type === "snowflake_schema" ? "SCHEMA" : "DATABASE"],
+  [" IF NOT EXISTS ", nameOf(fields)],
+  options(fields, ["data_retention_time_in_days", "max_data_extension_time_in_days", "default_ddl_collation"]),
 ];
 
 /** The objects of a grant: one by its name, or all or future ones in a schema or database. */
@@ -220,25 +180,18 @@ function grantedOn(on: Fields): Ddl {
   const [bulk] = ["all", "future"].flatMap((word) => on.blocks(word).map((block) => ({ word, block })));
   if (!bulk) return on.text("object_name") && [on.required("object_type"), " ", reference(on.text("object_name"))];
   const { word, block } = bulk;
-  const place = clause("SCHEMA ", reference(block.text("in_schema"))) ?? [
-    "DATABASE ",
-    reference(block.required("in_database")),
-  ];
+  const schema = reference(block.text("in_schema"));
+  const place = schema ? ["SCHEMA ", schema] : ["DATABASE ", reference(block.required("in_database"))];
   return [`${word.toUpperCase()} `, block.required("object_type_plural"), " IN ", place];
 }
 
 const grant: Statements = (fields, type) => {
   const isOwnership = type === "snowflake_grant_ownership";
   return fields.blocks(isOwnership ? "on" : "on_schema_object").map((on) => {
-    const privileges = isOwnership
-      ? "OWNERSHIP"
-      : fields.isTrue("all_privileges")
-        ? "ALL"
-        : joined(fields.list("privileges"));
-    const grantee = clause("DATABASE ROLE ", reference(fields.text("database_role_name"))) ?? [
-      "ROLE ",
-      identifier(fields.required("account_role_name", "role_name")),
-    ];
+    const granted = isOwnership ? "OWNERSHIP" : fields.isTrue("all_privileges") && "ALL";
+    const privileges = granted || joined(fields.list("privileges"));
+    const role = clause("DATABASE ROLE ", reference(fields.text("database_role_name")));
+    const grantee = role ?? ["ROLE ", identifier(fields.required("account_role_name", "role_name"))];
     const objects = grantedOn(on);
     return objects && ["GRANT ", privileges, " ON ", objects, " TO ", grantee];
   });
@@ -263,37 +216,32 @@ const tagging: Statements = (fields) => {
   });
 };
 
+const constraint: Statement = (fields) =>
+  /^(?:PRIMARY KEY|UNIQUE)$/i.test(stringOf(fields.value("type")) ?? "") && [
+    [altering(fields, "table_id"), " ADD ", fields.text("type"), " ", columnList(fields, "columns")],
+    fields.isTrue("rely") && " RELY",
+  ];
+
+const masking: Statement = (fields) => [
+  [altering(fields, "table"), " MODIFY COLUMN ", identifier(fields.required("column"))],
+  [" SET MASKING POLICY ", reference(fields.required("masking_policy"))],
+];
+
 /** In the order in which they are replayed: Terraform's files have none. */
 export const RESOURCES: readonly (readonly [RegExp, Statements])[] = [
-  [/^snowflake_database$/, container],
-  [/^snowflake_schema$/, container],
-  [/^snowflake_(?:hybrid_|iceberg_)?table$/, table],
-  [/^snowflake_external_table$/, externalTable],
-  [/^snowflake_(?:materialized_)?view$/, view],
-  [/^snowflake_dynamic_table$/, dynamicTable],
-  [/^snowflake_(?:procedure|function)(?:_(?:sql|javascript|python|java|scala))?$/, routine],
-  [/^snowflake_stream(?:_on_\w+)?$/, stream],
+  [/^snowflake_database$/, one(container)],
+  [/^snowflake_schema$/, one(container)],
+  [/^snowflake_(?:hybrid_|iceberg_)?table$/, one(table)],
+  [/^snowflake_external_table$/, one(externalTable)],
+  [/^snowflake_(?:materialized_)?view$/, one(view)],
+  [/^snowflake_dynamic_table$/, one(dynamicTable)],
+  [/^snowflake_(?:procedure|function)(?:_(?:sql|javascript|python|java|scala))?$/, one(routine)],
+  [/^snowflake_stream(?:_on_\w+)?$/, one(stream)],
   [/^snowflake_pipe$/, (fields) => [["CREATE PIPE ", nameOf(fields), " AS\n", fields.required("copy_statement")]]],
   [/^snowflake_task$/, task],
   [/^snowflake_(?:unsafe_)?execute$/, execute],
-  [
-    /^snowflake_table_constraint$/,
-    (fields) => [
-      /^(?:PRIMARY KEY|UNIQUE)$/i.test(stringOf(fields.value("type")) ?? "") && [
-        [altering(fields, "table_id"), " ADD ", fields.text("type"), " ", columnList(fields, "columns")],
-        fields.isTrue("rely") && " RELY",
-      ],
-    ],
-  ],
-  [
-    /^snowflake_table_column_masking_policy_application$/,
-    (fields) => [
-      [
-        [altering(fields, "table"), " MODIFY COLUMN ", identifier(fields.required("column"))],
-        [" SET MASKING POLICY ", reference(fields.required("masking_policy"))],
-      ],
-    ],
-  ],
+  [/^snowflake_table_constraint$/, one(constraint)],
+  [/^snowflake_table_column_masking_policy_application$/, one(masking)],
   [/^snowflake_tag_association$/, tagging],
   [/^snowflake_grant_(?:ownership|privileges_to_(?:account_|database_)?role)$/, grant],
 ];

@@ -15,9 +15,12 @@ function unescape([match, short, long, other]: RegExpExecArray): string {
   return other ? (CONTROL[other] ?? other) : match.slice(1);
 }
 
+/** An empty part, which tells that the text around it depends on a variable. */
+const markAt = (at: number): Part => ({ text: "", at, verbatim: false, code: null });
+
 class Template {
   private readonly escapes: RegExp;
-  private readonly range: Range;
+  readonly range: Range;
   /** How much `<<-` takes from the start of each line. */
   private readonly indent: number = 0;
 
@@ -36,10 +39,6 @@ class Template {
     const lines = this.gaps(node, this.range, scope).map(({ text: gap }) => gap);
     const indents = `\n${lines.join("x")}`.match(/(?<=\n)[ \t]*(?=\S)/g) ?? [];
     this.indent = indents.reduce((least, { length }) => Math.min(least, length), indents[0]?.length ?? 0);
-  }
-
-  render(scope: HclScope): Part[] {
-    return this.parts(this.node, this.range, scope);
   }
 
   /** The literal text before each interpolation or directive, and after the last. The grammar's own literals omit spaces. */
@@ -73,7 +72,7 @@ class Template {
     });
   }
 
-  private parts(parent: Node, range: Range, scope: HclScope): Part[] {
+  parts(parent: Node, range: Range, scope: HclScope): Part[] {
     const parts = this.gaps(parent, range, scope).flatMap(({ text, start, next }) => {
       const literal = this.literal(text, start, scope);
       if (!next) return literal;
@@ -97,22 +96,16 @@ class Template {
       node.type === "template_for"
         ? scope.iterations(childrenOf(opening, "identifier"), subject)?.flatMap(first)
         : { true: first, false: second }[stringOf(subject) as "true" | "false"]?.();
-    if (chosen)
-      return varies(subject) ? [...chosen, { text: "", at: node.start, verbatim: false, code: null }] : chosen;
-    scope.report("This directive depends on a value that is not known, so it stays in the SQL.", node.start);
+    if (chosen) return varies(subject) ? [...chosen, markAt(node.start)] : chosen;
+    scope.names.report("This directive depends on a value that is not known, so it stays in the SQL.", node.start);
     // No SQL parses with these marks in it, and the writes of both branches can still be found.
-    const mark = ({ start }: Node, word: string) => ({
-      text: `%{ ${word} }`,
-      at: start,
-      verbatim: false,
-      code: null,
-      unknown: true,
-    });
+    const mark = ({ start }: Node, word: string): Part => ({ ...markAt(start), text: `%{ ${word} }`, unknown: true });
     return [mark(opening, "begin"), ...first(), ...second(), mark(closing, "end")];
   }
 }
 
 export function stringValue(node: Node, scope: HclScope): HclValue {
-  const parts = new Template(node, scope).render(scope);
+  const template = new Template(node, scope);
+  const parts = template.parts(node, template.range, scope);
   return parts.length ? textOf(parts) : constant("", node.start);
 }

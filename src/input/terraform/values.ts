@@ -72,6 +72,12 @@ export function memberOf(collection: Collection, key: string): HclValue | undefi
 export const membersOf = (collection: Collection): HclValue[] =>
   collection.keys.map((key) => memberOf(collection, key) ?? null);
 
+/** The key and the value that a loop sees for one member. */
+export function entryOf(collection: Collection, name: string, at: number): Record<"key" | "value", HclValue> {
+  const key = constant(name, at);
+  return { key: collection.varies ? varying(key, null) : key, value: memberOf(collection, name) ?? null };
+}
+
 /** A template for a value that is not known. One that SQL's tokenizer could not take whole gets a stand-in name. */
 export function unknown(label: string, at: number, code: string | null): Text {
   const name = /^[\w.-]{1,200}$/.test(label)
