@@ -28,9 +28,9 @@ export interface Sources {
   /** What a .gitignore or the manifest of `migrate` kept out. */
   readonly ignored: string[];
   /** The paths of the files in which no SQL is read, and some may stand. */
-  readonly others: readonly string[];
+  readonly others: string[];
   /** Those that were named, as reports show them, with a slash at the end. */
-  readonly folders: readonly string[];
+  readonly folders: string[];
 }
 
 const shown = (path: string): string => (path === "-" ? "<stdin>" : normalize(path).replaceAll(sep, "/"));
@@ -52,65 +52,6 @@ export function describeProblem({ message, location }: Problem): string {
   return `${exactPlaceOf(location)}: ${message}`;
 }
 
-class Reader implements Sources {
-  readonly files: SourceFile[] = [];
-  readonly problems: Problem[] = [];
-  readonly ignored: string[] = [];
-  readonly others: string[] = [];
-  readonly folders: string[] = [];
-  private readonly seen = new Set<string>();
-
-  constructor(
-    private readonly generated: boolean,
-    private readonly exclusions: Exclusions,
-  ) {}
-
-  named(path: string): void {
-    const stats = path === "-" ? null : statSync(path);
-    if (stats?.isDirectory()) return this.folder(path);
-    if (stats && this.exclusions.covers(path)) return;
-    const real = stats?.isFile() ? realpathSync(path) : null;
-    if (this.seen.has(real ?? path)) return;
-    this.seen.add(real ?? path);
-    const file = readText(path);
-    if ("message" in file) throw new UsageError(describeProblem(file));
-    this.files.push({ ...file, real, named: true });
-    if (real && !["sql", "export", "program"].includes(formatByName(path) ?? "")) this.others.push(path);
-  }
-
-  private folder(root: string): void {
-    this.folders.push(shown(`${root}/`));
-    for (const entry of walk(root, this.generated)) {
-      if (this.exclusions.covers(entry.path, root)) continue;
-      if (entry.kind === "ignored") this.ignored.push(shown(entry.path));
-      else if (entry.kind === "unreadable") this.unreadable(entry.path, entry.reason);
-      else if (!this.seen.has(entry.real)) {
-        try {
-          this.found(entry.path, entry.real);
-        } catch (error) {
-          this.unreadable(entry.path, systemReason(error));
-        }
-      }
-    }
-  }
-
-  /** A folder holds data and programs of all kinds. Those with no sign of DDL pass without a word. */
-  private found(path: string, real: string): void {
-    const format = formatByName(path);
-    const isRead = format === "export" || format === "text" ? startsLike(format, peek(path)) : format;
-    const file = isRead ? readText(path) : null;
-    if (format !== "sql" && mayBeCode(path)) this.others.push(path);
-    if (!file || (format === "program" && !mayHoldDdl("text" in file ? file.text : peek(path)))) return;
-    this.seen.add(real);
-    if ("message" in file) this.problems.push(file);
-    else this.files.push({ path: file.path, text: file.text, encoding: file.encoding, real, named: false });
-  }
-
-  private unreadable(path: string, reason: string): void {
-    this.problems.push(problemAt(shown(path), `This could not be opened: ${reason}.`));
-  }
-}
-
 /**
  * Reads files, folders and `-` in the order given, each file once. A named path that cannot be read is a UsageError.
  * A file inside a folder is only a problem. `generated` includes what `migrate` wrote into those folders.
@@ -119,22 +60,65 @@ export function readSources(
   inputs: readonly (string | InputFile)[],
   { generated = false, exclusions = new Exclusions([]) } = {},
 ): Sources {
-  const reader = new Reader(generated, exclusions);
-  for (const input of inputs) {
-    if (typeof input !== "string") {
-      if (exclusions.covers(input.path)) continue;
-      const text = input.text.replace(/^\ufeff/, "");
-      const encoding = { name: "utf-8", bom: text !== input.text } as const;
-      reader.files.push({ path: input.path, text, encoding, real: null, named: true });
-      continue;
-    }
-    try {
-      reader.named(input);
-    } catch (error) {
-      throw new UsageError(`Cannot read ${input || '""'}: ${systemReason(error)}.`);
+  const sources: Sources = { files: [], problems: [], ignored: [], others: [], folders: [] };
+  const { files, problems, ignored, others, folders } = sources;
+  const seen = new Set<string>();
+  const unreadable = (path: string, reason: string) =>
+    problems.push(problemAt(shown(path), `This could not be opened: ${reason}.`));
+
+  function readNamed(path: string): void {
+    const stats = path === "-" ? null : statSync(path);
+    if (stats?.isDirectory()) return readFolder(path);
+    if (stats && exclusions.covers(path)) return;
+    const real = stats?.isFile() ? realpathSync(path) : null;
+    if (seen.has(real ?? path)) return;
+    seen.add(real ?? path);
+    const file = readText(path);
+    if ("message" in file) throw new UsageError(describeProblem(file));
+    files.push({ ...file, real, named: true });
+    if (real && !["sql", "export", "program"].includes(formatByName(path) ?? "")) others.push(path);
+  }
+
+  function readFolder(root: string): void {
+    folders.push(shown(`${root}/`));
+    for (const entry of walk(root, generated)) {
+      if (exclusions.covers(entry.path, root)) continue;
+      try {
+        if (entry.kind === "ignored") ignored.push(shown(entry.path));
+        else if (entry.kind === "unreadable") unreadable(entry.path, entry.reason);
+        else if (!seen.has(entry.real)) readFound(entry.path, entry.real);
+      } catch (error) {
+        unreadable(entry.path, systemReason(error));
+      }
     }
   }
-  return reader;
+
+  /** A folder holds data and programs of all kinds. Those with no sign of DDL pass without a word. */
+  function readFound(path: string, real: string): void {
+    const format = formatByName(path);
+    const isRead = format === "export" || format === "text" ? startsLike(format, peek(path)) : format;
+    const file = isRead ? readText(path) : null;
+    if (format !== "sql" && mayBeCode(path)) others.push(path);
+    if (!file || (format === "program" && !mayHoldDdl("text" in file ? file.text : peek(path)))) return;
+    seen.add(real);
+    if ("message" in file) problems.push(file);
+    else files.push({ path: file.path, text: file.text, encoding: file.encoding, real, named: false });
+  }
+
+  for (const input of inputs) {
+    if (typeof input === "string") {
+      try {
+        readNamed(input);
+      } catch (error) {
+        throw new UsageError(`Cannot read ${input || '""'}: ${systemReason(error)}.`);
+      }
+    } else if (!exclusions.covers(input.path)) {
+      const text = input.text.replace(/^\ufeff/, "");
+      const encoding = { name: "utf-8", bom: text !== input.text } as const;
+      files.push({ path: input.path, text, encoding, real: null, named: true });
+    }
+  }
+  return sources;
 }
 
 const SEARCHED_BYTES = 4 * 2 ** 20;

@@ -3,9 +3,10 @@ import { join, sep } from "node:path";
 import { formatByName, mayBeCode } from "./formats";
 import { inheritedRules, isIgnored, withRulesOf, type IgnoreRules } from "./gitignore";
 import { DBT_FOLDER, MANIFEST, readManifest } from "./manifest";
+import { isInside } from "./paths";
 import { systemReason } from "./system-errors";
 
-export type FolderEntry =
+type FolderEntry =
   /** `real` is the absolute path with links resolved. */
   | { readonly kind: "file"; readonly path: string; readonly real: string }
   | { readonly kind: "ignored"; readonly path: string }
@@ -21,8 +22,6 @@ function inOrder(entries: readonly Dirent[]): Dirent[] {
   const keyed = entries.map((entry) => ({ entry, key: keyOf(entry.name) }));
   return keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ entry }) => entry);
 }
-
-const contains = (folder: string, path: string): boolean => (path + sep).startsWith(join(folder, sep));
 
 /** The files under a folder that may hold SQL. The scripts that `migrate` wrote count only if `generated` is set. */
 export function walk(root: string, generated: boolean): FolderEntry[] {
@@ -65,7 +64,7 @@ export function walk(root: string, generated: boolean): FolderEntry[] {
     const type = isLink ? statSync(real) : entry;
     if (type.isFile()) found.push({ kind: "file", path, real });
     // A link to a folder inside the walk adds nothing, and one to a folder around it would lead out of it.
-    if (!type.isDirectory() || (isLink && (contains(top, real) || contains(real, top)))) return;
+    if (!type.isDirectory() || (isLink && (isInside(top, real) || isInside(real, top)))) return;
     visitFolder(path, real, isLink ? [] : rules);
   }
 

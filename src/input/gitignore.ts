@@ -1,6 +1,7 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
-import { dirname, join, sep } from "node:path";
+import { readFileSync, statSync } from "node:fs";
+import { join, sep } from "node:path";
 import type ignore from "ignore";
+import { foldersAround, isInside, workTreeOf } from "./paths";
 
 /** The .gitignore files that govern a folder, innermost first. Each `folder` ends in a separator. */
 export type IgnoreRules = readonly { readonly folder: string; readonly patterns: ignore.Ignore }[];
@@ -20,9 +21,8 @@ export function withRulesOf(folder: string, outer: IgnoreRules): IgnoreRules {
 /** The path is absolute, and inside the folders of all the rules. */
 export function isIgnored(rules: IgnoreRules, path: string, isFolder: boolean): boolean {
   for (const { folder, patterns } of rules) {
-    const { ignored, unignored } = patterns.test(
-      path.slice(folder.length).replaceAll(sep, "/") + (isFolder ? "/" : ""),
-    );
+    const inner = path.slice(folder.length).replaceAll(sep, "/");
+    const { ignored, unignored } = patterns.test(isFolder ? `${inner}/` : inner);
     if (ignored || unignored) return ignored;
   }
   return false;
@@ -30,11 +30,8 @@ export function isIgnored(rules: IgnoreRules, path: string, isFolder: boolean): 
 
 /** The rules from the repository's root down to the folder's parent. Naming an ignored folder overrides them. */
 export function inheritedRules(folder: string): IgnoreRules {
-  const ancestors: string[] = [];
-  for (let at = folder; !existsSync(join(at, ".git")); at = dirname(at)) {
-    if (dirname(at) === at) return [];
-    ancestors.unshift(dirname(at));
-  }
-  const rules = ancestors.reduce((outer: IgnoreRules, ancestor) => withRulesOf(ancestor, outer), []);
+  const top = workTreeOf(folder);
+  const ancestors = [...foldersAround(folder)].filter((each) => top && isInside(top, each));
+  const rules = ancestors.reduceRight((outer: IgnoreRules, ancestor) => withRulesOf(ancestor, outer), []);
   return isIgnored(rules, folder, true) ? [] : rules;
 }

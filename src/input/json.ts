@@ -1,7 +1,7 @@
 /** JSON with the place of every value, which JSON.parse does not give. */
 import { parseTree, printParseErrorCode, type Node, type ParseError } from "jsonc-parser";
 
-export type JsonResult =
+type JsonResult =
   | { readonly tree: Node; readonly fault: null }
   | { readonly tree: null; readonly fault: { readonly message: string; readonly at: number } };
 
@@ -19,14 +19,8 @@ export function parseJson(text: string, alone: boolean): JsonResult {
     // An error of no length is at the end of the text, inside a value that was cut short.
     const { error, offset = 0 } = errors.find(({ offset, length }) => offset < end || !length) ?? {};
     if (tree && !error) return { tree, fault: null };
-    return invalid(
-      error
-        ? printParseErrorCode(error)
-            .replace(/\B[A-Z]/g, " $&")
-            .toLowerCase()
-        : "it is empty",
-      offset,
-    );
+    const words = error && printParseErrorCode(error).replace(/\B[A-Z]/g, " $&");
+    return invalid(words ? words.toLowerCase() : "it is empty", offset);
   } catch (error) {
     if (error instanceof RangeError) return invalid("it nests too deeply", 0);
     throw error;

@@ -6,20 +6,6 @@ import { counted, figure } from "../util/wording";
 export const SURVEY_VERSION = 1;
 export const SURVEY_REFUSED = "This survey result was not read, and settles nothing";
 
-/** Every number is whole and the hash starts with a letter, so a spreadsheet keeps them. A cut spoils the last hash. */
-const SURVEY_COLUMNS = [
-  "task2dt_survey",
-  "subject",
-  "question",
-  "measure",
-  "status",
-  "found",
-  "asked_at",
-  "total_rows",
-  "question_hash",
-] as const;
-type SurveyColumn = (typeof SURVEY_COLUMNS)[number];
-
 const STATUSES = ["PASS", "FAIL", "UNKNOWN", "ERROR"] as const;
 
 export interface Answer {
@@ -41,8 +27,8 @@ export interface Answer {
 /** Answers by the hash of their question. */
 export type Answers = ReadonlyMap<string, Answer>;
 
-/** A row's text in a column. Null for NULL. */
-export type SurveyRow = (column: SurveyColumn) => string | null;
+/** A row's text, by the column's name in lower case. Null for NULL. */
+type SurveyRow = ReadonlyMap<string, { readonly text: string } | null>;
 
 export class SurveyError extends Error {
   constructor(
@@ -56,14 +42,15 @@ export class SurveyError extends Error {
 /** Digits may be grouped in threes, as a spreadsheet shows them. */
 const WHOLE = /^-?(?:\d+(?:\.0{1,2})?|\d{1,3}(?:[,.' \u00a0\u202f]\d{3})+)$/;
 
+/** Every number is whole and the hash starts with a letter, so a spreadsheet keeps them. A cut spoils the last hash. */
 function checked(row: SurveyRow, index: number) {
-  const text = (column: SurveyColumn, pattern = /./): string => {
-    const value = row(column)?.trim() ?? "";
+  const text = (column: string, pattern = /./): string => {
+    const value = row.get(column)?.text.trim() ?? "";
     if (pattern.test(value)) return value;
     const what = value ? `is ${JSON.stringify(value.slice(0, 40))}` : "is missing";
     throw new SurveyError(`${column.toUpperCase()} ${what} in row ${index + 1}, so it was cut short or edited`, index);
   };
-  const whole = (column: SurveyColumn): number => Number(text(column, WHOLE).replace(/\.0{1,2}$|[^\d-]/g, ""));
+  const whole = (column: string): number => Number(text(column, WHOLE).replace(/\.0{1,2}$|[^\d-]/g, ""));
   const version = whole("task2dt_survey");
   if (version !== SURVEY_VERSION)
     throw new SurveyError(`it has version ${version}, and this task2dt reads version ${SURVEY_VERSION}`, index);
@@ -73,7 +60,7 @@ function checked(row: SurveyRow, index: number) {
     question: text("question").toLowerCase(),
     measure: text("measure").toLowerCase(),
     status: text("status", new RegExp(`^(${STATUSES.join("|")})$`, "i")).toUpperCase() as Answer["status"],
-    found: row("found")?.trim() ? whole("found") : null,
+    found: row.get("found")?.text.trim() ? whole("found") : null,
     asked_at: Number(text("asked_at", /^(\d\D?){10}(0{1,2})?$/).replace(/\.0{1,2}$|\D/g, "")),
     total_rows: whole("total_rows"),
     question_hash: text("question_hash", /^[hs][0-9a-f]{16}$/i).toLowerCase(),
@@ -137,13 +124,13 @@ export function standingAnswers(all: readonly Answer[]): Answers {
 
 /** The text to save for the rows that a driver returned for the script's last statement. */
 export function savedSurvey(rows: readonly Readonly<Record<string, unknown>>[]): string {
-  const readers = rows.map((row): SurveyRow => {
-    const cells = new Map(Object.entries(row).map(([name, value]) => [name.toLowerCase(), value]));
-    return (column) => (cells.get(column) as string | number | bigint | null | undefined)?.toString() ?? null;
-  });
+  const cellOf = (value: unknown) => ({ text: (value as string | number | bigint | null)?.toString() ?? "" });
+  const cells = rows.map(
+    (row) => new Map(Object.entries(row).map(([key, value]) => [key.toLowerCase(), cellOf(value)])),
+  );
   try {
-    const lines = complete(readers).map((record) =>
-      JSON.stringify(Object.fromEntries(SURVEY_COLUMNS.map((name) => [name.toUpperCase(), record[name]]))),
+    const lines = complete(cells).map((record) =>
+      JSON.stringify(Object.fromEntries(Object.entries(record).map(([name, value]) => [name.toUpperCase(), value]))),
     );
     return `[\n  ${lines.join(",\n  ")}\n]\n`;
   } catch (error) {

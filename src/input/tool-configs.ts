@@ -56,10 +56,8 @@ function configOf(tool: MigrationTool, paths: readonly string[]): ToolConfig {
     const fixed = root.replace(/\\+/g, "/").replace(/[^/]*[*?{$].*/, "");
     return [folder, dirname(folder)].map((start) => resolve(start, fixed)).find(existsSync) ?? [];
   });
-  const [baseline = valuesOf("baselineOnMigrate", text).includes("true") ? "1" : null] = valuesOf(
-    "baselineVersion",
-    text,
-  );
+  const byDefault = valuesOf("baselineOnMigrate", text).includes("true") ? "1" : null;
+  const [baseline = byDefault] = valuesOf("baselineVersion", text);
   const [renaming = null] =
     Object.entries(DEFAULT_NAMING).find(([key, usual]) => valuesOf(key, text).some((value) => value !== usual)) ?? [];
   const home = /^conf(?:ig)?$/.test(basename(folder)) ? dirname(folder) : folder;
@@ -99,14 +97,8 @@ export function withToolConfigs(files: readonly SourceFile[], others: readonly s
     const claimsOn = (all: typeof roots) => all.filter(({ folder }) => real && isInside(folder, real));
     const inRoots = claimsOn(roots);
     const [nearest, ...rest] = inRoots.length ? inRoots : claimsOn(homes);
-    const isDisputed = rest.some(
-      ({ folder, config }) => folder === nearest?.folder && config.tool !== nearest.config.tool,
-    );
-    return {
-      path,
-      text,
-      config: isDisputed ? undefined : nearest?.config,
-      isInRoot: !isDisputed && inRoots.length > 0,
-    };
+    const asNear = rest.filter(({ folder }) => folder === nearest?.folder);
+    if (asNear.some(({ config }) => config.tool !== nearest?.config.tool)) return { path, text, isInRoot: false };
+    return { path, text, config: nearest?.config, isInRoot: inRoots.length > 0 };
   });
 }

@@ -1,14 +1,6 @@
 import { CsvError, parse } from "csv-parse/sync";
 import { unescapedPieces } from "../../sql/source-map";
-import {
-  columnName,
-  isDdlColumn,
-  isListing,
-  type ResultCell,
-  type ResultFault,
-  type ExportRow,
-  type Results,
-} from "./rows";
+import { columnName, isDdlColumn, isListing, type ResultCell, type ExportRow, type Results } from "./rows";
 
 const SEPARATORS = [",", "\t", ";", "|"];
 const NULL = /^(?:|NULL|null|None|\\N)$/;
@@ -26,7 +18,7 @@ function separatorOf(text: string): string {
 
 class StrayQuote extends Error {}
 
-function recordsOf(text: string): { records: ResultCell[][]; fault: ResultFault | null } {
+function recordsOf(text: string): { records: ResultCell[][]; faults: Results["faults"] } {
   const records: ResultCell[][] = [];
   let cursor = 0;
   // The parser does not say where a value stood, so each is written out again and measured.
@@ -48,12 +40,12 @@ function recordsOf(text: string): { records: ResultCell[][]; fault: ResultFault 
       relax_quotes: true,
       on_record: (values: string[]) => void records.push(values.map(cellOf)),
     });
-    return { records, fault: null };
+    return { records, faults: [] };
   } catch (error) {
     if (!(error instanceof CsvError || error instanceof StrayQuote)) throw error;
     const cause = error instanceof CsvError ? "is never closed" : "holds a double quote that is not doubled";
     const message = `A quoted value ${cause}, so the rest of the file was not read. Export it again.`;
-    return { records, fault: { message, at: cursor } };
+    return { records, faults: [{ message, at: cursor }] };
   }
 }
 
@@ -64,11 +56,8 @@ function headerOf(values: readonly string[]): string[] | null {
   if (/^get_ddl\([^)]*$/i.test(first)) return [values.join(",")];
   const isName = (name: string) => /^(?:\w{0,40}|get_ddl\(.*\))$/i.test(name);
   const namesDdl = names.some(isDdlColumn) && names.every(isName);
-  return namesDdl ||
-    names.some((name) => /^task2dt_(survey|subject)$/.test(name)) ||
-    isListing((name) => names.includes(name))
-    ? names
-    : null;
+  const has = (name: string): boolean => names.includes(name);
+  return namesDdl || has("task2dt_survey") || has("task2dt_subject") || isListing(has) ? names : null;
 }
 
 /** A row may lack empty values at its end, but not stop at a value that a line break could have cut. */
@@ -80,9 +69,8 @@ function fits(record: readonly ResultCell[], header: readonly string[]): boolean
 
 /** Results may follow one another, each under its own header. Titles before a header and lone footers are passed over. */
 export function csvRows(text: string): Results {
-  const { records, fault } = recordsOf(text);
+  const { records, faults } = recordsOf(text);
   const rows: ExportRow[] = [];
-  const faults = fault ? [fault] : [];
   const unended = /[\r\n]/.test(text.slice(-1)) ? undefined : records.at(-1);
   let header: string[] = [];
   for (const record of records) {

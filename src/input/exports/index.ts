@@ -47,12 +47,6 @@ function ddlIn(row: ExportRow, column: string, cell: ResultCell): RestatedSql[] 
   return [[contextOf(column, row), cell]];
 }
 
-function statementsOf(row: ExportRow): { statements: RestatedSql[]; listing: boolean } {
-  row.cells.forEach(uncut);
-  const ddl = [...row.cells].flatMap(([column, cell]) => (cell ? ddlIn(row, column, cell) : []));
-  return ddl.length > 0 ? { statements: ddl, listing: false } : { statements: restated(row), listing: true };
-}
-
 function restated(row: ExportRow): RestatedSql[] {
   const has = (column: string) => row.cells.has(column);
   if (!["database_name", "schema_name"].some(has)) return [];
@@ -89,12 +83,13 @@ export function readExport(file: InputFile): Reading {
   const { rows, faults } = isJson ? jsonRows(text) : csvRows(text);
   for (const row of rows) {
     try {
-      const { statements, listing } = statementsOf(row);
-      for (const statement of statements) {
+      row.cells.forEach(uncut);
+      const ddl = [...row.cells].flatMap(([column, cell]) => (cell ? ddlIn(row, column, cell) : []));
+      for (const statement of ddl.length ? ddl : restated(row)) {
         const pieces = statement.flatMap((part) =>
           typeof part === "string" ? { text: part, at: row.at, verbatim: false } : part.pieces(),
         );
-        reading.script(pieces, listing);
+        reading.script(pieces, !ddl.length);
       }
     } catch (error) {
       if (!(error instanceof RowError)) throw error;

@@ -15,14 +15,9 @@ export interface ExportRow {
   readonly cells: ReadonlyMap<string, ResultCell | null>;
 }
 
-export interface ResultFault {
-  readonly message: string;
-  readonly at: number;
-}
-
 export interface Results {
   readonly rows: readonly ExportRow[];
-  readonly faults: readonly ResultFault[];
+  readonly faults: { readonly message: string; readonly at: number }[];
 }
 
 /** A header in one spelling. That of an unaliased GET_DDL is the call, whose arguments tell the database. */
