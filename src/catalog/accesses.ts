@@ -1,6 +1,6 @@
 /** Who writes each table, and who moves each stream's offset. */
 import { parsedOrNull } from "../sql/cursor";
-import { idOf, plainIdentifier, type Name } from "../sql/names";
+import { idOf, plainIdentifier } from "../sql/names";
 import { parseQuery } from "../sql/parse";
 import type { Query } from "../sql/tree";
 import { tablesRead } from "../sql/walk";
@@ -24,20 +24,14 @@ const MOST_ALIKE = 3;
 class AccessIndex<Entry extends Access> {
   readonly entries = new Map<Relation, Entry[]>();
   private readonly unbound = new NameIndex<Relation[]>();
-  /** Each relation under the name that it had when it was added. Only an unbound name is looked for among all. */
-  private readonly named: { readonly name: Name; readonly relation: Relation }[] = [];
-  private readonly all = once(() => {
-    const index = new NameIndex<Relation[]>();
-    for (const { name, relation } of this.named) index.ensure(name, () => []).push(relation);
-    return index;
-  });
+  private readonly all = new NameIndex<Relation[]>();
   private readonly answers = new Map<Relation, readonly Entry[]>();
 
   constructor(private readonly estate: EstateDraft) {}
 
   add(relation: Relation, entry: Entry): void {
     if (!this.entries.has(relation)) {
-      this.named.push({ name: relation.name, relation });
+      this.all.ensure(relation.name, () => []).push(relation);
       if (isUnbound(relation)) this.unbound.ensure(relation.name, () => []).push(relation);
     }
     append(this.entries, relation, entry);
@@ -58,15 +52,9 @@ class AccessIndex<Entry extends Access> {
     return entries.filter(({ by }) => by.kind !== "task" || by.task === asker || keyOf(by.task.name) !== own);
   }
 
-  /** The entries under names that are the relation's only if two variables have one value. */
-  underOtherTemplates(relation: Relation): { name: Name; entry: Entry }[] {
-    return this.alike(relation)
-      .flatMap(({ value, template }) => (template === "both" ? value : []))
-      .flatMap((other) => (this.entries.get(other) ?? []).map((entry) => ({ name: other.name, entry })));
-  }
-
-  private alike(relation: Relation): Fit<Relation[]>[] {
-    const index = isUnbound(relation) ? this.all() : this.unbound;
+  /** The other names that may be the relation's. Under `both`, only if two variables have one value. */
+  alike(relation: Relation): Fit<Relation[]>[] {
+    const index = isUnbound(relation) ? this.all : this.unbound;
     return isSnowflakes(relation.name) ? [] : index.fitting(relation.name);
   }
 }
@@ -153,10 +141,10 @@ export class Accesses {
   doubtsAbout(relation: Relation): Doubt[] {
     const { name } = relation;
     const doubts = this.suspected.entries.size ? [...this.suspected.of(relation)] : [];
-    if (name.some((part) => isPattern(partKey(part)))) {
-      for (const { name: other, entry } of this.writes.underOtherTemplates(relation))
-        if (isUnattended(entry))
-          doubts.push({ doing: `changes ${idOf(other)}, which may be the same table`, ...entry });
+    const alike = name.some((part) => isPattern(partKey(part))) ? this.writes.alike(relation) : [];
+    for (const other of alike.flatMap(({ value, template }) => (template === "both" ? value : []))) {
+      for (const entry of this.writes.entries.get(other)?.filter(isUnattended) ?? [])
+        doubts.push({ doing: `changes ${idOf(other.name)}, which may be the same table`, ...entry });
     }
     if (!this.unnamed.size) return doubts;
     const schema = name.slice(0, -1);

@@ -86,44 +86,32 @@ export interface StreamSource {
   readonly original?: { readonly relation: RelationDraft; readonly name: Name };
 }
 
-export class EstateDraft {
-  readonly relations: Namespace<RelationDraft>;
-  readonly tasks: Namespace<TaskDraft>;
-  readonly graphs: Namespace<TaskDraft>;
-  readonly procedures: Namespace<Overloads<Procedure & Catalog.Defined>>;
-  readonly functions: Namespace<Overloads<Catalog.UserFunction>>;
-  readonly pipes: Namespace<OtherWriter>;
-  readonly alerts: Namespace<OtherWriter>;
+export const newEstate = (projects: ReadonlyMap<string, string>) => ({
+  relations: new Namespace<RelationDraft>(projects),
+  tasks: new Namespace<TaskDraft>(projects),
+  graphs: new Namespace<TaskDraft>(projects),
+  procedures: new Namespace<Overloads<Procedure & Catalog.Defined>>(projects),
+  functions: new Namespace<Overloads<Catalog.UserFunction>>(projects),
+  pipes: new Namespace<OtherWriter>(projects),
+  alerts: new Namespace<OtherWriter>(projects),
   /** Superseded ones included. */
-  readonly allTasks: TaskDraft[] = [];
-  readonly statements: OtherWriter[] = [];
-  readonly mentions: Catalog.Mention[] = [];
-  readonly problems: Catalog.Problem[] = [];
-  readonly notes = new ReadingNotes();
-  readonly streamSources = new Map<StreamDraft, StreamSource>();
+  allTasks: [] as TaskDraft[],
+  statements: [] as OtherWriter[],
+  mentions: [] as Catalog.Mention[],
+  problems: [] as Catalog.Problem[],
+  notes: new ReadingNotes(),
+  streamSources: new Map<StreamDraft, StreamSource>(),
   /** What remains to be done to a table made LIKE one that comes later in the input. */
-  readonly unfinished = new Map<RelationDraft, { readonly model: Use; readonly steps: (() => void)[] }>();
+  unfinished: new Map<RelationDraft, { readonly model: Use; readonly steps: (() => void)[] }>(),
   /** Objects that a DROP outside a migration names. They stay, since worksheets end by tearing down. */
-  readonly tornDown = new Set<object>();
+  tornDown: new Set<object>(),
   /** Grants on ALL or FUTURE objects, by kind, then by the key of the database or schema. */
-  readonly bulkGrants = { TABLES: new Map<string, Catalog.Grant[]>(), TASKS: new Map<string, Catalog.Grant[]>() };
+  bulkGrants: { TABLES: new Map<string, Catalog.Grant[]>(), TASKS: new Map<string, Catalog.Grant[]>() },
   /** Each setting of an inherited parameter, in order. The account has no container, and an UNSET no SQL. */
-  readonly parameters: { readonly container: Container | null; readonly key: string; readonly sql?: string }[] = [];
-  readonly linkedDatabases = new NameIndex<true>();
+  parameters: [] as { readonly container: Container | null; readonly key: string; readonly sql?: string }[],
+  linkedDatabases: new NameIndex<true>(),
   /** Something reads the value that SYSTEM$SET_RETURN_VALUE leaves. */
-  readsReturnValues = false;
+  readsReturnValues: false,
+});
 
-  constructor(projects: ReadonlyMap<string, string>) {
-    this.relations = new Namespace(projects);
-    this.tasks = new Namespace(projects);
-    this.graphs = new Namespace(projects);
-    this.procedures = new Namespace(projects);
-    this.functions = new Namespace(projects);
-    this.pipes = new Namespace(projects);
-    this.alerts = new Namespace(projects);
-  }
-
-  isCatalogLinked(name: Name): boolean {
-    return name.length === 3 && this.linkedDatabases.get(name.slice(0, 1)) === true;
-  }
-}
+export type EstateDraft = ReturnType<typeof newEstate>;

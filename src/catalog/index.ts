@@ -1,3 +1,4 @@
+import type { Name } from "../sql/names";
 import { append, once } from "../util/collections";
 import { bulkGrantsOn } from "./ddl/grants";
 import { collationAt, retentionOf } from "./ddl/parameters";
@@ -30,10 +31,11 @@ export function buildCatalog(
   const relations = estate.relations.values().filter(({ kind }) => kind !== "undefined");
   limitDepths(relations, resolver);
 
+  const isCatalogLinked = (name: Name): boolean => name.length === 3 && !!estate.linkedDatabases.get(name.slice(0, 1));
   const streams = new Map<Relation, Stream[]>();
   for (const relation of relations) {
     if (relation.kind === "stream") append(streams, relation.source, relation);
-    if (relation.kind === "table" && estate.isCatalogLinked(relation.name)) relation.iceberg = "external";
+    if (relation.kind === "table" && isCatalogLinked(relation.name)) relation.iceberg = "external";
   }
   const dependants = once(() => {
     const readers = new Map<Relation, (View | Table)[]>();
@@ -61,6 +63,6 @@ export function buildCatalog(
     bulkGrantsOn: ({ name }) => bulkGrantsOn(estate, "TABLES", name),
     collationAt: (name) => collationAt(estate, name),
     retentionOf: (table) => retentionOf(estate, table),
-    isCatalogLinked: (name) => estate.isCatalogLinked(name),
+    isCatalogLinked,
   };
 }

@@ -10,15 +10,17 @@ import { followBody } from "./bodies/follow";
 import type { Run } from "./bodies/run";
 import { bulkGrantsOn, ownerIn } from "./ddl/grants";
 import { without } from "./ddl/options";
-import type { EstateDraft, TaskDraft, Use } from "./estate";
+import type { EstateDraft, TaskDraft } from "./estate";
 import { qualify } from "./names/scopes";
 import type { Resolver } from "./resolver";
 import { scheduleOf } from "./schedules";
-import type { Task } from "./types";
+import type { Relation, Task } from "./types";
 
 interface LinkedTask {
   readonly task: Task;
   readonly run: Run | null;
+  /** With what its TASK GRAPH gives it. */
+  readonly draft: TaskDraft;
 }
 
 interface Membership {
@@ -70,15 +72,13 @@ function inGraph(draft: TaskDraft, membership: Membership | undefined): TaskDraf
   };
 }
 
-function streamsTested({ when, scope }: TaskDraft): Use[] {
-  const tokens = tokenize(when ?? "");
-  const uses: Use[] = [];
-  tokens.forEach(({ key }, index) => {
-    const literal = key === "SYSTEM$STREAM_HAS_DATA" ? tokens[index + 2] : undefined;
-    const name = literal?.kind === "string" && parseName(stringValue(literal.text));
-    if (name) uses.push({ name, scope });
+function streamsTested(resolver: Resolver, { when, scope }: TaskDraft): Relation[] {
+  const streams = new Set<Relation>();
+  tokenize(when ?? "").forEach(({ kind, text }, at, tokens) => {
+    const name = kind === "string" && tokens[at - 2]?.key === "SYSTEM$STREAM_HAS_DATA" && parseName(stringValue(text));
+    if (name) streams.add(resolver.resolve({ name, scope }));
   });
-  return uses;
+  return [...streams];
 }
 
 /** Its procedures and the relations that it names, with all that stands behind their views and streams. */
@@ -92,12 +92,8 @@ function objectsUsed(resolver: Resolver, { actions, followed }: Run): Set<object
   return new Set([...followed, ...relations]);
 }
 
-function notesOn(
-  { estate, resolver }: BodyContext,
-  draft: TaskDraft,
-  run: Run | null,
-  used: readonly object[],
-): string[] {
+function notesOn(context: BodyContext, draft: TaskDraft, run: Run | null, used: readonly object[]): string[] {
+  const { estate, resolver } = context;
   const notes = [...draft.notes];
   if (draft.origin.script.listing) {
     notes.push("SHOW TASKS does not list a task's session parameters, such as its time zone. Export GET_DDL too.");
@@ -129,7 +125,8 @@ function notesOn(
   return notes.length > 1 ? [...new Set(notes)] : notes;
 }
 
-function linkTask(context: BodyContext, draft: TaskDraft, graph: TaskDraft | undefined, alone: TaskDraft): LinkedTask {
+function linkTask(context: BodyContext, alone: TaskDraft, membership: Membership | undefined): LinkedTask {
+  const draft = inGraph(alone, membership);
   const { notes } = context.estate;
   const { name, scope, location, origin, options, body, problem, when, state, supersededAt } = draft;
   const run = body && followBody(context, body, scope, !supersededAt, name);
@@ -151,9 +148,9 @@ function linkTask(context: BodyContext, draft: TaskDraft, graph: TaskDraft | und
     schedule: options.SCHEDULE === undefined ? null : scheduleOf(options.SCHEDULE),
     after: [],
     finalizes: null,
-    graphObject: graph?.name ?? null,
+    graphObject: membership?.graph.name ?? null,
     when,
-    whenStreams: [...new Set(streamsTested(draft).map((use) => context.resolver.resolve(use)))],
+    whenStreams: streamsTested(context.resolver, draft),
     properties: without(options, ["WAREHOUSE", "SCHEDULE", "FINALIZE"]),
     state,
     body: body?.text ?? "",
@@ -164,21 +161,18 @@ function linkTask(context: BodyContext, draft: TaskDraft, graph: TaskDraft | und
     notes: notesOn(context, draft, run, used),
     undecided: [alone, ...used].map((object) => notes.undecided.get(object)).filter((found) => !!found),
   };
-  return { task, run };
+  return { task, run, draft };
 }
 
 export function linkTasks(context: BodyContext, onTask: (index: number) => void): LinkedTask[] {
   const { estate } = context;
   const memberships = membershipsOf(estate);
-  const linked = new Map<TaskDraft, LinkedTask & { readonly complete: TaskDraft }>();
+  const linked = new Map<TaskDraft, LinkedTask>();
   for (const draft of estate.allTasks) {
     onTask(linked.size);
-    const membership = memberships.get(draft);
-    const complete = inGraph(draft, membership);
-    const { task, run } = linkTask(context, complete, membership?.graph, draft);
-    linked.set(draft, { complete, task, run });
+    linked.set(draft, linkTask(context, draft, memberships.get(draft)));
   }
-  for (const { task, complete } of linked.values()) {
+  for (const { task, draft: complete } of linked.values()) {
     const reference = (name: Name): Task["after"][number] => {
       // SHOW TASKS names the graph that a task finalizes, not its root.
       const root = nameIn(estate.graphs.find(name, task.scope)?.options.ROOTS);

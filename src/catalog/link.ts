@@ -13,7 +13,7 @@ import { linkTasks } from "./link-tasks";
 import { keyOf } from "./names/name-index";
 import { qualify } from "./names/scopes";
 import { Resolver } from "./resolver";
-import type { Access, Origin, Relation, Table, Task } from "./types";
+import type { Access, Relation, Table, Task } from "./types";
 
 export interface Linked {
   readonly tasks: readonly Task[];
@@ -58,19 +58,18 @@ function recordOtherWriter(context: BodyContext, accesses: Accesses, writer: Oth
   accesses.record({ ...access, seed: seed ? { sql, scope } : undefined }, effects);
 }
 
-/** A CTAS that reads a stream moves its offset. */
-function recordCtas(accesses: Accesses, { variety, query, scope, location }: Table): void {
-  if (variety !== "plain" || !query) return;
-  const reads = readsIn(withoutComments(query.snippet.text), scope);
-  accesses.record({ by: { kind: "script" }, label: "a statement", location, step: null }, { writes: [], reads });
-}
-
-/** Snowflake runs such a policy daily, and it takes rows out of the table whether it archives or expires them. */
-function recordLifecyclePolicy(accesses: Accesses, table: Table): void {
+function recordTable(accesses: Accesses, table: Table): void {
+  const { variety, query, scope, location } = table;
+  // A CTAS that reads a stream moves its offset.
+  if (variety === "plain" && query) {
+    const reads = readsIn(withoutComments(query.snippet.text), scope);
+    accesses.record({ by: { kind: "script" }, label: "a statement", location, step: null }, { writes: [], reads });
+  }
+  // Snowflake runs such a policy daily, and it takes rows out of the table whether it archives or expires them.
   const policy = table.governance.map(lifecyclePolicyIn).find(Boolean);
   if (!policy) return;
-  const access = { label: `storage lifecycle policy ${policy}`, location: table.location, step: null };
-  accesses.writes.add(table, { by: { kind: "policy" }, verbs: ["delete"], updated: null, ...access });
+  const label = `storage lifecycle policy ${policy}`;
+  accesses.writes.add(table, { by: { kind: "policy" }, verbs: ["delete"], updated: null, label, location, step: null });
 }
 
 function recordRoutines(context: BodyContext, accesses: Accesses, followed: ReadonlySet<object>): void {
@@ -81,8 +80,7 @@ function recordRoutines(context: BodyContext, accesses: Accesses, followed: Read
     const { name, body, language, location, scope } = procedure;
     if (context.called.has(procedure) || !body) continue;
     const label = `procedure ${idOf(name)}`;
-    const run = language === "SQL" && followUncalled(context, procedure);
-    if (run) recordRun(accesses, by, label, run);
+    if (language === "SQL") recordRun(accesses, by, label, followUncalled(context, procedure, body));
     else
       accesses.record({ by, label, location, step: null }, new ProcedureSearch(context, false).text(body.text, scope));
   }
@@ -103,8 +101,7 @@ function linkOnce(estate: EstateDraft, refused: ReadonlySet<Relation>, onTask: (
   }
   const linked = linkTasks(context, onTask);
   const accesses = new Accesses(estate, resolver);
-  const mayLive = new Set<Origin>();
-  for (const { alternatives } of estate.tasks.values()) for (const { origin } of alternatives) mayLive.add(origin);
+  const mayLive = new Set(estate.tasks.values().flatMap((task) => task.alternatives.map(({ origin }) => origin)));
   for (const { task, run } of linked) {
     if (run && (!task.supersededAt || mayLive.has(task.origin)))
       recordRun(accesses, { kind: "task", task }, `task ${idOf(task.name)}`, run);
@@ -112,9 +109,7 @@ function linkOnce(estate: EstateDraft, refused: ReadonlySet<Relation>, onTask: (
   resolver.stopClaims();
   for (const writer of [...estate.pipes.values(), ...estate.alerts.values(), ...estate.statements])
     recordOtherWriter(context, accesses, writer);
-  const tables = estate.relations.values().filter((relation) => relation.kind === "table");
-  for (const table of tables) recordCtas(accesses, table);
-  for (const table of tables) recordLifecyclePolicy(accesses, table);
+  for (const table of estate.relations.values()) if (table.kind === "table") recordTable(accesses, table);
   recordRoutines(context, accesses, new Set(linked.flatMap(({ run }) => run?.followed ?? [])));
   return { tasks: linked.map(({ task }) => task), resolver, accesses };
 }

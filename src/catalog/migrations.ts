@@ -62,7 +62,7 @@ function byConfig(files: readonly ConfiguredFile[]): Map<ToolConfig | undefined,
 export class Migrations {
   readonly projects: MigrationProject[] = [];
   /** The id of each migration's project. */
-  readonly projectIds = new Map<string, string>();
+  readonly projectIds: ReadonlyMap<string, string>;
   /** Any file of the input, to the config that renames its tool's migrations. */
   readonly renamed = new Map<string, ToolConfig>();
   private readonly byFile = new Map<string, MigrationProject>();
@@ -75,9 +75,12 @@ export class Migrations {
       for (const [folder, own] of divide(configured)) {
         const tool = stated ?? config?.tool;
         const id = `${config?.path ?? ""}:${folder}`;
-        this.add({ id, config, tools: tool ? [tool] : toolsOf(own), files: own.map(({ path }) => path) });
+        const project = { id, config, tools: tool ? [tool] : toolsOf(own), files: own.map(({ path }) => path) };
+        this.projects.push(project);
+        for (const file of project.files) this.byFile.set(file, project);
       }
     }
+    this.projectIds = new Map([...this.byFile].map(([file, { id }]) => [file, id]));
     // Projects take turns by version, since `dev/V2` may build on `common/V1`. Each fills its turns in its own order.
     const queues = new Map(this.projects.map((each) => [each, sortedBy(toolOf(each), each.files).reverse()]));
     for (const [position, file] of sortedBy("flyway", [...this.byFile.keys()]).entries())
@@ -102,14 +105,6 @@ export class Migrations {
     // If it would run none, a build step must rename them.
     if (tools.length > 1 || !files.some((other) => runs(tool, other))) return null;
     return `${TOOLS[tool].title} runs no file of such a name, so this one was passed over.`;
-  }
-
-  private add(project: MigrationProject): void {
-    this.projects.push(project);
-    for (const file of project.files) {
-      this.byFile.set(file, project);
-      this.projectIds.set(file, project.id);
-    }
   }
 }
 

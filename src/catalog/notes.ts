@@ -23,14 +23,10 @@ const textOf = ({ origin }: Defined): string => slice(origin.script.text, origin
 const statementOf = (object: Defined): string =>
   withoutLayout(textOf(object).slice(headOf(textOf(object))?.nameRange.start));
 
-const tagsAround = ({ script, start, nested }: Origin): string =>
-  nested
-    ? ""
-    : jinjaOf(script)
-        .blocksAt(start)
-        .flat()
-        .map(({ text }) => text)
-        .join();
+function tagsAround({ script, start, nested }: Origin): string {
+  const tags = nested ? [] : jinjaOf(script).blocksAt(start).flat();
+  return tags.map(({ text }) => text).join();
+}
 
 /** Why a statement may not have run everywhere that an earlier one has. It ends "It is defined …". */
 export function whyNotAlways(origin: Origin, earlier: Origin): string | null {

@@ -36,14 +36,11 @@ export function withBranchesChosen(script: Script, values: ReadonlyMap<string, s
     if (branches?.[0].name !== "if") return [];
     const at = branches.findIndex((tag) => holds(tag, known) !== false);
     const [{ start }, taken, { end }] = [branches[0], branches[at], close];
-    if (!taken) return { start, end };
-    const rest = { start: (branches[at + 1] ?? close).start, end };
-    return holds(taken, known) ? [{ start, end: taken.end }, rest] : [];
+    if (!taken) return { start, end, text: "" };
+    const rest = { start: (branches[at + 1] ?? close).start, end, text: "" };
+    return holds(taken, known) ? [{ start, end: taken.end, text: "" }, rest] : [];
   });
-  return editSnippet(
-    script,
-    cuts.map((cut) => replace(cut, "")),
-  );
+  return editSnippet(script, cuts);
 }
 
 /** The statements as the account gets them: without the `{% raw %}` blocks and `{{ '{{' }}` inside them. */

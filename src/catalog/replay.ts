@@ -6,7 +6,7 @@ import type { FileSession } from "./ddl/reader";
 import { ScriptReader } from "./ddl/script";
 import { finishTable } from "./ddl/tables";
 import { withSemicolons } from "./delimiters";
-import { EstateDraft } from "./estate";
+import { newEstate, type EstateDraft } from "./estate";
 import { migrationOf, type Migrations } from "./migrations";
 import { requireOneOrder } from "./deploy-tools/disputes";
 import { withBranchesChosen, withoutEscapes } from "./rendering";
@@ -26,7 +26,7 @@ export function replay(
   migrations: Migrations,
   onScript: () => void,
 ): EstateDraft {
-  const estate = new EstateDraft(migrations.projectIds);
+  const estate = newEstate(migrations.projectIds);
   const [database, schema] = [contextPart("database", options.database), contextPart("schema", options.schema)];
   const values = new Map(Object.entries(options.vars ?? {}).map(([name, value]) => [name.toUpperCase(), value]));
   const postponed: (() => void)[] = [];

@@ -48,18 +48,13 @@ function brokenBlockEnd(text: string, from: number): number {
 }
 
 function statementAt(text: string, first: Token, skims = true): StatementRange {
-  const breaks = new StatementBreaks(text, first.key);
-  const closedAt = (end: number, outerEnd: number): StatementRange => ({
-    verb: first.key,
-    start: first.start,
-    end,
-    outerEnd,
-  });
+  const verb = first.key;
+  const breaks = new StatementBreaks(text, verb);
   let end = first.start;
   let endOfLineBefore: number | null = null;
   for (let token = first; token.kind !== "end"; token = nextToken(text, end)) {
     const { kind, start } = token;
-    if (token.key === ";") return closedAt(end, token.end);
+    if (token.key === ";") return { verb, start: first.start, end, outerEnd: token.end };
     const leadsLine = start > end && marginAt(text, start) !== null;
     if (leadsLine) endOfLineBefore = end;
 
@@ -81,7 +76,7 @@ function statementAt(text: string, first: Token, skims = true): StatementRange {
     if (closed !== undefined) {
       const next = nextToken(text, closed);
       const isCalled = next.key === "CALL" && ANONYMOUS_PROCEDURE.test(text.slice(first.start, start));
-      if (!isCalled) return closedAt(closed, next.key === ";" ? next.end : closed);
+      if (!isCalled) return { verb, start: first.start, end: closed, outerEnd: next.key === ";" ? next.end : closed };
       end = next.end;
     }
     breaks.take(token);

@@ -57,9 +57,8 @@ function readUntil(cursor: Cursor, ...keys: string[]): Range {
 
 function readAssignment(cursor: Cursor, start: number, declares: boolean): ScriptingAssignment {
   const name = cursor.identifier().value;
-  const atValue = (): boolean => cursor.acceptAny(":=", "DEFAULT", "FOR") !== undefined;
   const type = cursor.at(":=") || cursor.at("DEFAULT") ? null : readDataType(cursor);
-  const value = atValue() ? readUntil(cursor) : null;
+  const value = cursor.acceptAny(":=", "DEFAULT", "FOR") ? readUntil(cursor) : null;
   if (!value) readUntil(cursor);
   return { kind: "assignment", range: { start, end: cursor.end }, name, declares, type, value };
 }

@@ -1,11 +1,11 @@
 /** CALL: finds the procedure, and gives it its constant arguments. */
-import { Cursor } from "../../sql/cursor";
+import type { Cursor } from "../../sql/cursor";
 import type { Snippet } from "../../sql/location";
 import { idOf, lastPart, type Identifier, type Name } from "../../sql/names";
 import { variantsOf, type Procedure } from "../estate";
 import { qualify } from "../names/scopes";
 import type { StepShape } from "../types";
-import { asType, readConstant, stringsAmong, type KnownValue, type VariableLookup } from "./constants";
+import { asType, constantIn, readConstant, stringsAmong, type KnownValue, type VariableLookup } from "./constants";
 import type { TableEffects } from "./effects";
 import { ProcedureSearch } from "./procedure-search";
 import type { Frame, Run, Variable } from "./run";
@@ -42,12 +42,8 @@ export function bindArguments(procedure: Procedure, args: readonly Argument[] | 
   return new Map(
     procedure.parameters.map(({ name, type, default: fallback }, index) => {
       const given = args && argumentFor(args, name, index);
-      let value = given?.value ?? null;
-      if (args && !given && fallback) {
-        const cursor = new Cursor(fallback);
-        const constant = readConstant(cursor, { text: fallback, locate: () => procedure.location }, () => null);
-        value = cursor.done ? constant : null;
-      }
+      const byDefault = args && !given && fallback && { text: fallback, locate: () => procedure.location };
+      const value = byDefault ? constantIn(byDefault, () => null) : (given?.value ?? null);
       return [name.value, { type, constant: asType(value, type), measures: null }];
     }),
   );

@@ -16,7 +16,7 @@ import { DDL_VERBS, DML_VERBS, FILE_VERBS, IDLE_VERBS } from "../keywords";
 import { keyOf } from "../names/name-index";
 import { enter, qualify } from "../names/scopes";
 import type { Column, Scope, StepShape } from "../types";
-import { asType, readConstant } from "./constants";
+import { asType, constantIn } from "./constants";
 import { withDeltaInlined } from "./delta-relation";
 import { effectsOf, type TableEffects } from "./effects";
 import { streamMeasuredBy } from "./guards";
@@ -96,15 +96,14 @@ function addQuery(run: Run, frame: Frame, sql: Snippet, query: Query): void {
   for (const [index, name] of into.entries()) {
     const type = frame.variables.get(name)?.type ?? null;
     const item = isOneRow ? select.items[index]?.expr : undefined;
-    const cursor = item && new Cursor(sql.text, item);
-    const constant = cursor ? readConstant(cursor, sql, () => null) : null;
+    const constant = item
+      ? asType(
+          constantIn(sql, () => null, item),
+          type,
+        )
+      : null;
     const looked = value ? queryOf(run, frame, `(${closed(value)})`, type) : undefined;
-    frame.variables.set(name, {
-      type,
-      constant: cursor?.done ? asType(constant, type) : null,
-      measures,
-      query: looked,
-    });
+    frame.variables.set(name, { type, constant, measures, query: looked });
   }
 
   const discarded = into.length ? [] : (select?.items ?? []).map(({ expr }) => expr);

@@ -1,12 +1,12 @@
 /** Values that are known before a body runs, and the SQL with them filled in. */
-import { SqlLimitError, type Cursor } from "../../sql/cursor";
+import { Cursor, SqlLimitError } from "../../sql/cursor";
 import type { DataType } from "../../sql/data-types";
 import { editSnippet } from "../../sql/edits";
 import type { Snippet } from "../../sql/location";
 import { identifierOf } from "../../sql/names";
 import { joinSnippets, unquote } from "../../sql/source-map";
 import { quoteString, stringValue } from "../../sql/strings";
-import { tokenize } from "../../sql/tokens";
+import { tokenize, type Range } from "../../sql/tokens";
 import { words } from "../../util/collections";
 import { placeholdersIn } from "../placeholders";
 
@@ -72,6 +72,13 @@ export function readConstant(cursor: Cursor, snippet: Snippet, lookup: VariableL
     text = more && joinSnippets(text, more);
   }
   return text && { sql: quoteString(text.text), text, joins };
+}
+
+/** The constant that is all of the text, or of a range of it. */
+export function constantIn(snippet: Snippet, lookup: VariableLookup, range?: Range): KnownValue | null {
+  const cursor = new Cursor(snippet.text, range);
+  const constant = readConstant(cursor, snippet, lookup);
+  return cursor.done ? constant : null;
 }
 
 /** The value that a variable of this type holds after it is given the constant. */

@@ -9,7 +9,7 @@ import type { Outline, Relation } from "../types";
 import type { ScriptingAssignment, ScriptingBlock, ScriptingBranch, ScriptingNode } from "./blocks";
 import { addExpression } from "./commands";
 import { definesProcedure, isChain } from "./compounds";
-import { asType, readConstant, type KnownValue } from "./constants";
+import { asType, constantIn, type KnownValue } from "./constants";
 import { guardOf, idleWhenEmpty, isNeutral, streamMeasuredBy } from "./guards";
 import { queryOf } from "./query-variables";
 import {
@@ -107,9 +107,7 @@ class Walk {
     if (/^procedure\b/i.test(node.type?.sql ?? ""))
       this.run.addOpaque(frame, { kind: "procedural" }, sliceOf(this.sql, range));
     if (sql && !this.runsStatement(frame, sql)) {
-      const cursor = new Cursor(sql.text);
-      const read = readConstant(cursor, sql, lookupIn(frame));
-      constant = cursor.done ? asType(read, type) : null;
+      constant = asType(constantIn(sql, lookupIn(frame)), type);
       measures = constant ? null : streamMeasuredBy(this.run, frame, sql.text);
       if (!constant) addExpression(this.run, frame, sliceOf(this.sql, range));
     }
@@ -164,9 +162,7 @@ class Walk {
     const [header] = headers;
     if (!header) return;
     const isPlainIf = kind === "if" && headers.slice(1).every(({ text }) => /^else$/i.test(text));
-    const guard = isPlainIf
-      ? guardOf(run, frame, sliceOf(header, { start: "IF".length, end: header.text.length }))
-      : null;
+    const guard = isPlainIf ? guardOf(run, frame, header.text.slice("IF".length)) : null;
     const action = run.addStatement(frame, { kind: "incidental" }, header);
     const { commits, transaction } = run;
     const { scope } = frame.session;

@@ -4,7 +4,7 @@ import type { Snippet } from "../../sql/location";
 import { idOf, type Name } from "../../sql/names";
 import { sliceOf, unquote } from "../../sql/source-map";
 import { nextToken } from "../../sql/tokens";
-import { ensure, memoized } from "../../util/collections";
+import { ensure, memoized, type Mutable } from "../../util/collections";
 import { attempt } from "../attempt";
 import { startsBlock } from "../block-end";
 import { readAnonymousProcedure } from "../ddl/routines";
@@ -12,7 +12,7 @@ import type { Procedure } from "../estate";
 import { readJavaScript } from "../javascript";
 import type { JsAction, JsPlace, JsTry } from "../javascript/actions";
 import { splitStatements } from "../statements";
-import type { Outline, Scope } from "../types";
+import type { Outline, OutlineStatement, Scope } from "../types";
 import { parseBlock } from "./blocks";
 import { argumentFor, bindArguments, declarationsOf, readArguments, resolveCall } from "./calls";
 import { addCommand } from "./commands";
@@ -21,8 +21,10 @@ import { fillVariables, readConstant } from "./constants";
 import type { BodyContext } from "./context";
 import { followBlock, type Follow } from "./control";
 import { judgeScriptGuard, checkpointOf, type Checkpoint } from "./guards";
-import { forget, lookupIn, Run, type Frame, type OutlineDraft } from "./run";
+import { forget, lookupIn, Run, type Frame } from "./run";
 import { selectedName, withTaskName } from "./task-name";
+
+type OutlineDraft = Mutable<OutlineStatement>;
 
 const MAX_DEPTH = 30;
 const MAX_STATEMENTS = 20_000;
@@ -169,11 +171,15 @@ function followImmediate(run: Run, frame: Frame, sql: Snippet, cursor: Cursor): 
 }
 
 const followStatement: Follow = (run, frame, sql) => {
-  const from = run.actions.length;
-  run.outlined(sql, (statement) => dispatch(run, frame, statement));
+  const [start, open, inner] = [run.actions.length, run.transaction, [] as Outline[]];
+  const statement: OutlineDraft = { kind: "statement", sql, steps: { start, end: start }, closes: null, inner };
+  run.outline.push(statement);
+  run.within(inner, () => dispatch(run, frame, statement));
+  statement.steps = { start, end: run.actions.length };
+  if (open && open !== run.transaction) statement.closes = open.number;
   // A count says nothing of the rows that are added after it.
   for (const [name, variable] of frame.variables)
-    if (variable.measures && run.writes([variable.measures], from))
+    if (variable.measures && run.writes([variable.measures], start))
       frame.variables.set(name, { ...variable, measures: null });
 };
 
@@ -192,21 +198,20 @@ function dispatch(run: Run, frame: Frame, statement: OutlineDraft): void {
     if (cursor.accept("EXECUTE", "IMMEDIATE")) return followImmediate(run, frame, written, cursor);
     const isFillable = frame.variables.size > 0 && written.text.includes(":");
     const sql = isFillable ? fillVariables(written, lookupIn(frame)) : written;
-    const { problem: inner } = attempt(sql, () =>
-      addCommand(run, frame, sql, sql === written ? cursor : new Cursor(sql.text)),
-    );
+    const filled = sql === written ? cursor : new Cursor(sql.text);
+    const { problem: inner } = attempt(sql, () => addCommand(run, frame, sql, filled));
     if (inner) run.addOpaque(frame, { kind: "unreadable", problem: inner }, sql);
   });
   if (problem) run.addOpaque(frame, { kind: "unreadable", problem }, written);
 }
 
-function start(scope: Scope): Frame {
+function outermost(scope: Scope): Frame {
   return { session: { scope }, variables: new Map(), procedures: [], inHandler: false, atEnd: [], depth: 0 };
 }
 
 /** Follows a task's body, or a statement at the top level of a file. */
 export function followBody(context: BodyContext, body: Snippet, scope: Scope, isLiveTask: boolean, task?: Name): Run {
-  const [run, frame] = [new Run(context, body, isLiveTask, task), start(scope)];
+  const [run, frame] = [new Run(context, body, isLiveTask, task), outermost(scope)];
   const first = nextToken(body.text, 0);
   if (first.kind === "string" && first.end === body.text.length) followScript(run, frame, unquote(body, first));
   else followUnit(run, frame, body);
@@ -215,9 +220,8 @@ export function followBody(context: BodyContext, body: Snippet, scope: Scope, is
 }
 
 /** Follows a SQL procedure that no task calls, with its arguments unknown. */
-export function followUncalled(context: BodyContext, procedure: Procedure): Run | null {
-  if (!procedure.body) return null;
-  const run = new Run(context, procedure.body, false);
-  followProcedure(run, start(procedure.scope), procedure, bindArguments(procedure, null));
+export function followUncalled(context: BodyContext, procedure: Procedure, body: Snippet): Run {
+  const run = new Run(context, body, false);
+  followProcedure(run, outermost(procedure.scope), procedure, bindArguments(procedure, null));
   return run;
 }

@@ -1,21 +1,20 @@
 /** A test that only skips work when a stream is empty decides nothing: the DML would have done nothing either. */
+import { parsedOrNull } from "../../sql/cursor";
 import { isOperator, operand, unbracket } from "../../sql/expr/inspect";
 import { sqlText } from "../../sql/expr/rewrite";
-import type { Snippet } from "../../sql/location";
 import { parseName } from "../../sql/names";
 import { parseExpression } from "../../sql/parse";
 import { stringValue } from "../../sql/strings";
 import { tokenize } from "../../sql/tokens";
 import type { Expr } from "../../sql/tree";
-import { attempt } from "../attempt";
 import type { Use } from "../estate";
-import type { JsAction } from "../javascript";
+import type { JsAction } from "../javascript/actions";
 import { keyOf } from "../names/name-index";
 import { qualify } from "../names/scopes";
 import type { Relation } from "../types";
 import { makeProcedural, matters, type Action, type Frame, type Run } from "./run";
 
-export interface EmptyStreamGuard {
+interface EmptyStreamGuard {
   /** Each is a stream, a view over one, or a table that this run has filled. */
   readonly streams: readonly Relation[];
   /** The condition holds when any of them has rows. Otherwise it holds when all are empty. */
@@ -72,8 +71,7 @@ export function streamMeasuredBy(run: Run, frame: Frame, sql: string): Relation 
   return sql.length < 500 ? measured(run, frame, outline(sql)) : null;
 }
 
-export function guardOf(run: Run, frame: Frame, condition: Snippet): EmptyStreamGuard | null {
-  const { text } = condition;
+export function guardOf(run: Run, frame: Frame, condition: string): EmptyStreamGuard | null {
   const read = (expr: Expr): EmptyStreamGuard | null => {
     const test = unbracket(expr);
     if (isOperator(test, "NOT")) {
@@ -89,7 +87,7 @@ export function guardOf(run: Run, frame: Frame, condition: Snippet): EmptyStream
     const stream = zero && empty ? null : measured(run, frame, subject);
     return stream && { streams: [stream], whenFilled: !not === !(zero ?? empty) };
   };
-  const tree = text.length < 2000 && attempt(condition, () => parseExpression(text)).value;
+  const tree = condition.length < 2000 && parsedOrNull(parseExpression, condition);
   return tree ? read(tree) : null;
 }
 

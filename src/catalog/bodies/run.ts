@@ -3,9 +3,9 @@ import type { DataType } from "../../sql/data-types";
 import type { Location, Snippet } from "../../sql/location";
 import type { Name } from "../../sql/names";
 import { withoutComments } from "../../sql/tokens";
-import { once, type Mutable } from "../../util/collections";
+import { once } from "../../util/collections";
 import type { Procedure } from "../estate";
-import type { Outline, OutlineStatement, Relation, Scope, Step, StepShape } from "../types";
+import type { Outline, Relation, Scope, Step, StepShape } from "../types";
 import { stringsAmong, type KnownValue, type VariableLookup } from "./constants";
 import type { BodyContext } from "./context";
 import { NO_EFFECTS, together, type TableEffects } from "./effects";
@@ -43,8 +43,6 @@ export interface Frame {
   readonly depth: number;
 }
 
-export type OutlineDraft = Mutable<OutlineStatement>;
-
 export class Run {
   readonly actions: Action[] = [];
   /** The list that the statements under way are added to. Once the walk is over, that of the whole body. */
@@ -79,7 +77,7 @@ export class Run {
     location: Location,
     effects = NO_EFFECTS,
   ): Action {
-    const within: Name[] = frame.procedures.map(({ name }) => name);
+    const within = frame.procedures.map(({ name }) => name);
     const action = { step: { summary, location, within, inHandler: frame.inHandler, ...shape }, effects };
     this.actions.push(action);
     return action;
@@ -100,16 +98,6 @@ export class Run {
     } finally {
       this.outline = outer;
     }
-  }
-
-  /** Adds a statement to the outline, around the work of following it. */
-  outlined(sql: Snippet, work: (statement: OutlineDraft) => void): void {
-    const [start, open, inner] = [this.actions.length, this.transaction, [] as Outline[]];
-    const statement: OutlineDraft = { kind: "statement", sql, steps: { start, end: start }, closes: null, inner };
-    this.outline.push(statement);
-    this.within(inner, () => work(statement));
-    statement.steps = { start, end: this.actions.length };
-    if (open && open !== this.transaction) statement.closes = open.number;
   }
 
   /** Adds the step for a statement, summed up by its first words. */

@@ -102,10 +102,9 @@ export function searchText(code: string, scope: Scope, surroundings: Partial<Sur
   ]);
   if (!effects.writes.length && !effects.open?.length && !/\b(insert|merge|copy|create)\b/i.test(text)) return effects;
   // "from" is an everyday word in messages, so a mere string nearby is not taken for a stream.
-  const computed = computedNames(text, readPlaceIn(text).computed, scope, around).flatMap((it) =>
-    it.openIn ? [] : it.uses,
-  );
+  const from = readPlaceIn(text);
+  const computed = computedNames(text, from.computed, scope, around).flatMap((it) => (it.openIn ? [] : it.uses));
   const given = [...around.constants.values()].flatMap((value) => useOf(value, scope));
   const isComputed = given.length > 0 && shown.some(([{ computed }]) => text.search(computed) >= 0);
-  return { ...effects, reads: [...readsIn(text, scope), ...computed, ...(isComputed ? given : [])] };
+  return { ...effects, reads: [...usesIn(text, from.written, scope), ...computed, ...(isComputed ? given : [])] };
 }

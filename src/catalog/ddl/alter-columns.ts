@@ -16,14 +16,13 @@ function setColumns(table: TableDraft, columns: readonly Column[]): void {
   else table.addedColumns = columns;
 }
 
-function has(table: TableDraft, name: Identifier): boolean {
-  return columnsOf(table).some((column) => column.name.value === name.value);
-}
+const named = (columns: readonly Column[], { value }: Identifier): Column | undefined =>
+  columns.find(({ name }) => name.value === value);
 
 /** A column that a query made, or one that the input never defined, cannot be changed in the list. */
 function requireListed(reader: Reader, table: TableDraft, name: Identifier): void {
   const fromQuery = table.query && (!table.columns || table.columns.some(({ type }) => !type));
-  if (fromQuery && !table.addedColumns.some((column) => column.name.value === name.value)) {
+  if (fromQuery && !named(table.addedColumns, name)) {
     throw new SqlSyntaxError(`${name.text} comes from a query. Export the table with GET_DDL`, reader.end - 1);
   }
 }
@@ -51,7 +50,7 @@ export function addColumns(reader: Reader, table: TableDraft): void {
     reader.accept("IF", "NOT", "EXISTS");
     const read = collated(readColumn(reader, table), defaultCollation(reader.estate, table));
     const column = { ...read, addedAt: reader.estate.mentions.length };
-    if (!has(table, column.name)) setColumns(table, [...columnsOf(table), column]);
+    if (!named(columnsOf(table), column.name)) setColumns(table, [...columnsOf(table), column]);
   });
 }
 
@@ -73,7 +72,7 @@ export function renameColumn(reader: Reader, table: TableDraft): void {
   requireListed(reader, table, from);
   reader.expect("TO");
   const to = reader.identifier();
-  if (has(table, to)) return;
+  if (named(columnsOf(table), to)) return;
   editColumn(table, from, () => ({ name: to }));
   const renamed = (name: Identifier): Identifier => (name.value === from.value ? to : name);
   table.keys = table.keys.map((key) => ({ ...key, columns: key.columns.map(renamed) }));
@@ -102,7 +101,7 @@ function readChange(reader: Reader, governance: readonly string[]): Partial<Colu
 export function alterColumns(reader: Reader, table: TableDraft): void {
   eachColumn(reader, ["ALTER", "MODIFY"], () => {
     const name = reader.identifier();
-    const column = columnsOf(table).find((each) => each.name.value === name.value);
+    const column = named(columnsOf(table), name);
     const change = readChange(reader, column?.governance ?? []);
     if (!column && (change.type || change.default || change.governance?.length)) requireListed(reader, table, name);
     editColumn(table, name, () => change);

@@ -10,7 +10,7 @@ import { acceptConstraint, acceptKeyKind, readColumnNames, readRely } from "./co
 import { detach, policiesIn } from "./governance";
 import { readOptions, readUnset } from "./options";
 import type { Reader } from "./reader";
-import { markUnreadable, rename } from "./relations";
+import { markUnreadable } from "./relations";
 import { acceptTableClause } from "./tables";
 
 /** Actions that leave the definition as it is. A comma starts a list of tables to refresh. */
@@ -110,8 +110,8 @@ function move(reader: Reader, relation: RelationDraft, swap: boolean): void {
   if (swap && !other) return;
   const otherFile = other && fileOf(other);
   if (other) estate.relations.remove(other);
-  rename(estate, relation, to, otherFile ?? file);
-  if (other) rename(estate, other, from, file);
+  estate.relations.rename(relation, to, otherFile ?? file);
+  if (other) estate.relations.rename(other, from, file);
 }
 
 function alter(reader: Reader, relation: RelationDraft): void {

@@ -1,6 +1,6 @@
 /** In a migration a DROP is history, unless it is under a condition. Anywhere else it is most often the teardown at the end of a worksheet. */
 import { placeOf } from "../../sql/location";
-import { idOf, type Name } from "../../sql/names";
+import { idOf } from "../../sql/names";
 import type { Overloads, TaskDraft } from "../estate";
 import { Container } from "../names/containers";
 import type { Named, Namespace } from "../names/namespace";
@@ -22,8 +22,8 @@ function dropTask(reader: Reader, task: TaskDraft): void {
     task.notes.push(`The DROP at ${placeOf(location)} was taken for a teardown, so the task counts as live.`);
 }
 
-function dropRoutine<Routine>(reader: Reader, namespace: Namespace<Overloads<Routine>>, name: Name): void {
-  const key = readSignatureKey(reader);
+function dropRoutine<Routine>(reader: Reader, namespace: Namespace<Overloads<Routine>>): void {
+  const [name, key] = [reader.name(), readSignatureKey(reader)];
   reader.change(namespace, name, (overloads) => {
     if (reader.isHistory) overloads.variants.delete(key);
     if (!reader.isHistory || !overloads.variants.size) drop(reader, namespace, overloads);
@@ -47,8 +47,8 @@ export function readDrop(reader: Reader, { kind }: Head): void {
   else if (kind === "TASK GRAPH") dropFrom(estate.graphs);
   else if (kind === "PIPE") dropFrom(estate.pipes);
   else if (kind === "ALERT") dropFrom(estate.alerts);
-  else if (kind === "PROCEDURE") dropRoutine(reader, estate.procedures, reader.name());
-  else if (kind === "FUNCTION") dropRoutine(reader, estate.functions, reader.name());
+  else if (kind === "PROCEDURE") dropRoutine(reader, estate.procedures);
+  else if (kind === "FUNCTION") dropRoutine(reader, estate.functions);
   else if (session.migration && (kind === "SCHEMA" || kind === "DATABASE"))
     dropContainer(reader, new Container(kind, reader.name(), reader.scope));
 }

@@ -17,10 +17,6 @@ function objectName(reader: Reader): string {
   return reader.token.kind === "string" ? reader.next().text : sqlOf(qualify(reader.name(), reader.scope));
 }
 
-function acceptPolicy(reader: Reader): string | undefined {
-  return reader.acceptPhrase(POLICIES)?.replace(" POLICY", "");
-}
-
 /** In ALTER TABLE a comma may also lead to the next column. */
 function listOf(reader: Reader, item: () => string): string[] {
   const items = [item()];
@@ -44,9 +40,9 @@ export function readGovernance(reader: Reader): string | null {
     const read = (): string[] => listOf(reader, () => pair(reader, key));
     return `WITH ${key} (${(reader.at("(") ? reader.bracketed(read) : read()).join(", ")})`;
   }
-  const policy = acceptPolicy(reader);
+  const policy = reader.acceptPhrase(POLICIES);
   if (!policy) return ((reader.index = from), null);
-  let clause = `WITH ${policy} POLICY ${objectName(reader)}`;
+  let clause = `WITH ${policy} ${objectName(reader)}`;
   const lead = reader.acceptPhrase(POLICY_ARGUMENTS);
   if (lead) clause += ` ${lead} (${reader.insideBracket()})`;
   reader.accept("FORCE");
@@ -109,8 +105,8 @@ export function detach(reader: Reader, clauses: readonly string[]): string[] | n
     return editPairs(clauses, list, (pairs) => keys.forEach((key) => pairs.delete(key)));
   }
   const all = reader.accept("ALL", "ROW", "ACCESS", "POLICIES");
-  const policy = all ? "ROW ACCESS" : acceptPolicy(reader);
+  const policy = all ? "ROW ACCESS POLICY" : reader.acceptPhrase(POLICIES);
   if (!policy) return null;
   if (reader.atIdentifier()) reader.name();
-  return clauses.filter((clause) => kindOf(clause) !== `${policy} POLICY`);
+  return clauses.filter((clause) => kindOf(clause) !== policy);
 }

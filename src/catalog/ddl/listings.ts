@@ -16,11 +16,9 @@ function twinOf<Value extends Named>(namespace: Namespace<Value>, row: Defined):
 
 /** The row knows the full name and the owner. */
 function adopt<Value extends Named>(namespace: Namespace<Value>, twin: Value & Defined, row: Defined): void {
-  const { file } = twin.scope;
   const name = row.name.length > twin.name.length ? row.name : twin.name;
-  namespace.remove(twin);
-  Object.assign(twin, { name, scope: scopeInside(name, twin.scope), owner: row.owner ?? twin.owner });
-  namespace.define(twin, file);
+  namespace.rename(twin, name, twin.scope.file);
+  Object.assign(twin, { scope: scopeInside(name, twin.scope), owner: row.owner ?? twin.owner });
 }
 
 /** Says whether the row had a twin. Where the two differ the row wins, since it tells what the account runs. */

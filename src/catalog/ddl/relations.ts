@@ -52,9 +52,3 @@ export function createRelation(reader: Reader, head: Head, read: (defined: Defin
   if (old && old.kind !== "undefined" && value.kind !== "undefined")
     estate.notes.replaced(old, value, reader.session.migration);
 }
-
-export function rename(estate: EstateDraft, relation: RelationDraft, name: Name, file: string): void {
-  estate.relations.remove(relation);
-  relation.name = name;
-  estate.relations.define(relation, file);
-}

@@ -49,10 +49,9 @@ function renameContainer(reader: Reader, from: Container, to: Container): void {
   for (const task of reader.inside(reader.estate.tasks, from)) task.after = task.after.map((name) => name.slice(-1));
   for (const namespace of namespacesOf(reader)) {
     for (const member of reader.inside(namespace, from)) {
-      const [name, file = reader.scope.file] = [moved(member.name), namespace.fileOf(member)];
-      namespace.remove(member);
+      const name = moved(member.name);
+      namespace.rename(member, name);
       for (const each of [member, ...("variants" in member ? member.variants.values() : [])]) move(each, name);
-      namespace.define(member, file);
     }
   }
 }

@@ -13,18 +13,14 @@ import type { Defined, Scope } from "../types";
 import { readExpression } from "./columns";
 import type { Reader } from "./reader";
 
-interface Signature {
-  parameters: Parameter[];
-  returns: DataType | null;
-  language: string;
+const emptySignature = () => ({
+  parameters: [] as Parameter[],
+  returns: null as DataType | null,
+  language: "SQL",
   /** The other words before the body. */
-  readonly words: Set<string>;
-  body: Snippet | null;
-}
-
-function emptySignature(): Signature {
-  return { parameters: [], returns: null, language: "SQL", words: new Set(), body: null };
-}
+  words: new Set<string>(),
+  body: null as Snippet | null,
+});
 
 function readParameter(reader: Cursor): Parameter {
   const name = reader.identifier();
@@ -36,7 +32,7 @@ function readParameter(reader: Cursor): Parameter {
 export const readParameters = (reader: Cursor): Parameter[] =>
   reader.bracketed(() => (reader.at(")") ? [] : reader.list(() => readParameter(reader))));
 
-function readSignature(reader: Cursor, sql: Snippet, signature: Signature): void {
+function readSignature(reader: Cursor, sql: Snippet, signature: ReturnType<typeof emptySignature>): void {
   signature.parameters = readParameters(reader);
   while (!reader.done && !reader.at("CALL")) {
     if (reader.accept("EXECUTE", "AS") || reader.accept("RETURNS", "NULL") || reader.accept("RETURNS", "TABLE"))

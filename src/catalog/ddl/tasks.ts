@@ -25,10 +25,8 @@ function readCondition(reader: Reader): string {
   return reader.since(start);
 }
 
-function readTaskNames(reader: Reader): Name[] {
-  return reader.list(() =>
-    reader.token.kind === "string" ? (parseName(reader.string()) ?? reader.fail("a task's name")) : reader.name(),
-  );
+function readTaskName(reader: Reader): Name {
+  return reader.token.kind === "string" ? (parseName(reader.string()) ?? reader.fail("a task's name")) : reader.name();
 }
 
 function readSettings(reader: Reader): Record<string, string> {
@@ -40,14 +38,13 @@ function readSettings(reader: Reader): Record<string, string> {
 }
 
 function readClauses(reader: Reader, task: TaskDraft): void {
-  const bracketedSettings = () => reader.bracketed(() => readSettings(reader));
   while (!reader.done && !reader.at("AS")) {
     if (atOption(reader) || reader.at("EXECUTE", "AS", "USER")) Object.assign(task.options, readSettings(reader));
-    else if (reader.accept("AFTER")) task.after = readTaskNames(reader);
+    else if (reader.accept("AFTER")) task.after = reader.list(readTaskName);
     else if (reader.accept("WHEN")) task.when = readCondition(reader);
     else if (reader.accept("STARTED")) task.state = "started";
     else if (reader.accept("SUSPENDED")) task.state = "suspended";
-    else if (reader.accept("TASK_DEFAULTS")) Object.assign(task.defaults, bracketedSettings());
+    else if (reader.accept("TASK_DEFAULTS")) Object.assign(task.defaults, reader.bracketed(readSettings));
     else if (!reader.accept("COPY", "GRANTS") && !reader.accept(",") && !readGovernance(reader)) {
       reader.fail("a task's option, or AS");
     }
@@ -127,7 +124,7 @@ function alter(reader: Reader, task: TaskDraft): void {
   else if (reader.accept("REMOVE", "WHEN")) task.when = null;
   else if (reader.at("ADD", "AFTER") || reader.at("REMOVE", "AFTER")) {
     const adds = reader.next().key === "ADD";
-    const names = (reader.next(), readTaskNames(reader));
+    const names = (reader.next(), reader.list(readTaskName));
     task.after = [...task.after.filter((old) => !names.some((name) => agree(name, old))), ...(adds ? names : [])];
   } else if (reader.accept("SET")) readClauses(reader, task);
   else if (reader.accept("UNSET", "TASK_DEFAULTS")) {

@@ -14,13 +14,12 @@ export function readView(reader: Reader, { modifiers }: Head, defined: Defined):
     reader.skip();
   }
   const header = reader.since(start);
-  const hasPolicy = /policy/i.test(header);
-  const keys = hasPolicy ? tokenKeys(header) : [];
+  const keys = /policy/i.test(header) ? tokenKeys(header) : [];
   return {
     kind: "view",
     materialized: modifiers.has("MATERIALIZED"),
     governed: keys.some((key, at) => key === "POLICY" && !/^[,(]$/.test(keys[at - 1] ?? "")),
-    policies: hasPolicy ? policiesIn(header) : [],
+    policies: keys.length ? policiesIn(header) : [],
     columnNames,
     query: storedQuery(reader.rest()),
     ...defined,

@@ -10,8 +10,10 @@ export const NORMAL: Completion = { ending: "normal", value: UNDEFINED };
 
 /** Exactly one of the paths is taken. */
 export function branch(run: JsRun, node: ts.Node, paths: readonly (() => Completion)[]): Completion {
-  const mark = run.memory.mark();
-  const taken = run.decidedBy(node, () => paths.map((path) => ({ ...path(), writes: run.memory.undo(mark) })));
+  const [mark, start] = [run.memory.mark(), run.actions.length];
+  const taken = paths.map((path) => ({ ...path(), writes: run.memory.undo(mark) }));
+  // The choice matters only if a path runs SQL.
+  if (run.actions.slice(start).some(({ kind }) => kind === "sql")) run.decision(node, undefined, start);
   run.memory.merge(taken.map((path) => path.writes));
   const nearest = ENDINGS.find((ending) => taken.some((path) => path.ending === ending)) ?? "normal";
   for (const { ending, value } of taken) {

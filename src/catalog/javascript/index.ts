@@ -3,8 +3,6 @@ import type { JsAction } from "./actions";
 import type * as Procedure from "./procedure";
 import type { JsRun } from "./run";
 
-export type { JsAction };
-
 /**
  * What a JavaScript procedure does, in order. Its code is evaluated as far as constants allow, and never executed.
  * `args` holds the call's constant arguments by parameter name, and null for the others.

@@ -73,12 +73,4 @@ export class JsRun {
     this.path = path;
     return result;
   }
-
-  /** Does work that `node` may or may not cause. That matters only if the work runs SQL. */
-  decidedBy<T>(node: ts.Node, work: () => T): T {
-    const start = this.actions.length;
-    const result = work();
-    if (this.actions.slice(start).some((action) => action.kind === "sql")) this.decision(node, undefined, start);
-    return result;
-  }
 }

@@ -55,13 +55,6 @@ function initialise(run: JsRun, scope: JsScope, list: ts.VariableDeclarationList
 
 function runStatement(run: JsRun, scope: JsScope, node: ts.Statement): Completion {
   run.step();
-  if (ts.isExpressionStatement(node)) evaluate(run, scope, node.expression);
-  else if (ts.isVariableStatement(node)) initialise(run, scope, node.declarationList);
-  else return runControl(run, scope, node);
-  return NORMAL;
-}
-
-function runControl(run: JsRun, scope: JsScope, node: ts.Statement): Completion {
   if (ts.isBlock(node)) return runStatements(run, innerScope(scope), node.statements);
   if (ts.isIfStatement(node)) return runIf(run, scope, node);
   if (ts.isTryStatement(node)) return runTry(run, scope, node);
@@ -80,7 +73,9 @@ function runControl(run: JsRun, scope: JsScope, node: ts.Statement): Completion 
   if (ts.isBreakOrContinueStatement(node) && !node.label) {
     return { ...NORMAL, ending: ts.isBreakStatement(node) ? "break" : "continue" };
   }
-  if (!ts.isFunctionDeclaration(node) && !ts.isEmptyStatement(node)) {
+  if (ts.isExpressionStatement(node)) evaluate(run, scope, node.expression);
+  else if (ts.isVariableStatement(node)) initialise(run, scope, node.declarationList);
+  else if (!ts.isFunctionDeclaration(node) && !ts.isEmptyStatement(node)) {
     unfollowed(run, node);
     if (ts.isLabeledStatement(node) || ts.isWithStatement(node)) runStatement(run, scope, node.statement);
   }

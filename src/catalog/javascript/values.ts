@@ -22,11 +22,11 @@ interface Unknown {
   /** Some of what it may be. No array, object, function or statement that it may be is missing. */
   readonly options: readonly JsValue[];
   /** How it reads inside a string, where only its type is in doubt. */
-  readonly printed: string | undefined;
-  readonly meaning: RunValue | undefined;
+  readonly printed?: string;
+  readonly meaning?: RunValue;
   /** It is the result set of this SQL. */
-  readonly resultOf: string | undefined;
-  readonly test: RowTest | undefined;
+  readonly resultOf?: string;
+  readonly test?: RowTest;
 }
 
 /** A value that is truthy either when the count that `query` gives is above 0, or when it is not. */
@@ -62,15 +62,7 @@ export type JsValue =
   | { readonly kind: "snowflake" }
   | { readonly kind: "statement"; readonly sql: JsValue; readonly binds: readonly JsValue[] };
 
-export const UNKNOWN: Unknown = {
-  kind: "unknown",
-  name: "value",
-  options: [],
-  printed: undefined,
-  meaning: undefined,
-  resultOf: undefined,
-  test: undefined,
-};
+export const UNKNOWN: Unknown = { kind: "unknown", name: "value", options: [] };
 export const UNDEFINED: JsValue = { kind: "primitive", value: undefined };
 
 export const standingFor = (meaning: RunValue, name: string = meaning): Unknown => ({ ...UNKNOWN, name, meaning });

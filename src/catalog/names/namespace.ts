@@ -88,6 +88,12 @@ export class Namespace<Value extends Named> {
     this.files.delete(value);
   }
 
+  /** Gives the definition another name, and with `file` another place. */
+  rename(value: Value, name: Name, file = this.files.get(value) ?? ""): void {
+    this.remove(value);
+    this.define(Object.assign(value, { name }), file);
+  }
+
   /** Null if nothing fits, or if several names fit equally well. */
   bind(name: Name, scope: Scope): Binding<Value> | null {
     if (!this.files.size) return null;
