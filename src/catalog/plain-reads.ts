@@ -1,9 +1,17 @@
 /** What a query reads, without its tree, if it has no join, no CTE and no subquery outside FROM. */
 import { parseName, RESERVED, type Name } from "../sql/names";
 import { endOf, matchesAt, nextToken } from "../sql/tokens";
-import { allBut } from "./skimming";
 
-const EXPRESSIONS = allBut(["SELECT", "FROM", "UNION", "DISTINCT"]);
+const WORD = String.raw`(?:(?!(?:select|from|union|distinct)\b)[a-z_][\w$]*|\d+(?!\.))(?![\w$\{<&#\x80-\uffff])`;
+const QUOTES = String.raw`(?<![\w\\])'(?:[^'\\{\n]|\\.){0,200}'(?!')|"[^"{\n]*"(?!")`;
+const SIGNS = String.raw`[\s,.:=*+|>]{0,200}`;
+const run = (depth: number): string =>
+  `(?:${SIGNS}(?:${WORD}|${QUOTES}${depth ? String.raw`|\(${run(depth - 1)}${SIGNS}\)` : ""})){0,60}`;
+/**
+ * Plain words, whole numbers, quotes on one line and brackets of all these, with signs between them: many times faster
+ * than token by token. It starts and ends where tokens do, never ends in a sign, and may match nothing.
+ */
+const EXPRESSIONS = new RegExp(run(3), "iy");
 const SELECT = /\s*select\s/iy;
 const OPERAND = /\s+(?:all\s+)?select\s/iy;
 const SUBQUERY = /\s*\(\s*select\s/iy;

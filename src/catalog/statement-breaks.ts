@@ -1,9 +1,8 @@
 /** Tells where a statement ends when no semicolon does. */
 import { keywordOf } from "../sql/head";
-import { endOf, matchesAt, type Token } from "../sql/tokens";
+import { matchesAt, type Token } from "../sql/tokens";
 import { words } from "../util/collections";
 import { blockEnd, startsBlock, startsTask } from "./block-end";
-import { allBut } from "./skimming";
 
 const OBJECT = String.raw`(?:(?:dynamic|external|iceberg|materialized)\s+)?(?:${[
   ...words("table task stream view schema database procedure function pipe stage warehouse session role user sequence"),
@@ -32,13 +31,6 @@ const BEFORE_NAME = words("( , . : SELECT");
 const BEFORE_SELECT = words("INSERT WITH UNION EXCEPT MINUS INTERSECT EXPLAIN THEN");
 const WITHOUT_SELECT = words("SELECT MERGE CALL");
 
-/** All but the words that may start a statement or a block, or bear on what follows them. */
-const IDLE_TOKENS = allBut([
-  ...OPENINGS.keys(),
-  ...BEFORE_SELECT,
-  ...WITHOUT_SELECT,
-  ...words("CREATE AS FOR CALLER PROCEDURE BEGIN DECLARE"),
-]);
 /** TASK is a kind of object only among so many first tokens. */
 const HEAD_LENGTH = 8;
 
@@ -78,13 +70,6 @@ export class StatementBreaks {
   blockAt(token: Token): number | null | undefined {
     const mayStart = this.count === 0 || (this.previous === "AS" && (this.isTask || this.isRoutine) && !this.depth);
     return mayStart && startsBlock(this.text, token) ? blockEnd(this.text, token, this.isTask) : undefined;
-  }
-
-  /** Takes all the tokens from here on that decide nothing, and gives the end of the last. */
-  skim(from: number): number {
-    const end = this.count < HEAD_LENGTH ? from : endOf(IDLE_TOKENS, this.text, from);
-    if (end > from) this.previous = "";
-    return end;
   }
 
   take(token: Token): void {

@@ -47,7 +47,7 @@ function brokenBlockEnd(text: string, from: number): number {
   return MARGIN_DEFINITION.exec(text)?.index ?? text.length;
 }
 
-function statementAt(text: string, first: Token, skims = true): StatementRange {
+function statementAt(text: string, first: Token): StatementRange {
   const verb = first.key;
   const breaks = new StatementBreaks(text, verb);
   let end = first.start;
@@ -60,8 +60,6 @@ function statementAt(text: string, first: Token, skims = true): StatementRange {
 
     if (kind === "string" || kind === "quoted" || kind === "broken") {
       if (matchesAt(CONTRACTION, text, start)) {
-        // A line may have ended in what was skimmed.
-        if (skims) return statementAt(text, first, false);
         return endOfLineBefore
           ? unclosed(text, first, endOfLineBefore)
           : unclosed(text, first, lineEnd(text, start), null);
@@ -80,7 +78,6 @@ function statementAt(text: string, first: Token, skims = true): StatementRange {
       end = next.end;
     }
     breaks.take(token);
-    if (skims) end = breaks.skim(end);
   }
   return unclosed(text, first, end);
 }
