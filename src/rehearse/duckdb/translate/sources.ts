@@ -1,8 +1,9 @@
 /** The FROM clause. */
 import { slice } from "../../../sql/edits";
+import { conjuncts, isColumn, isOperator } from "../../../sql/expr/inspect";
 import { lastPart, quoteIdentifier, type Name } from "../../../sql/names";
 import { tokenize } from "../../../sql/tokens";
-import type { FromItem, Source, TableSource } from "../../../sql/tree";
+import type { Expr, FromItem, Source, TableSource } from "../../../sql/tree";
 import { unsupported } from "../errors";
 import { comparable, unify } from "../values/coercion";
 import { translateCondition } from "./expressions";
@@ -96,6 +97,15 @@ function joinOnNames(item: FromItem, left: Joined, right: Joined): { on: string[
   return { on, fields: [...shared, ...[...left.fields, ...right.fields].filter(({ name }) => !names.includes(name))] };
 }
 
+/** DuckDB's time for a chain of hash joins grows with the square of its length, however few the rows. */
+const MOST_HASH_JOINS = 4;
+
+/** Nothing in such an ON guards another part of it, so it may be evaluated whole for every pair of rows. */
+function isLookup({ join, source, on }: FromItem): boolean {
+  const isKey = (test: Expr): boolean => isOperator(test, "=") && test.args.every(isColumn);
+  return join === "LEFT" && source.kind === "table" && on !== null && conjuncts(on).every(isKey);
+}
+
 function joinAll(items: readonly FromItem[], scope: SqlScope): Joined {
   let left: Joined = { sql: "", fields: [] };
   for (const item of items) {
@@ -103,7 +113,9 @@ function joinAll(items: readonly FromItem[], scope: SqlScope): Joined {
     const { on, fields } = joinOnNames(item, left, right);
     scope.fields = new FieldList(fields);
     if (item.join === "ASOF" && item.matchCondition) on.push(translateCondition(item.matchCondition, scope));
-    if (item.on) on.push(translateCondition(item.on, scope));
+    // IS TRUE makes it a nested loop.
+    const suffix = items.length - 1 > MOST_HASH_JOINS && isLookup(item) ? " IS TRUE" : "";
+    if (item.on) on.push(translateCondition(item.on, scope) + suffix);
     const join = item.join === "ASOF" ? "ASOF LEFT" : item.join === "," || item.join === "CROSS" ? "INNER" : item.join;
     const sql = left.sql ? `${left.sql} ${join} JOIN ${right.sql} ON ${on.join(" AND ") || "true"}` : right.sql;
     left = { sql, fields };
