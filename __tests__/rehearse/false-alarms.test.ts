@@ -21,6 +21,18 @@ test.each([
       { status: "STRING COLLATE 'en-ci'" },
     ),
   ],
+  ...[
+    ["a schema's collation in a temporary table", "(id INT, status STRING) AS"],
+    ["the same in one that is declared first", "(id INT, status STRING); INSERT INTO batch"],
+    ["a collation that a temporary table turns off", "(id INT, status STRING COLLATE '') AS"],
+  ].map(([name, header]) => [
+    name,
+    `CREATE SCHEMA d.s DEFAULT_DDL_COLLATION = 'en-ci'; USE SCHEMA d.s; ${pipeline(
+      task(`BEGIN CREATE OR REPLACE TEMP TABLE batch ${header} SELECT id, status FROM es;
+        INSERT INTO target SELECT id, status FROM batch WHERE status = 'paid'; END`),
+      { status: "STRING COLLATE 'en-cs'" },
+    )}`,
+  ]),
   [
     "a seeded row that a follow-up DELETE removes",
     pipeline(`INSERT INTO target VALUES (0, 'seed'); ${append}

@@ -120,6 +120,7 @@ function replayOf(table: TablePlan, oldTable: Name, task: Task, estate: Estate):
       name,
       columns,
       keys: defined && !declared && !recreated.has(id) ? defined.keys : [],
+      defaultCollation: catalog.collationAt(relation.name),
       shadow: shadows.get(id) ?? null,
       rows: written.has(id) ? "written" : inUse.has(id) && !updated.has(id) ? "changing" : "fixed",
       typedBy:

@@ -29,7 +29,7 @@ export class Names {
 
   /** `originals` gives the old table's name for the id of a new one. */
   constructor(
-    private readonly catalog: Catalog,
+    readonly catalog: Catalog,
     private readonly originals: ReadonlyMap<string, Name>,
   ) {}
 

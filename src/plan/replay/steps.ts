@@ -1,5 +1,6 @@
 /** A task's steps, and its WHEN, in the form that is replayed. */
 import { without } from "../../catalog/ddl/options";
+import { collated } from "../../catalog/ddl/parameters";
 import { plainColumn } from "../../catalog/objects";
 import type { Column, Properties, Step, Task } from "../../catalog/types";
 import { ctasHeader } from "../../sql/ctas-header";
@@ -48,11 +49,14 @@ export function dmlOf(step: ReplayedDml, settings: Properties, names: Names): Ca
   };
 }
 
-function declaredColumns(sql: string): Column[] | null {
+function declaredColumns(sql: string, fallback: string | null): Column[] | null {
   const text = `${sql.replace(/[;\s]+$/, "")}\nAS SELECT 1`;
   const tree = parsedOrNull(parseStatement, text);
   if (tree?.kind !== "create-table-as") return null;
-  return ctasHeader(text, tree).columns?.map(({ name, type }) => plainColumn(name, type)) ?? null;
+  const { columns } = ctasHeader(text, tree);
+  return (
+    columns && columns.map(({ name, type, collation }) => collated({ ...plainColumn(name, type), collation }, fallback))
+  );
 }
 
 function candidate(action: ReplayAction, summary: string, writes: string[], verbs: Verb[]): Candidate {
@@ -69,7 +73,8 @@ export function writesOf(task: Task, names: Names): Candidate[] {
     if (step.kind === "load") return [candidate({ kind: "load" }, step.summary, [names.idOf(step.target)], ["insert"])];
     if (step.kind !== "drop" && (step.kind !== "declare" || (step.ifNotExists && !step.temporary))) return [];
     const emptied = candidate({ kind: "empty" }, step.summary, [names.idOf(step.target)], ["replace"]);
-    return [{ ...emptied, declares: step.kind === "declare" && step.plain ? declaredColumns(step.sql) : null }];
+    if (step.kind !== "declare" || !step.plain) return [emptied];
+    return [{ ...emptied, declares: declaredColumns(step.sql, names.catalog.collationAt(step.target.name)) }];
   });
 }
 

@@ -8,6 +8,8 @@ export interface ReplayTable {
   /** Null where the input does not tell. */
   readonly columns: readonly Column[] | null;
   readonly keys: readonly Key[];
+  /** The DEFAULT_DDL_COLLATION for the text columns that a CTAS of it lists. */
+  readonly defaultCollation: string | null;
   /** The name under which the new query reads it, if it is converted too. */
   readonly shadow: Name | null;
   /** A `changing` table gets a generated history, a `fixed` one only first rows, and a `written` one none. */

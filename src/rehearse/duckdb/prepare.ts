@@ -85,7 +85,7 @@ function programOf(statement: Statement, scope: SqlScope): Program {
 function translate(sql: string, translation: Translation): Program & { readonly statement: Statement } {
   try {
     const statement = parseStatement(sql);
-    const typed = statement.kind === "create-table-as" && withCasts(sql, statement);
+    const typed = statement.kind === "create-table-as" && withCasts(sql, statement, translation.options);
     return typed
       ? translate(typed, translation)
       : { ...programOf(statement, new SqlScope(translation, sql)), statement };
@@ -124,10 +124,11 @@ export async function compile(sql: string, options: PrepareOptions, store: Store
 }
 
 /** The CTAS with the types of its column list as casts in its query. Null if it declares no type. */
-function withCasts(text: string, tree: CreateTableAs): string | null {
+function withCasts(text: string, tree: CreateTableAs, { defaultCollation }: PrepareOptions): string | null {
   const { columns } = ctasHeader(text, tree);
   if (!columns?.some(({ type }) => type)) return null;
-  const items = columns.map(({ name, type, collation }) => {
+  const items = columns.map(({ name, type, collation: own }) => {
+    const collation = own ?? (type?.family === "text" ? defaultCollation : null);
     const value = type ? `CAST(${name.text} AS ${type.sql})` : name.text;
     return `${collation ? `COLLATE(${value}, ${quoteString(collation)})` : value} AS ${name.text}`;
   });

@@ -90,14 +90,15 @@ export class Preparer {
   private async step(step: ReplayStep): Promise<JobStep> {
     const { sandbox } = this;
     const { kind, summary, writes, stays, streams } = step;
+    const written = this.tables.filter(({ name }) => writes.includes(idOf(name)));
+    const defaultCollation = written[0]?.defaultCollation;
     let prepared: Prepared | null = null;
-    if (step.kind === "dml") prepared = await sandbox.prepare(step.sql, this.session(step.settings));
+    if (step.kind === "dml")
+      prepared = await sandbox.prepare(step.sql, { ...this.session(step.settings), defaultCollation });
     if (step.kind === "check" && step.query) prepared = await ifSupported(sandbox.prepare(step.query));
     const feeds = this.feeds.filter(({ name }) => streams.includes(idOf(name)));
     // A table that a later CTAS creates has nothing to drop before it.
-    const tables = this.tables
-      .filter(({ name }) => writes.includes(idOf(name)) && sandbox.has(name))
-      .map(({ name }) => sandbox.table(name));
+    const tables = written.filter(({ name }) => sandbox.has(name)).map(({ name }) => sandbox.table(name));
     return { kind, summary, writes, stays, cleans: step.kind === "dml" && step.cleans, prepared, feeds, tables };
   }
 }

@@ -24,6 +24,8 @@ export interface PrepareOptions {
   readonly errorOnNondeterministicMerge?: boolean;
   /** The seconds by which the session's time zone is ahead of UTC. */
   readonly zoneOffset?: number;
+  /** The DEFAULT_DDL_COLLATION where a CTAS makes its table. */
+  readonly defaultCollation?: string | null;
 }
 
 /** What the translation of one statement gathers on its way. */
