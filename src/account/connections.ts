@@ -3,9 +3,9 @@ import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { parse, TomlError } from "smol-toml";
+import { requireText } from "../input/files";
 import { UsageError } from "../util/errors";
 import { listOf } from "../util/wording";
-import { readText } from "./read-text";
 
 /** By the names that the TOML files use, such as `private_key_file`. */
 export type Settings = Readonly<Record<string, unknown>>;
@@ -22,7 +22,7 @@ function configFolder(): string {
 }
 
 function readToml(path: string): Settings {
-  const text = readText(path);
+  const { text } = requireText(path);
   // Whoever can write the file can send the login to a host of their own.
   if (process.platform !== "win32" && statSync(path).mode & 0o022)
     throw new UsageError(`Other users can write to ${path}, so it was not used. Run chmod 600 on it.`);

@@ -1,11 +1,12 @@
 /** The steps of a rollout, and which scripts of a folder each one runs. */
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { requireText } from "../input/files";
 import { hashOf, openManifest } from "../input/manifest";
+import { inWaveOrder } from "../report/content/tally";
 import { UsageError } from "../util/errors";
 import { groupBy } from "../util/collections";
 import { listOf } from "../util/wording";
-import { readText } from "./read-text";
 import { statementsOf, type ScriptStatement } from "./script";
 
 interface Step {
@@ -81,7 +82,8 @@ interface Listed {
 function listedIn(folder: string): Listed[] | null {
   const path = join(folder, "plan.json");
   if (!existsSync(path)) return null;
-  const text = readText(path);
+  // That of a large estate may pass the limit on input.
+  const { text } = requireText(path, path, readFileSync);
   try {
     const { pipelines } = JSON.parse(text) as { pipelines?: Listed[] };
     return pipelines?.map(({ name, wave }) => ({ name: basename(name), wave })) ?? null;
@@ -92,7 +94,7 @@ function listedIn(folder: string): Listed[] | null {
 
 function scriptIn(folder: string, { file, changes }: Step, manifest: ReturnType<typeof openManifest>): PipelineScript {
   const [path, pipeline] = [join(folder, file), basename(resolve(folder))];
-  const saved = readText(path);
+  const saved = requireText(path).text;
   // Git may have changed every line end, those inside strings too.
   const text = /(?<!\r)\n/.test(saved) ? saved : saved.replaceAll("\r\n", "\n");
   const statements = statementsOf(text, path);
@@ -127,8 +129,7 @@ export function scriptsOfStep(folder: string, step: StepName, wave?: number) {
     return { scripts: [scriptIn(folder, STEPS[step], openManifest(dirname(resolve(folder))))], unlisted: [] };
 
   const present = readdirSync(folder).filter((name) => existsSync(join(folder, name, file)));
-  const rank = (pipeline: Listed) => pipeline.wave ?? Number.MAX_SAFE_INTEGER;
-  const chosen = listed?.filter((it) => wave === undefined || it.wave === wave).sort((a, b) => rank(a) - rank(b));
+  const chosen = listed && inWaveOrder(listed.filter((it) => wave === undefined || it.wave === wave));
   // A script that migrate did not write does not apply. One that was deleted since is an error.
   const manifest = openManifest(folder);
   const applies = (name: string) => present.includes(name) || !manifest || manifest.files.has(`${name}/${file}`);

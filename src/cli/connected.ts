@@ -2,7 +2,6 @@
 import { existsSync, statSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { connect, type Session } from "../account/driver";
-import { readText } from "../account/read-text";
 import { resultBlocks, type ScriptRun } from "../account/results";
 import {
   failureText,
@@ -12,6 +11,7 @@ import {
   type ScriptStatement,
   type Watch,
 } from "../account/script";
+import { requireText } from "../input/files";
 import { Terminal } from "../report/render/terminal";
 import { UsageError } from "../util/errors";
 import { EXIT } from "./exit-codes";
@@ -111,7 +111,7 @@ export async function saveResult(
   if (connection === undefined || out === undefined)
     throw new UsageError("--connection and --out go together. With neither, the script is printed.");
   if (!/\.json$/i.test(out)) throw new UsageError(`The result is JSON, so --out needs a name that ends in .json.`);
-  if (existsSync(out) && statSync(out).size > 0 && !readText(out).toUpperCase().includes(`"${column}"`))
+  if (existsSync(out) && statSync(out).size > 0 && !requireText(out).text.toUpperCase().includes(`"${column}"`))
     throw new UsageError(`${out} exists, and is not a result of ${command}. Remove it, or name another file.`);
   const statements = statementsOf(script, command);
   const session = await connect(connection, command);

@@ -1,9 +1,7 @@
-import type { InputFile } from "../catalog/types";
 import type { PlanOptions } from "../convert/types";
-import { describeProblem, readText } from "../input/files";
+import { describeProblem, requireText } from "../input/files";
 import { membersOf, parseJson } from "../input/json";
 import { locator } from "../input/lines";
-import { systemReason } from "../input/system-errors";
 import { UsageError } from "../util/errors";
 import { describeFault, validate, type Fault } from "./schema";
 import type { Node } from "jsonc-parser";
@@ -25,7 +23,9 @@ function repeatedKeys(node: Node, path: Fault["path"]): Fault[] {
   });
 }
 
-function parseConfig(file: InputFile): PlanOptions {
+/** With its `$schema` and `version`. Throws a UsageError with a located line for each fault. */
+export function readWholeConfig(path: string): PlanOptions {
+  const file = requireText(path, `the config file ${path}`);
   const located = (offset: number, message: string) => describeProblem({ message, location: locator(file)(offset) });
   const { tree, fault } = parseJson(file.text, true);
   if (fault) throw new UsageError(located(fault.at, fault.message));
@@ -35,18 +35,6 @@ function parseConfig(file: InputFile): PlanOptions {
     throw new UsageError(faults.map((fault) => located(offsetOf(tree, fault.path), describeFault(fault))).join("\n"));
   }
   return settings;
-}
-
-/** With its `$schema` and `version`. Throws a UsageError with a located line for each fault. */
-export function readWholeConfig(path: string): PlanOptions {
-  let file: ReturnType<typeof readText>;
-  try {
-    file = readText(path);
-  } catch (error) {
-    throw new UsageError(`Cannot read the config file ${path}: ${systemReason(error)}.`);
-  }
-  if ("message" in file) throw new UsageError(describeProblem(file));
-  return parseConfig(file);
 }
 
 export function readConfig(path: string): PlanOptions {

@@ -40,8 +40,8 @@ export function problemAt(path: string, message: string, before = ""): Problem {
 }
 
 /** The decoded file, or why there is none. Throws the system's errors. */
-export function readText(path: string): (InputFile & { readonly encoding: FileEncoding }) | Problem {
-  const bytes = readBytes(path);
+export function readText(path: string, read = readBytes): (InputFile & { readonly encoding: FileEncoding }) | Problem {
+  const bytes = read(path);
   const refusal = `It is larger than the limit of ${LIMIT_MEGABYTES} MB. Export each schema to a file of its own.`;
   const decoded = bytes ? decode(bytes) : { refusal, before: "" };
   if ("text" in decoded) return { path: shown(path), text: decoded.text, encoding: decoded.encoding };
@@ -50,6 +50,17 @@ export function readText(path: string): (InputFile & { readonly encoding: FileEn
 
 export function describeProblem({ message, location }: Problem): string {
   return `${exactPlaceOf(location)}: ${message}`;
+}
+
+/** For a file that the command cannot do without. `what` names it in a message. */
+export function requireText(path: string, what = path, read = readBytes): InputFile {
+  try {
+    const file = readText(path, read);
+    if ("message" in file) throw new UsageError(describeProblem(file));
+    return file;
+  } catch (error) {
+    throw new UsageError(`Cannot read ${what}: ${systemReason(error)}.`);
+  }
 }
 
 /**

@@ -35,3 +35,7 @@ export function newTables({ pipelines }: Pick<Plan, "pipelines">): TablePlan[] {
 export function pipelineNames({ pipelines }: Plan): Map<number, string> {
   return new Map(pipelines.flatMap(({ name, tasks }) => tasks.map(({ index }) => [index, name])));
 }
+
+/** By wave, with those in none last. */
+export const inWaveOrder = <Entry extends { readonly wave?: number | null }>(pipelines: readonly Entry[]): Entry[] =>
+  pipelines.toSorted((a, b) => (a.wave ?? Number.MAX_VALUE) - (b.wave ?? Number.MAX_VALUE));
