@@ -34,8 +34,8 @@ const task = (rest: string) => `CREATE TASK @k WAREHOUSE = <warehouse> SCHEDULE 
 const select = (mode: string, query: string, name = "@d") =>
   `CREATE DYNAMIC TABLE ${name} ${SETTINGS} REFRESH_MODE = ${mode} AS ${query}`;
 
-const port = (dml: string, options = "", name = "@d") =>
-  `CREATE DYNAMIC TABLE ${name} (id INT, v VARCHAR) ${SETTINGS} REFRESH_MODE = CUSTOM_INCREMENTAL ${options}REFRESH USING (${dml})`;
+const port = (dml: string, options = "") =>
+  `CREATE DYNAMIC TABLE @d (id INT, v VARCHAR) ${SETTINGS} REFRESH_MODE = CUSTOM_INCREMENTAL ${options}REFRESH USING (${dml})`;
 
 const allowed = (id: string, what: string, mode: string, query: string): Question => ({
   id,

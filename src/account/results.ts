@@ -1,5 +1,5 @@
 /** What several scripts gave, as one table. */
-import type { GridBlock, ReportBlock, TextSpan } from "../report/content/blocks";
+import { grid, section, toned, type ReportBlock, type TextSpan } from "../report/content/blocks";
 import { visibleProse } from "../report/render/visible";
 import { distinctBy } from "../util/collections";
 import type { ResultRow } from "./driver";
@@ -14,7 +14,6 @@ export interface ScriptRun {
 
 const isCheck = (row: ResultRow | undefined): boolean => row?.CHECK_NAME !== undefined && row.STATUS !== undefined;
 const isQuery = (sql: string): boolean => /^(SELECT|WITH)\b/i.test(sql);
-const alarm = (text: string): TextSpan => ({ tone: "alarm", text });
 
 /** What the last block returned, or what a CREATE after it answered. Both are a single cell. */
 function messageOf({ results }: Outcome): string {
@@ -26,12 +25,12 @@ function messageOf({ results }: Outcome): string {
 function scriptRow({ pipeline, script, outcome }: ScriptRun): TextSpan[] {
   if (!outcome) return [pipeline, script, "NOT RUN", ""];
   if (!outcome.failure) return [pipeline, script, "DONE", messageOf(outcome)];
-  return [pipeline, script, alarm(outcome.failure.kind.toUpperCase()), ""];
+  return [pipeline, script, toned("alarm", outcome.failure.kind.toUpperCase()), ""];
 }
 
 function checkRow({ SUBJECT, CHECK_NAME, STATUS, FOUND, NOTE }: ResultRow): TextSpan[] {
   const note = `${SUBJECT}${FOUND ? `, found ${FOUND}` : ""}. ${NOTE ?? ""}`;
-  return ["", `  ${CHECK_NAME}`, STATUS === "FAIL" ? alarm(STATUS) : (STATUS ?? ""), visibleProse(note)];
+  return ["", `  ${CHECK_NAME}`, STATUS === "FAIL" ? toned("alarm", STATUS) : (STATUS ?? ""), visibleProse(note)];
 }
 
 /** A script may show its checks several times, each time with more of them. */
@@ -49,16 +48,12 @@ function selections({ pipeline, outcome }: ScriptRun): ReportBlock[] {
     const [first] = rows;
     if (!first || isCheck(first) || !isQuery(sql)) return [];
     const cells = rows.map((row) => Object.values(row).map((value) => value ?? "NULL"));
-    const grid: GridBlock = { kind: "grid", header: Object.keys(first), rows: cells };
-    return [{ kind: "section", title: [pipeline], blocks: [grid] }];
+    return [section(pipeline, [grid(Object.keys(first), cells)])];
   });
 }
 
 /** A row for each script, and under it one for each check that did not pass. */
 export function resultBlocks(runs: readonly ScriptRun[]): ReportBlock[] {
   const rows = runs.flatMap((run) => [scriptRow(run), ...openChecks(run).map(checkRow)]);
-  return [
-    { kind: "grid", header: ["Pipeline", "Script or check", "Status", "Note"], rows },
-    ...runs.flatMap(selections),
-  ];
+  return [grid(["Pipeline", "Script or check", "Status", "Note"], rows), ...runs.flatMap(selections)];
 }

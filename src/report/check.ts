@@ -1,9 +1,10 @@
 /** The output of `check`. */
+import type { Problem } from "../catalog/types";
 import type { CheckResult, Finding } from "../check";
 import { RULES_DATE } from "../dialect/doc-pages";
 import type { Location } from "../sql/location";
 import { counted } from "../util/wording";
-import { code, command, excerpt, list, prose, titledList, toned, type ReportBlock } from "./content/blocks";
+import { code, command, excerpt, grid, list, prose, titledList, toned, type ReportBlock } from "./content/blocks";
 import { Terminal, type TerminalOptions } from "./render/terminal";
 
 const AUTO_NOTE =
@@ -13,25 +14,21 @@ const countOf = ({ findings }: CheckResult, severity: Finding["severity"]): numb
   findings.filter((finding) => finding.severity === severity).length;
 
 function tableGrid({ tables }: CheckResult): ReportBlock {
-  return {
-    kind: "grid",
-    header: ["Dynamic table", "Lag", "Declared", "Predicted", "Because of"],
-    rows: tables.map(({ name, targetLag, declaredMode, mode, cause }) => [
-      code(name),
-      targetLag ?? "-",
-      declaredMode ?? "-",
-      mode ?? toned("alarm", "none"),
-      cause ?? "",
-    ]),
-  };
+  const rows = tables.map(({ name, targetLag, declaredMode, mode, cause }) => [
+    code(name),
+    targetLag ?? "-",
+    declaredMode ?? "-",
+    mode ?? toned("alarm", "none"),
+    cause ?? "",
+  ]);
+  return grid(["Dynamic table", "Lag", "Declared", "Predicted", "Because of"], rows);
 }
 
-function findingBlocks({ severity, rule, message, location }: Finding): ReportBlock[] {
-  return [
-    prose(toned(severity === "error" ? "alarm" : "strong", severity), " ", code(rule)),
-    prose(message),
-    excerpt(location),
-  ];
+const placedItem = ({ message, location }: Problem): ReportBlock[] => [prose(message), excerpt(location)];
+
+function findingBlocks(finding: Finding): ReportBlock[] {
+  const { severity, rule } = finding;
+  return [prose(toned(severity === "error" ? "alarm" : "strong", severity), " ", code(rule)), ...placedItem(finding)];
 }
 
 export function checkText(result: CheckResult, options: TerminalOptions): string {
@@ -44,10 +41,7 @@ export function checkText(result: CheckResult, options: TerminalOptions): string
       ? [prose(AUTO_NOTE)]
       : []),
     ...(findings.length ? [list(findings.map(findingBlocks))] : []),
-    ...titledList(
-      "Could not be read",
-      problems.map(({ message, location }) => [prose(message), excerpt(location)]),
-    ),
+    ...titledList("Could not be read", problems.map(placedItem)),
     prose(
       toned("strong", `${tally} in ${counted(tables.length, "dynamic table")}.`),
       ` The rules follow Snowflake's documentation as read on ${RULES_DATE}.`,

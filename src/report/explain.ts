@@ -1,7 +1,7 @@
 /** The pages of `explain`, from the registries. */
 import { RULES } from "../check";
 import { ASSUMPTIONS, BLOCKERS, TRANSFORMS } from "../findings";
-import { code, command, prose, section, sql, type ReportBlock } from "./content/blocks";
+import { code, command, grid, prose, section, sql, type ReportBlock } from "./content/blocks";
 import { Terminal } from "./render/terminal";
 import { nearest } from "./spelling";
 
@@ -47,10 +47,7 @@ export function similarIds(id: string): string[] {
 }
 
 export function explainIndex(): string {
-  const sections = KINDS.map(({ heading, pages }) =>
-    section(heading, [
-      { kind: "grid", header: ["Id", "Meaning"], rows: pages.map(({ id, title }) => [code(id), title]) },
-    ]),
-  );
+  const rowOf = ({ id, title }: Page) => [code(id), title];
+  const sections = KINDS.map(({ heading, pages }) => section(heading, [grid(["Id", "Meaning"], pages.map(rowOf))]));
   return `${terminal.blocks([...sections, prose(command("task2dt explain ID"), " prints the page of one.")])}\n`;
 }

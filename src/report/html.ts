@@ -3,7 +3,6 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Plan } from "../plan/types";
-import { figure } from "../util/wording";
 import { headline } from "./content/summary";
 import { problemItem } from "./content/task";
 import { ARROW } from "./graph/svg";
@@ -26,7 +25,7 @@ function asset(name: string): string {
 function problemSection({ problems }: Plan): string {
   if (!problems.length) return "";
   const items = problems.map((problem) => blocksHtml(problemItem(problem), 3));
-  return `<section id="problems" class="card"><h2>Input that could not be read</h2>${foldedList(items, MOST_PROBLEMS, (count) => `${figure(count)} more`)}</section>`;
+  return `<section id="problems" class="card"><h2>Input that could not be read</h2>${foldedList(items, MOST_PROBLEMS)}</section>`;
 }
 
 /** The file in pieces, so that a large one is never held whole. */

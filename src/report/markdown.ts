@@ -3,13 +3,13 @@ import type { Problem } from "../catalog/types";
 import type { Pipeline, Plan, TaskPlan } from "../plan/types";
 import { placeOf } from "../sql/location";
 import { idOf } from "../sql/names";
-import { counted, figure } from "../util/wording";
+import { counted, figure, sentences } from "../util/wording";
 import { code, commaSeparated, list, prose, type ReportBlock } from "./content/blocks";
 import { checklist } from "./content/checklist";
 import { answers, causeList } from "./content/overview";
 import { headline, MOST_ANSWERS, MOST_TASKS, reminders } from "./content/summary";
 import { tableIntro } from "./content/table";
-import { heldBackBy, inReadingOrder } from "./content/tally";
+import { heldBackBy, inReadingOrder, inWaveOrder } from "./content/tally";
 import { problemItem, taskBlocks } from "./content/task";
 import { flowAfter, flowBefore } from "./graph/flow";
 import { mermaid } from "./graph/mermaid";
@@ -80,9 +80,7 @@ function pipelineInFull(
 
 function chapter(title: string, { parts, shortened, omitted }: Fitted): string {
   if (!parts.length && !omitted) return "";
-  const cuts = [shortened && `${figure(shortened)} shortened`, omitted && `${figure(omitted)} left out`].filter(
-    Boolean,
-  );
+  const cuts = sentences([shortened && `${figure(shortened)} shortened`, omitted && `${figure(omitted)} left out`]);
   const note = `**Cut to fit a pull request: ${cuts.join(", ")}.** The HTML report has everything.`;
   return [`## ${title}`, ...(cuts.length ? [note] : []), ...parts].join("\n\n");
 }
@@ -111,7 +109,7 @@ export function markdownReport(plan: Plan): string {
   const inFull = (counterexamples: boolean) => (pipeline: Pipeline) =>
     pipelineInFull(pipeline, { graphs: !overview.length, counterexamples, open: plan.pipelines.length === 1 });
 
-  const byWave = plan.pipelines.toSorted((a, b) => (a.wave ?? Number.MAX_VALUE) - (b.wave ?? Number.MAX_VALUE));
+  const byWave = inWaveOrder(plan.pipelines);
 
   // The tasks that stay are sure of a third of the room, and get what the pipelines leave.
   const share = room - staying(room / 3).length;

@@ -38,14 +38,21 @@ export type ReportBlock =
 export const toned = (tone: Tone, text: string): TextSpan => ({ tone, text });
 export const code = (text: string): TextSpan => toned("code", text);
 export const command = (text: string): TextSpan => toned("command", text);
-export const isCode = (span: TextSpan): boolean =>
-  typeof span !== "string" && (span.tone === "code" || span.tone === "command");
+export const isCode = (span: TextSpan): boolean => toneOf(span) === "code" || toneOf(span) === "command";
+export const toneOf = (span: TextSpan): Tone | null => (typeof span === "string" ? null : span.tone);
 export const textOf = (span: TextSpan): string => (typeof span === "string" ? span : span.text);
 
 export const prose = (...line: Line): ReportBlock => ({ kind: "prose", line });
 export const sql = (text: string): ReportBlock => ({ kind: "sql", sql: text });
 export const excerpt = (location: Location): ReportBlock => ({ kind: "excerpt", location });
+export const beside = (...blocks: ReportBlock[]): ReportBlock => ({ kind: "beside", blocks });
 export const list = (items: readonly (readonly ReportBlock[])[]): ReportBlock => ({ kind: "list", items });
+
+export const grid = (header: GridBlock["header"], rows: GridBlock["rows"]): GridBlock => ({
+  kind: "grid",
+  header,
+  rows,
+});
 
 export function section(title: string | Line, blocks: readonly ReportBlock[]): Section {
   return { kind: "section", title: typeof title === "string" ? [title] : title, blocks };

@@ -1,7 +1,7 @@
 /** A counterexample as small tables: the batches, the order of events, the old result and the new result. */
 import type { Counterexample, Grid } from "../../plan/types";
 import { counted } from "../../util/wording";
-import { code, prose, section, titledList, toned, type ReportBlock, type TextSpan } from "./blocks";
+import { beside, code, grid, prose, section, titledList, toned, type ReportBlock, type TextSpan } from "./blocks";
 import { countBy } from "./tally";
 
 type Row = Grid["rows"][number];
@@ -28,14 +28,9 @@ function gridBlocks(
     .sort((a, b) => a - b);
   const marked = (at: number): boolean => !matter.size || matter.has(columns[at] ?? "");
   const hidden = columns.length - kept.length;
-  return [
-    {
-      kind: "grid",
-      header: kept.map((at) => columns[at] ?? ""),
-      rows: rows.map((row) => kept.map((at) => cell(row[at] ?? null, odd.has(row) && marked(at)))),
-    },
-    ...(hidden ? [prose(toned("quiet", `and ${counted(hidden, "more column")}`))] : []),
-  ];
+  const header = kept.map((at) => columns[at] ?? "");
+  const cells = rows.map((row) => kept.map((at) => cell(row[at] ?? null, odd.has(row) && marked(at))));
+  return [grid(header, cells), ...(hidden ? [prose(toned("quiet", `and ${counted(hidden, "more column")}`))] : [])];
 }
 
 /** The rows of one grid that the other lacks, or has fewer times. */
@@ -70,31 +65,17 @@ function orderOfEvents({ assumption, events }: Counterexample): ReportBlock[] {
 /** `columns` are the source columns that the broken assumption is about. */
 export function counterexampleBlocks(example: Counterexample, columns: readonly string[]): ReportBlock[] {
   const { oldResult, oldError, newResult, downstream } = example;
-  const [before, after] = downstream
-    ? [
-        ["With the old task, ", code(downstream), " holds"],
-        ["With the dynamic table, ", code(downstream), " holds"],
-      ]
-    : [["The old task leaves"], ["The dynamic table holds"]];
+  const before = downstream ? ["With the old task, ", code(downstream), " holds"] : "The old task leaves";
+  const after = downstream ? ["With the dynamic table, ", code(downstream), " holds"] : "The dynamic table holds";
   const differing = differingColumns(oldResult, newResult);
   const matter = new Set([...columns, ...differing]);
   const result = (grid: Grid, other: Grid): ReportBlock[] => gridBlocks(grid, differing, surplus(grid, other));
-  return [
-    {
-      kind: "beside",
-      blocks: example.batches.map(({ title, table, changes }) =>
-        section([`${title}, in `, code(table)], gridBlocks(changes, matter)),
-      ),
-    },
-    ...orderOfEvents(example),
-    {
-      kind: "beside",
-      blocks: [
-        oldError === null
-          ? section(before, result(oldResult, newResult))
-          : section("The old task fails", [prose(toned("alarm", oldError))]),
-        section(after, result(newResult, oldResult)),
-      ],
-    },
-  ];
+  const batches = example.batches.map(({ title, table, changes }) =>
+    section([`${title}, in `, code(table)], gridBlocks(changes, matter)),
+  );
+  const old =
+    oldError === null
+      ? section(before, result(oldResult, newResult))
+      : section("The old task fails", [prose(toned("alarm", oldError))]);
+  return [beside(...batches), ...orderOfEvents(example), beside(old, section(after, result(newResult, oldResult)))];
 }

@@ -13,7 +13,7 @@ import { placeOf } from "../../sql/location";
 import { idOf } from "../../sql/names";
 import { groupBy } from "../../util/collections";
 import { counted, figure, listOf, sentences } from "../../util/wording";
-import { code, command, list, prose, section, someOf, toned, worded, type ReportBlock } from "./blocks";
+import { code, command, grid, list, prose, section, someOf, toned, worded, type ReportBlock } from "./blocks";
 import { newTables } from "./tally";
 
 export const OUTCOME_TITLES: Readonly<Record<Cause["outcome"], string>> = {
@@ -104,7 +104,7 @@ function movable({ tasks }: Plan): ReportBlock[] {
     const count = tasks.filter(holds).length;
     return count ? [[figure(count), toned(tone, count > 1 ? label : one), meaning]] : [];
   });
-  return [{ kind: "grid", header: ["Tasks", "Outcome", "Meaning"], rows }];
+  return [grid(["Tasks", "Outcome", "Meaning"], rows)];
 }
 
 /** What all pipelines save, a phrase each that starts with its count. */
@@ -145,9 +145,7 @@ function pipelineList(pipelines: readonly Pipeline[], most: number): ReportBlock
 
 /** The earliest wave and the sizes of the others, or every wave. */
 function waves({ pipelines, decisions }: Plan, most: number): ReportBlock[] {
-  const { true: placed = [], false: unplaced = [] } = Object.fromEntries(
-    groupBy(pipelines, ({ wave }) => String(!!wave)),
-  );
+  const [placed, unplaced] = [pipelines.filter(({ wave }) => wave), pipelines.filter(({ wave }) => !wave)];
   const all = [...groupBy(placed, ({ wave }) => wave ?? 0)].sort(([a], [b]) => a - b);
   const shown = most === Infinity ? all : all.slice(0, 1);
   const later = all.slice(shown.length).map(([wave, own]) => `${figure(own.length)} in wave ${wave}`);

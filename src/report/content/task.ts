@@ -8,6 +8,7 @@ import { dedent } from "../../sql/layout";
 import { idOf } from "../../sql/names";
 import { counted, figure, listOf, sentences } from "../../util/wording";
 import {
+  beside,
   code,
   command,
   excerpt,
@@ -47,16 +48,8 @@ function blockerItems(blockers: readonly Blocker[], withHelp: boolean): ReportBl
   ]);
 }
 
-function alternativeBlock({
-  flags,
-  verdict,
-  trimmed,
-  targets,
-  queries,
-  assumptions,
-  surveys,
-  refuted,
-}: Alternative): ReportBlock {
+function alternativeBlock(alternative: Alternative): ReportBlock {
+  const { flags, verdict, trimmed, targets, queries, assumptions, surveys, refuted } = alternative;
   const result = verdict === "declarative" ? "a plain SELECT" : "keeping the DML (custom incremental)";
   return section(
     [`Alternative: ${result}${trimmed ? ` for ${listOf(targets.map(idOf))}` : ""}, with `, command(flags)],
@@ -122,9 +115,8 @@ function conversionBlocks(task: TaskPlan, detail: Detail): ReportBlock[] {
   const { tables } = task;
   if (!tables.length) return [];
   const definitions = tables.map((table) => sql(table.ddl));
-  const statements: ReportBlock[] = detail.oldSql
-    ? [{ kind: "beside", blocks: [section("Old", [sql(oldSqlOf(task))]), section("New", definitions)] }]
-    : definitions;
+  const old = (): ReportBlock => section("Old", [sql(oldSqlOf(task))]);
+  const statements = detail.oldSql ? [beside(old(), section("New", definitions))] : definitions;
   const notes = tables.flatMap((table) => {
     const blocks = [
       ...evidence(table, detail.counterexamples),
@@ -143,19 +135,14 @@ export function taskBlocks(task: TaskPlan, detail: Detail): ReportBlock[] {
   const isPorted = ({ liftedBy }: Blocker): boolean => converted && liftedBy === "custom-incremental";
   const lifted = task.blockers.filter((blocker) => blocker.liftedBy !== null && !isPorted(blocker));
   const leads = ({ id }: Blocker): boolean => id === task.leadingReason?.id;
+  const others = standing.filter((found) => !leads(found));
   const fate = fateBlocks(task);
 
   return [
     ...(task.reason === null ? [] : [prose(task.reason)]),
     ...conversionBlocks(task, detail),
     ...titledList("Why it stays", blockerItems(standing.filter(leads), true)),
-    ...titledList(
-      task.remainder ? "Why the rest stays with the task" : "Other blockers",
-      blockerItems(
-        standing.filter((found) => !leads(found)),
-        true,
-      ),
-    ),
+    ...titledList(task.remainder ? "Why the rest stays with the task" : "Other blockers", blockerItems(others, true)),
     ...task.withheld.flatMap(withheldBlocks),
     ...titledList("Warnings", sentenceItems(task.warnings)),
     ...titledList("Left out of the conversion", task.leftOut.map(problemItem)),

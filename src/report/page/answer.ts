@@ -5,7 +5,7 @@ import { list, worded } from "../content/blocks";
 import { OUTCOME_TITLES, savings, TASK_OUTCOMES, unlocks } from "../content/overview";
 import { cautions } from "../content/summary";
 import { blocksHtml, lineHtml, textHtml } from "../render/html";
-import { badge, each, filterLink, foldedList, pipelineLink, taskLink } from "./markup";
+import { badge, card, each, filterLink, foldedList, pipelineLink, taskLink } from "./markup";
 
 const MOST_PIPELINES = 5;
 const MOST_DECISIONS = 3;
@@ -44,7 +44,7 @@ function movableCard({ tasks }: Plan): string {
     const count = tasks.filter(holds).length;
     return { ...words, count, label: count === 1 ? one : label, filter: ["outcome", at] };
   });
-  return `<section class="card"><h2>What can move <small>${counted(tasks.length, "task")}</small></h2>${shares("tasks", counts)}</section>`;
+  return card(`What can move <small>${counted(tasks.length, "task")}</small>`, shares("tasks", counts));
 }
 
 function gainCard(plan: Plan): string {
@@ -55,10 +55,8 @@ function gainCard(plan: Plan): string {
     return { count, tone: gain, label: gain, meaning: GAIN_MEANINGS[gain], filter: ["gain", gain] };
   });
   const totals = each(savings(plan), (saving) => `<li>${saving.replace(/^\S+/, "<b>$&</b>")}</li>`);
-  return (
-    `<section class="card"><h2>What that gains <small>${counted(pipelines.length, "pipeline")}</small></h2>` +
-    `${shares("pipelines", counts)}<ul class="savings">${totals || "<li>No task retires.</li>"}</ul></section>`
-  );
+  const body = `${shares("pipelines", counts)}<ul class="savings">${totals || "<li>No task retires.</li>"}</ul>`;
+  return card(`What that gains <small>${counted(pipelines.length, "pipeline")}</small>`, body);
 }
 
 /** A line breaks between two flags, where it can. */
@@ -83,12 +81,11 @@ function waveCard({ pipelines, decisions }: Plan): string {
   const links = later.map((wave) =>
     filterLink("pipelines", ["wave", wave], `wave ${wave} (${counted(inWave(wave).length, "pipeline")})`),
   );
-  return (
-    `<section class="card" id="first"><h2>What to move first <small>wave ${first}</small></h2>` +
-    foldedList(items, MOST_PIPELINES, (count) => `${figure(count)} more in this wave`) +
+  const body =
+    foldedList(items, MOST_PIPELINES, " in this wave") +
     `<p>For its scripts, run <code>task2dt migrate</code> with ${flags(`--wave ${first}`)}</p>` +
-    `${links.length ? `<p class="quiet">Then ${listOf(links)}.</p>` : ""}</section>`
-  );
+    (links.length ? `<p class="quiet">Then ${listOf(links)}.</p>` : "");
+  return card(`What to move first <small>wave ${first}</small>`, body, "first");
 }
 
 function decisionItem(decision: Decision, at: number): string {
@@ -101,10 +98,8 @@ function decisionItem(decision: Decision, at: number): string {
 function decisionCard({ decisions }: Plan): string {
   if (!decisions.length) return "";
   const hint = "<small><code>--suggest-config</code> prints a config file with the answers</small>";
-  return (
-    `<section class="card" id="decisions"><h2>What to decide ${decisions.some(({ flags }) => flags) ? hint : ""}</h2>` +
-    `${foldedList(decisions.map(decisionItem), MOST_DECISIONS, (count) => `${figure(count)} more decisions`)}</section>`
-  );
+  const body = foldedList(decisions.map(decisionItem), MOST_DECISIONS, " decisions");
+  return card(`What to decide ${decisions.some(({ flags }) => flags) ? hint : ""}`, body, "decisions");
 }
 
 function cautionCard(plan: Plan): string {
@@ -126,12 +121,9 @@ export function causeSection({ causes, tasks }: Plan): string {
   const item = (cause: Cause, at: number): string => {
     const first = byIndex.get(cause.tasks[0] ?? 0) as TaskPlan;
     const others = cause.tasks.length - 1;
+    const count = `<b>${figure(cause.tasks.length)}</b> <small>${others ? "tasks" : "task"}</small>`;
     return (
-      filterLink(
-        "tasks",
-        ["cause", at],
-        `<b>${figure(cause.tasks.length)}</b> <small>${others ? "tasks" : "task"}</small>`,
-      ) +
+      filterLink("tasks", ["cause", at], count) +
       `<div><p>${cause.id ? `<code>${cause.id}</code> ` : ""}${message(cause.message)}</p>` +
       (cause.rewrite ? `<p class="quiet">${message(cause.rewrite)}</p>` : "") +
       `<p class="quiet">${taskLink(first)}${others ? `, and ${figure(others)} more like it` : ""}</p></div>`
@@ -142,7 +134,7 @@ export function causeSection({ causes, tasks }: Plan): string {
     const size = causes.reduce((sum, cause) => sum + (cause.outcome === outcome ? cause.tasks.length : 0), 0);
     return (
       `<section class="${outcome}"><h3>${OUTCOME_TITLES[outcome]} <small>${counted(size, "task")}</small></h3>` +
-      `${foldedList(items, MOST_CAUSES, (count) => `${figure(count)} more causes`)}</section>`
+      `${foldedList(items, MOST_CAUSES, " causes")}</section>`
     );
   });
   return `<section id="causes" class="card"><h2>What stays, and why <small>Each cause is worded for the first of its tasks</small></h2>${groups.join("")}</section>`;

@@ -4,14 +4,13 @@ import { placeOf } from "../../sql/location";
 import { capitalized, counted, listOf, sentences } from "../../util/wording";
 import { code, prose, toned } from "../content/blocks";
 import { checklist } from "../content/checklist";
-import { inReadingOrder } from "../content/tally";
+import { inReadingOrder, inWaveOrder, pipelineNames } from "../content/tally";
 import { taskBlocks } from "../content/task";
 import { flowExcerpts, MOST_DRAWN_TASKS, type FlowExcerpt } from "../graph/excerpt";
 import { createNeighbours, type Neighbours } from "../graph/neighbours";
 import { createPictures } from "../graph/svg";
 import { blocksHtml, lineHtml, textHtml } from "../render/html";
-import { inWaveOrder } from "./listings";
-import { badge, each, nameHtml, outcomeBadge, pipelineId, taskId, taskLink } from "./markup";
+import { badge, card, each, nameHtml, outcomeBadge, pipelineId, taskId, taskLink } from "./markup";
 
 /** In a larger pipeline the tasks start closed. */
 const MOST_OPEN_TASKS = 3;
@@ -62,8 +61,7 @@ export function* detailPages(plan: Plan): Generator<string> {
   }
 
   const flowCard = (html: string): string =>
-    html &&
-    `<section class="card"><h2>Flow <small>Solid lines carry rows. Dashed lines start a task or a refresh.</small></h2>${html}</section>`;
+    html && card("Flow <small>Solid lines carry rows. Dashed lines start a task or a refresh.</small>", html);
 
   function pipelinePage(pipeline: Pipeline): string {
     const { name, tasks, tables, gain, wave, reasons } = pipeline;
@@ -79,7 +77,7 @@ export function* detailPages(plan: Plan): Generator<string> {
       `<article id="${pipelineId(pipeline)}" class="page"><header><p><a href="#pipelines">Pipelines</a> /</p>` +
       `<h1 tabindex="-1"><span class="name">${textHtml(name)}</span></h1>` +
       `<p>${badge(gain)} ${badge("quiet", wave === null ? "in no wave" : `wave ${wave}`)} ${textHtml(capitalized(reasons.join(", ")))}.</p></header>` +
-      `${flowCard(surroundings(tasks, tables))}${members}<section class="card"><h2>Checklist</h2><ol>${steps}</ol></section></article>\n`
+      `${flowCard(surroundings(tasks, tables))}${members}${card("Checklist", `<ol>${steps}</ol>`)}</article>\n`
     );
   }
 
@@ -91,7 +89,7 @@ export function* detailPages(plan: Plan): Generator<string> {
     );
   }
 
-  for (const pipeline of inWaveOrder(plan)) yield pipelinePage(pipeline);
-  const moving = new Set(plan.pipelines.flatMap(({ tasks }) => tasks.map(({ index }) => index)));
+  for (const pipeline of inWaveOrder(plan.pipelines)) yield pipelinePage(pipeline);
+  const moving = pipelineNames(plan);
   for (const task of inReadingOrder(plan.tasks)) if (!moving.has(task.index)) yield taskPage(task);
 }

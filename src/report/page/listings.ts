@@ -4,7 +4,7 @@ import { idOf } from "../../sql/names";
 import { append } from "../../util/collections";
 import { figure } from "../../util/wording";
 import { TASK_OUTCOMES } from "../content/overview";
-import { heldBackBy, inReadingOrder } from "../content/tally";
+import { heldBackBy, inReadingOrder, inWaveOrder } from "../content/tally";
 import { textHtml } from "../render/html";
 import { badge, each, outcomeBadge, pipelineLink, taskId, taskLink } from "./markup";
 
@@ -72,12 +72,6 @@ ${each(filters, (filter) => selectHtml(filter, rows))}<output></output><button t
 </section>`;
 }
 
-/** By wave, with those in none last. */
-export function inWaveOrder({ pipelines }: Plan): Pipeline[] {
-  const last = Number.MAX_SAFE_INTEGER;
-  return pipelines.toSorted((a, b) => (a.wave ?? last) - (b.wave ?? last));
-}
-
 export function pipelineListing(plan: Plan): string {
   const count = (title: string, of: (pipeline: Pipeline) => number): Column<Pipeline> => {
     return { title, style: "number minor", html: (pipeline) => figure(of(pipeline)), key: of };
@@ -85,7 +79,7 @@ export function pipelineListing(plan: Plan): string {
   return listingHtml<Pipeline>({
     id: "pipelines",
     heading: "Pipelines <small>The tasks of a pipeline move together</small>",
-    rows: inWaveOrder(plan),
+    rows: inWaveOrder(plan.pipelines),
     tasksOf: ({ tasks }) => tasks,
     columns: [
       { title: "Pipeline", html: pipelineLink },
@@ -123,11 +117,7 @@ export function taskListing({ tasks, pipelines, causes, decisions }: Plan): stri
     columns: [
       { title: "Task", html: taskLink },
       { title: "Outcome", html: outcomeBadge, key: outcomeOf },
-      {
-        title: "Pipeline",
-        style: "minor",
-        html: ({ index }) => links.get(index) ?? "",
-      },
+      { title: "Pipeline", style: "minor", html: ({ index }) => links.get(index) ?? "" },
       { title: "Becomes", style: "minor", html: ({ verdict }) => BECOMES[verdict] ?? "" },
       { title: "Held back by", style: "minor", html: (task) => heldBackBy(task).join(", ") },
       { title: "Warnings", style: "number minor", html: ({ warnings }) => String(warnings.length || "") },

@@ -1,6 +1,7 @@
 /** The small pieces that every part of the HTML report uses. */
 import type { Pipeline, TaskPlan } from "../../plan/types";
 import { idOf, lastPart, type Name } from "../../sql/names";
+import { figure } from "../../util/wording";
 import { TASK_OUTCOMES } from "../content/overview";
 import { textHtml } from "../render/html";
 
@@ -36,10 +37,14 @@ export function filterLink(
 export const each = <Item>(items: readonly Item[], html: (item: Item, at: number) => string): string =>
   items.map(html).join("");
 
-/** The first items, and the others behind a click. */
-export function foldedList(items: readonly string[], most: number, label: (count: number) => string): string {
+/** The first items, and the others behind a click on "3 more" and `what`. */
+export function foldedList(items: readonly string[], most: number, what = ""): string {
   const list = (some: readonly string[]): string =>
     `<ul class="entries">${each(some, (item) => `<li>${item}</li>`)}</ul>`;
   if (items.length <= most + 1) return list(items);
-  return `${list(items.slice(0, most))}<details class="rest"><summary>${label(items.length - most)}</summary>${list(items.slice(most))}</details>`;
+  return `${list(items.slice(0, most))}<details class="rest"><summary>${figure(items.length - most)} more${what}</summary>${list(items.slice(most))}</details>`;
 }
+
+/** `title` and `body` are HTML. */
+export const card = (title: string, body: string, id = ""): string =>
+  `<section class="card"${id && ` id="${id}"`}><h2>${title}</h2>${body}</section>`;

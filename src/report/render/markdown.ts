@@ -1,7 +1,7 @@
 /** Writes blocks as GitHub's Markdown. */
 import { escapeMarkdown } from "../../scripts/markup";
 import { exactPlaceOf } from "../../sql/location";
-import { isCode, textOf, type GridBlock, type Line, type ReportBlock, type TextSpan } from "../content/blocks";
+import { isCode, textOf, toneOf, type GridBlock, type Line, type ReportBlock, type TextSpan } from "../content/blocks";
 import { escapeHtml } from "./html";
 import { excerptParts, numericColumns, spanText } from "./layout";
 import { visible, visibleLines } from "./visible";
@@ -29,10 +29,9 @@ export function fenced(language: string, text: string): string {
 function spanMarkdown(span: TextSpan, inCell = false): string {
   const text = inCell ? visible(textOf(span)) : spanText(span);
   const code = (part: string): string => (inCell ? codeSpan(part).replaceAll("|", "\\|") : codeSpan(part));
-  const tone = typeof span === "string" ? null : span.tone;
   if (isCode(span)) return code(text);
   const escaped = text.replace(/\S+/g, (word) => (LIVE_WORD.test(word) ? code(word) : escapeMarkdown(word)));
-  return tone === "strong" || tone === "alarm" ? `**${escaped}**` : escaped;
+  return toneOf(span) === "strong" || toneOf(span) === "alarm" ? `**${escaped}**` : escaped;
 }
 
 export function lineMarkdown(line: Line): string {

@@ -4,6 +4,7 @@ import { exactPlaceOf } from "../../sql/location";
 import {
   isCode,
   textOf,
+  toneOf,
   type GridBlock,
   type Line,
   type ReportBlock,
@@ -25,7 +26,6 @@ const STEP = "  ";
 const WIDE = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff01-\uff60]/g;
 
 const cells = (text: string): number => text.length + (text.match(WIDE)?.length ?? 0);
-const toneOf = (span: TextSpan): Tone | null => (typeof span === "string" ? null : span.tone);
 const isShort = (block: ReportBlock | undefined): boolean => block?.kind === "prose" || block?.kind === "excerpt";
 
 /** Writes blocks as wrapped text. SQL and tables are never wrapped. */
