@@ -1,9 +1,8 @@
 /** The cutover stage of a DCM project. Its files hold only DEFINE, GRANT and ATTACH, in any order, and so no guard. */
 import { readParameters } from "../catalog/ddl/routines";
-import { renderDefinition } from "../emit/definition";
 import { finalName } from "../plan/names";
 import type { TablePlan } from "../plan/types";
-import { finalDefinition } from "../scripts/cutover/tables";
+import { finalDefinition, restate } from "../scripts/cutover/tables";
 import { scriptFile } from "../scripts/file";
 import { useTaskContext } from "../scripts/session";
 import { Cursor } from "../sql/cursor";
@@ -37,8 +36,7 @@ function define(table: TablePlan, { revision }: PatchContext): string {
     revision.warnings.add(`A DCM project cannot state the column comments of ${idOf(definition.name)}.`);
   }
   const columns = definition.columns.map((column) => ({ ...column, comment: null }));
-  const stated = { ...definition, columns, backfillFrom: null, startAtStream: null };
-  return renderDefinition(stated, "CREATE OR ALTER").replace("CREATE OR ALTER", "DEFINE");
+  return restate({ ...definition, columns }).replace("CREATE OR ALTER", "DEFINE");
 }
 
 /** `ATTACH … TO TABLE t` must name the new kind of object. One statement may list several. */

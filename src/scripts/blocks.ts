@@ -1,4 +1,5 @@
 /** Snowflake Scripting as text. A statement is a string that ends in its own semicolon, or a comment. */
+import { applyEdits, replace } from "../sql/edits";
 import { dedent, indent, oneLine } from "../sql/layout";
 import { quoteLines, quoteString, stringValue } from "../sql/strings";
 import { scanAll, tokenize, type Token } from "../sql/tokens";
@@ -72,13 +73,8 @@ function withoutDollarQuotes({ kind, text }: Token): string {
 }
 
 function respelt(sql: string): string {
-  let at = 0;
-  const pieces = scanAll(sql).map((token) => {
-    const gap = sql.slice(at, token.start);
-    at = token.end;
-    return gap + withoutDollarQuotes(token);
-  });
-  return pieces.join("");
+  const edits = scanAll(sql).map((token) => replace(token, withoutDollarQuotes(token)));
+  return applyEdits(sql, edits);
 }
 
 /**

@@ -4,6 +4,7 @@ import { LAST_RESULT, lookUp } from "../findings/probes/lookups";
 import type { Pipeline, TablePlan, TaskPlan } from "../plan/types";
 import { idOf, sqlOf, type Name } from "../sql/names";
 import { quoteString } from "../sql/strings";
+import { sentences } from "../util/wording";
 import { block, executeImmediate, halt, haltIf, ifThen } from "./blocks";
 import { versionOf } from "./checks/parity";
 import { offsetOf } from "./checks/timing";
@@ -23,14 +24,11 @@ function findDynamicTable(name: Name): string[] {
 
 /** Refreshes run as the owner, so another role could see other rows than the task does. */
 function ownerGuard(task: Name): string[] {
+  const message = `Run this as the role that owns ${idOf(task)}, so that refreshes see the rows that the task sees.`;
   return [
     `DESCRIBE TASK ${sqlOf(task)};`,
     `SELECT "owner_role_type" = 'ROLE' AND "owner" <> CURRENT_ROLE() INTO :found FROM ${LAST_RESULT};`,
-    haltIf(
-      "found",
-      `Run this as the role that owns ${idOf(task)}, so that refreshes see the rows that the task sees.`,
-      "not_owner",
-    ),
+    haltIf("found", message, "not_owner"),
   ];
 }
 
@@ -139,16 +137,13 @@ export function createScript(pipeline: Pipeline): string {
     ...(i ? together(useRole(table, i)) : []),
     `${introduction(table)}\n${creation(table, tasks.get(idOf(table.task)), withInitialRows, prelude)}`,
   ]);
-  const about = [
+  const about = sentences([
     "Creates the dynamic tables beside the old ones, upstream first. The tasks keep running, and readers notice " +
       "nothing. A table that exists is left as it is: drop it first to apply a changed definition.",
-    ...(tables.some(({ definition }) => definition.backfillFrom)
-      ? [
-          "A backfill suspends the root task, waits for a run in progress, and resumes the root if it was started, " +
-            "also after an error. If you cancel it, check the root's state yourself.",
-        ]
-      : []),
-  ];
+    tables.some(({ definition }) => definition.backfillFrom) &&
+      "A backfill suspends the root task, waits for a run in progress, and resumes the root if it was started, " +
+        "also after an error. If you cancel it, check the root's state yourself.",
+  ]);
   const guarding = runsOf(prelude.length ? [] : guards, ({ length }) => length).map((part) =>
     executeImmediate({ declare: VARIABLES, body: [...part, "RETURN 'Ready.';"] }),
   );

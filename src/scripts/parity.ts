@@ -2,9 +2,11 @@ import { sampleQuery } from "../emit/parity-sample";
 import type { ComparedColumn, Comparison } from "../emit/types";
 import type { Pipeline } from "../plan/types";
 import { idOf, quoteIdentifier } from "../sql/names";
+import { sentences } from "../util/wording";
 import { acceptedChecks } from "./accepted";
 import { conclusion, showChecks } from "./checks/checklist";
 import { changesSeenCheck, differencesIn, policyCheck, rowCheck, typeCheck, waysToConclude } from "./checks/parity";
+import { pairsOf } from "./cutover/switch";
 import { remark, scriptFile } from "./file";
 import { useTaskContext } from "./session";
 
@@ -24,17 +26,15 @@ function caveats({ oldTable, columns, batchDependent }: Comparison): string[] {
   const drift =
     `${idOf(oldTable)} depends on where batches are cut, so the two tables drift apart by nature. ` +
     "Its differences are INCONCLUSIVE, and cutover backfills it afresh.";
-  return [
-    ...(skipped.length ? [`Not compared in ${idOf(oldTable)}: ${skipped.join("; ")}.`] : []),
-    ...(batchDependent ? [drift] : []),
-  ];
+  return sentences([
+    skipped.length && `Not compared in ${idOf(oldTable)}: ${skipped.join("; ")}.`,
+    batchDependent && drift,
+  ]);
 }
 
 export function parityScript(pipeline: Pipeline): string {
-  const comparisons = pipeline.tables.flatMap(({ comparison }) => comparison ?? []);
-  const compared = pipeline.tables.flatMap((table) =>
-    table.comparison ? [{ table, comparison: table.comparison }] : [],
-  );
+  const compared = pairsOf(pipeline);
+  const comparisons = compared.map(({ comparison }) => comparison);
   const kept = (i: number): string => `task2dt_rows${i ? `_${i + 1}` : ""}`;
   const checks = compared.flatMap(({ table, comparison }, i) => {
     const seen = comparison.port ? [changesSeenCheck(comparison, false)] : [];

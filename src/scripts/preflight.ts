@@ -1,11 +1,26 @@
-import type { Pipeline } from "../plan/types";
+import { acceptedDifference, trialQuery } from "../emit/trial";
+import type { Pipeline, TablePlan } from "../plan/types";
 import { definitionCheck, ownershipCheck, streamCheck, unexportedChecks } from "./checks/account";
 import { conclusion, showChecks, type ScriptCheck } from "./checks/checklist";
 import { probeChecks } from "./checks/probes";
 import { sourceChecks } from "./checks/sources";
-import { trialChecks } from "./checks/trial";
 import { scriptFile } from "./file";
 import { useTaskContext } from "./session";
+
+const TRIAL_ITEMS = [
+  "'trial' AS check_name, missing_rows + extra_rows AS found",
+  "NVL('The SELECT would lose or change ' || missing_rows || ' of ' || old_rows || ' old rows, and add ' || extra_rows, 'No rows') AS note",
+];
+
+/** The table's SELECT against the old table, before anything is created. */
+function trialChecks({ trial }: TablePlan): ScriptCheck[] {
+  if (!trial) return [];
+  const statements = [`${trialQuery(trial, TRIAL_ITEMS)};`];
+  const about = "The SELECT of 2_create.sql against the old table as it is now, lined up as in 3_parity.sql.";
+  return [
+    { name: "trial", subject: trial.comparison.oldTable, about, statements, accepted: acceptedDifference(trial) },
+  ];
+}
 
 /** What must hold for the new tables to be created, and to be right. */
 function creationChecks({ tables, streams }: Pipeline): ScriptCheck[] {

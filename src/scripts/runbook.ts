@@ -41,22 +41,23 @@ export const withEvidence = ({ message, evidence: it }: Assumption): string =>
   it ? `${message} Survey of ${it.date} in ${it.account}: ${it.status}. ${it.summary}` : message;
 
 /** The sections that a reviewer must read before anything is created. */
-export function conditionsOf({ tables, tasks }: Pipeline, heading = "##"): string[] {
-  const assumptions = tables.flatMap((table) => table.assumptions);
+export function conditionsOf({ tables, tasks }: Pipeline): string[] {
+  const assumed = tables.flatMap(({ assumptions }) =>
+    assumptions.map((each) => `\`${each.id}\`: ${plain(withEvidence(each))}`),
+  );
   const facts = [...tasks.flatMap(({ warnings }) => warnings), ...tables.flatMap(({ changes }) => changes)];
   return [
-    ...list(
-      `${heading} What must hold`,
-      assumptions.map((each) => `\`${each.id}\`: ${plain(withEvidence(each))}`),
-    ),
-    ...list(`${heading} What to know`, facts.map(plain)),
-    ...list(`${heading} Accepted differences`, tables.flatMap(acceptedChecks).map(plain)),
+    ...list("## What must hold", assumed),
+    ...list("## What to know", facts.map(plain)),
+    ...list("## Accepted differences", tables.flatMap(acceptedChecks).map(plain)),
   ];
 }
 
 export function runbook(pipeline: Pipeline, files: readonly string[], pathOf: (file: string) => string): string {
   const { tables, tasks } = pipeline;
-  const steps = Object.entries(PURPOSES).filter(([file]) => files.includes(file));
+  const steps = Object.entries(PURPOSES).flatMap(([file, purpose]) =>
+    files.includes(file) ? [[`\`${file}\``, ...purpose]] : [],
+  );
   const paragraphs = [
     `# ${plain(pipeline.name)}`,
     grid(["Task", "Old table", "New table, until cutover", "Transform", "Refresh", "Lag"], tables.map(overview)),
@@ -67,10 +68,7 @@ export function runbook(pipeline: Pipeline, files: readonly string[], pathOf: (f
       "copy, from that copy's own export: a name in these scripts means the same object whichever database is in use.",
     ...missingContext(pipeline).map(plain),
     `    ${runCommand(pipeline, "1_preflight.sql")}`,
-    grid(
-      ["Script", "When", "Does"],
-      steps.map(([file, purpose]) => [`\`${file}\``, ...purpose]),
-    ),
+    grid(["Script", "When", "Does"], steps),
     ...(errorIntegrationOf(pipeline)
       ? ["Run `monitor.sql` before the cutover: it creates the alert that takes the place of the error integration."]
       : []),

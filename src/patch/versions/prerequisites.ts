@@ -1,7 +1,7 @@
 /** Repeatable scripts run after all versions. In an empty environment, a new version must create what they would. */
 import { migrationOf } from "../../catalog/migrations";
-import { lookUp } from "../../findings/probes/lookups";
-import { executeImmediate, ifThen } from "../../scripts/blocks";
+import { executeImmediate } from "../../scripts/blocks";
+import { ifShown } from "../../scripts/cutover/fragments";
 import { rootOf, whilePaused } from "../../scripts/runs";
 import { applyEdits, replace, slice } from "../../sql/edits";
 import { idOf, sqlOf } from "../../sql/names";
@@ -74,9 +74,7 @@ function creation(statement: FileStatement, { references, pipeline }: PatchConte
     ({ index }) => references.catalog.tasks[index] === task,
   );
   const root = plan && (plan.after.length || plan.finalizes) && rootOf(plan);
-  if (!root) return sql;
-  const { show, rows } = lookUp("TASKS", plan.name);
-  return [executeImmediate({ body: [`${show};`, ifThen(`NOT EXISTS (SELECT 1 ${rows})`, [whilePaused(root, sql)])] })];
+  return root ? [executeImmediate({ body: ifShown("NOT EXISTS", "TASKS", plan.name, [whilePaused(root, sql)]) })] : sql;
 }
 
 export function prerequisiteSql(statements: readonly FileStatement[], context: PatchContext): string[] {

@@ -2,11 +2,10 @@
 import { renderDefinition } from "../../emit/definition";
 import { dotted, LAST_RESULT, lookUp, storedName, unquoted } from "../../findings/probes/lookups";
 import type { Pipeline, StreamPlan, TablePlan } from "../../plan/types";
-import { append } from "../../util/collections";
 import { indent, reflowed } from "../../sql/layout";
 import { idOf, lastPart, sqlOf, type Name } from "../../sql/names";
-import { outcome, type ScriptCheck } from "./checklist";
-import { isOn, STREAM_NAME, unknownStreamTest } from "./streams";
+import { counting, outcome, type ScriptCheck } from "./checklist";
+import { byTable, isOn, STREAM_NAME, unknownStreamTest } from "./streams";
 
 const MODES = { standard: "DEFAULT", "append-only": "APPEND_ONLY", "insert-only": "INSERT_ONLY" };
 
@@ -50,7 +49,7 @@ WHERE a.query_start_time BETWEEN DATEADD(DAY, -35, CURRENT_TIMESTAMP()) AND DATE
     name: "other_writers",
     subject: target,
     about: "Anything else that writes the table would fail after cutover. Needs Enterprise Edition.",
-    statements: [outcome("other_writers", "IFF(COUNT(*) > 0, 'WARN', 'PASS')", "COUNT(*)", note, rows)],
+    statements: [counting("other_writers", "WARN", note, rows)],
   };
 }
 
@@ -61,10 +60,7 @@ function streamsCheck(target: Name, isUnknown: string): ScriptCheck {
     name: "other_streams",
     subject: target,
     about: `An unexported stream on ${idOf(target)}, or on a view over it, would fall silent.`,
-    statements: [
-      "SHOW STREAMS IN ACCOUNT;",
-      outcome("other_streams", "IFF(COUNT(*) > 0, 'FAIL', 'PASS')", "COUNT(*)", note, rows),
-    ],
+    statements: ["SHOW STREAMS IN ACCOUNT;", counting("other_streams", "FAIL", note, rows)],
   };
 }
 
@@ -92,15 +88,6 @@ WHERE referencing_object_domain NOT IN ('STREAM', 'TASK')`;
     about: `A materialized view or CHANGES() on ${idOf(target)} would break at cutover.`,
     statements: ["SHOW DYNAMIC TABLES IN ACCOUNT;", outcome("other_dependants", status, "COUNT(*)", note, rows)],
   };
-}
-
-/** Finds the names of the objects that are tied to a table. */
-function byTable<Item extends { readonly name: Name }>(items: readonly Item[], ties: (item: Item) => readonly Name[]) {
-  const groups = new Map<string, Name[]>();
-  for (const item of items) {
-    for (const id of ties(item).map(idOf)) append(groups, id, item.name);
-  }
-  return (table: Name): Name[] => groups.get(idOf(table)) ?? [];
 }
 
 export function unexportedChecks(pipeline: Pipeline): ScriptCheck[] {

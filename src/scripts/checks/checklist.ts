@@ -188,3 +188,7 @@ export function conclusion(stops: readonly Stop[], otherwise: string): string {
     ],
   });
 }
+
+/** A check whose one row counts what `rows` holds, and has the status `ifAny` unless that is nothing. */
+export const counting = (name: string, ifAny: "WARN" | "FAIL", note: string, rows: string): string =>
+  outcome(name, `IFF(COUNT(*) > 0, '${ifAny}', 'PASS')`, "COUNT(*)", note, rows);

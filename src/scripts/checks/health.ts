@@ -5,7 +5,7 @@ import type { TablePlan } from "../../plan/types";
 import { idOf, sqlOf } from "../../sql/names";
 import { quoteString } from "../../sql/strings";
 import { haltIf } from "../blocks";
-import { outcome, type ScriptCheck } from "./checklist";
+import { counting, outcome, type ScriptCheck } from "./checklist";
 import { refreshHistory } from "./parity";
 
 export const FAILED_STATES = "'FAILED', 'UPSTREAM_FAILED', 'CANCELLED'";
@@ -22,17 +22,16 @@ function findTable({ definition, target }: TablePlan): string[] {
 
 function selectsOf({ definition, comparison }: TablePlan): string[] {
   const { name, refreshMode } = definition;
-  const row = (...parts: Parameters<typeof outcome>) => outcome(...parts).slice(0, -1);
   const state = informationSchema(name, "DYNAMIC_TABLES(NAME => :live)");
   const aiColumns = comparison?.columns.filter(({ leftOut }) => leftOut === "ai") ?? [];
   return [
-    row(
+    outcome(
       "refresh_mode",
       `IFF(:live_mode = '${refreshMode}', 'PASS', 'FAIL')`,
       "NULL::INTEGER",
       `:live || ' refreshes as ' || :live_mode || '; planned: ${refreshMode}'`,
     ),
-    row(
+    outcome(
       "failed_refreshes",
       "CASE WHEN MAX_BY(state, data_timestamp) <> 'SUCCEEDED' THEN 'FAIL' WHEN COUNT(*) = 0 THEN 'UNKNOWN'\n" +
         "    WHEN COUNT_IF(state <> 'SUCCEEDED') > 0 THEN 'WARN' ELSE 'PASS' END",
@@ -40,7 +39,7 @@ function selectsOf({ definition, comparison }: TablePlan): string[] {
       "'In seven days' || NVL('. The latest: ' || MAX_BY(state_message, IFF(state <> 'SUCCEEDED', data_timestamp, NULL)), '')",
       `FROM ${refreshHistory(name, ":live")}\nWHERE state IN ('SUCCEEDED', ${FAILED_STATES})`,
     ),
-    row(
+    outcome(
       "lag",
       "CASE WHEN behind IS NULL THEN 'UNKNOWN' WHEN suspended THEN 'FAIL' WHEN behind > allowed THEN 'WARN' ELSE 'PASS' END",
       "behind",
@@ -50,15 +49,14 @@ function selectsOf({ definition, comparison }: TablePlan): string[] {
   FROM ${state})`,
     ),
     ...aiColumns.map(({ name: column }) =>
-      row(
+      counting(
         `ai_nulls:${column.value}`,
-        "IFF(COUNT(*) > 0, 'WARN', 'PASS')",
-        "COUNT(*)",
+        "WARN",
         "'Rows with no value. An AI function gives NULL where it fails, and the refresh goes on'",
         `FROM IDENTIFIER(:live) WHERE ${column.text} IS NULL`,
       ),
     ),
-  ];
+  ].map((select) => select.slice(0, -1));
 }
 
 export function healthCheck(table: TablePlan): ScriptCheck {

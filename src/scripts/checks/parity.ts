@@ -1,16 +1,17 @@
 /** The checks that compare an old table with its replacement. */
 import { governanceKind } from "../../emit/definition-grammar";
 import { parityQuery, verdictQuery } from "../../emit/parity";
-import { reasonFor } from "../../emit/parity-checks";
+import { fieldsOf, reasonFor } from "../../emit/parity-checks";
 import { differencesQuery } from "../../emit/parity-rows";
 import type { Comparison } from "../../emit/types";
 import { informationSchema, LAST_RESULT, policyReferences, storedName } from "../../findings/probes/lookups";
+import { CAUSES } from "../../findings/suspects";
+import type { AssumptionId } from "../../findings/types";
 import type { TablePlan } from "../../plan/types";
 import { listOf, sentences } from "../../util/wording";
 import { idOf, sqlOf, type Name } from "../../sql/names";
 import { quoteString } from "../../sql/strings";
-import { outcome, type ScriptCheck } from "./checklist";
-import { suspectsOf } from "./suspects";
+import { counting, outcome, type ScriptCheck } from "./checklist";
 import { allowForTiming, TIMING_VARIABLES } from "./timing";
 
 /** A token that changes with each DML on the table. */
@@ -52,6 +53,22 @@ WHERE o."type" IS DISTINCT FROM n."type"${except}`,
 
 /** SQL for the rows that `rowCheck` left under that session variable. */
 export const differencesIn = (variable: string): string => `TABLE(RESULT_SCAN($${variable}))`;
+
+/** A sentence for each check whose failure one of the table's assumptions would explain. */
+function suspectsOf({ assumptions, comparison }: TablePlan): [check: string, text: string][] {
+  const made = new Set(assumptions.map(({ id }) => id));
+  const byCheck: [string, readonly AssumptionId[]][] =
+    comparison && fieldsOf(comparison).key.length
+      ? Object.entries(CAUSES).map(([kind, causes]) => [`${kind}_keys`, causes])
+      : [
+          ["missing_rows", [...CAUSES.missing, ...CAUSES.changed]],
+          ["extra_rows", [...CAUSES.extra, ...CAUSES.changed]],
+        ];
+  return byCheck.flatMap(([check, causes]) => {
+    const likely = [...new Set(causes)].filter((id) => made.has(id));
+    return likely.length ? [[check, `Likely broken: ${likely.join(" or ")}`]] : [];
+  });
+}
 
 const DRIFT = ". The result depends on where batches are cut, so the two tables drift apart.";
 
@@ -158,10 +175,9 @@ export function policyCheck({ definition }: TablePlan, { oldTable }: Comparison)
   const isLifecycle = "policy_kind ILIKE '%LIFECYCLE%'";
   const select = exports(/^(MASKING|ROW ACCESS|PROJECTION|AGGREGATION)/)
     ? outcome("policies", "'WARN'", "NULL", warning)
-    : outcome(
+    : counting(
         "policies",
-        "IFF(COUNT(*) > 0, 'WARN', 'PASS')",
-        "COUNT(*)",
+        "WARN",
         `CASE WHEN COUNT(*) = 0 THEN 'This role sees no policy on the table'
     WHEN COUNT_IF(${isLifecycle}) > 0 THEN 'The export lacks a lifecycle policy, so the new table has none'
     ELSE ${warning} END`,

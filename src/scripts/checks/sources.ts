@@ -4,7 +4,7 @@ import { LAST_RESULT, lookUp, policyReferences } from "../../findings/probes/loo
 import type { TablePlan } from "../../plan/types";
 import { idOf, sqlOf } from "../../sql/names";
 import { distinctBy } from "../../util/collections";
-import { outcome, type ScriptCheck } from "./checklist";
+import { counting, outcome, type ScriptCheck } from "./checklist";
 
 type Source = Pick<TablePlan["sources"][number], "name" | "kind">;
 
@@ -28,12 +28,11 @@ export function changeTrackingCheck({ name, kind }: Source): ScriptCheck {
 
 function sourcePolicyCheck({ name, kind }: Source): ScriptCheck {
   const rows = `FROM ${policyReferences(name, kind === "view" ? "VIEW" : "TABLE")} WHERE policy_kind NOT ILIKE '%LIFECYCLE%'`;
-  const status = "IFF(COUNT(*) > 0, 'WARN', 'PASS')";
   return {
     name: "source_policies",
     subject: name,
     about: "A policy on a source can stop incremental refresh, and changes old rows when its answer changes.",
-    statements: [outcome("source_policies", status, "COUNT(*)", "LISTAGG(policy_name, ', ')", rows)],
+    statements: [counting("source_policies", "WARN", "LISTAGG(policy_name, ', ')", rows)],
   };
 }
 
@@ -47,10 +46,7 @@ function relyChecks({ baseTables, comparison }: TablePlan): ScriptCheck[] {
       name: "rely_keys",
       subject: name,
       about: "With a RELY primary key on a source, CHANGES() hides a DELETE and a later INSERT of one key.",
-      statements: [
-        `SHOW PRIMARY KEYS IN TABLE ${sqlOf(name)};`,
-        outcome("rely_keys", "IFF(COUNT(*) > 0, 'FAIL', 'PASS')", "COUNT(*)", note, rows),
-      ],
+      statements: [`SHOW PRIMARY KEYS IN TABLE ${sqlOf(name)};`, counting("rely_keys", "FAIL", note, rows)],
       accepted: comparison ? reasonFor(comparison, "rely_keys") : undefined,
     }));
 }

@@ -19,6 +19,16 @@ function isOnViewOver(table: Name): string {
   return `CONTAINS(UPPER(',' || ${listed} || ','), UPPER(',' || ${dotted(table)} || ','))`;
 }
 
+/** Finds the names of the objects that are tied to a table. */
+export function byTable<Item extends { readonly name: Name }>(
+  items: readonly Item[],
+  ties: (item: Item) => readonly Name[],
+) {
+  const groups = new Map<string, Name[]>();
+  for (const item of items) for (const id of ties(item).map(idOf)) append(groups, id, item.name);
+  return (table: Name): Name[] => groups.get(idOf(table)) ?? [];
+}
+
 /**
  * Gives the condition that a stream which the plan does not know reads a target, itself or through a view. A stream
  * stays with the old table when that is renamed, so such a one would fall silent.
@@ -28,10 +38,9 @@ export function unknownStreamTest({ tables, streams }: Pipeline): (target: Name)
     tables.flatMap(({ sources }) => sources.flatMap(({ name, kind }) => (kind === "view" ? idOf(name) : []))),
   );
   const onViews = streams.filter(({ source }) => views.has(idOf(source))).map(({ name }) => name);
-  const bySource = new Map<string, Name[]>();
-  for (const { name, source } of streams) append(bySource, idOf(source), name);
+  const streamsOn = byTable(streams, ({ source }) => [source]);
   return (target) => {
-    const known = [...(bySource.get(idOf(target)) ?? []), ...onViews];
+    const known = [...streamsOn(target), ...onViews];
     const reads = `(${isOn(target)}\n  OR ${isOnViewOver(target)})`;
     return [reads, ...known.map((name) => `NOT ${isNamed(STREAM_NAME, name)}`)].join("\n  AND ");
   };

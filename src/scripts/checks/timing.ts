@@ -3,8 +3,7 @@
  * stream's offset. The new one was no further at that time, and is no less far now. So if each row's count in the old
  * table lies between those two counts in the new one, the difference is only timing.
  */
-import { upstreamStreams } from "../../emit/parity-checks";
-import { fieldsOf } from "../../emit/parity-checks";
+import { fieldsOf, upstreamStreams } from "../../emit/parity-checks";
 import { leavesKeysOut, wrapped } from "../../emit/parity-rows";
 import type { Comparison } from "../../emit/types";
 import { indent } from "../../sql/layout";

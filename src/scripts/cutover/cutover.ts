@@ -1,19 +1,17 @@
 import { LAST_RESULT } from "../../findings/probes/lookups";
 import { finalName } from "../../plan/names";
 import type { Pipeline } from "../../plan/types";
-import { idOf, sqlOf } from "../../sql/names";
-import { quoteString } from "../../sql/strings";
+import { idOf, sqlOf, type Name } from "../../sql/names";
 import { listOf, sentences } from "../../util/wording";
 import { executeImmediate, halt, haltIf, ifThen } from "../blocks";
 import { remark, scriptFile } from "../file";
 import { parityGate } from "../gates";
 import { keepLifecyclePolicy } from "../lifecycle";
-import { findTable, finish, requireFree, section } from "./fragments";
+import { findTable, finish, requireFree, section, shows } from "./fragments";
 import { copyReaders } from "./grants";
 import { commitGraphs, pause, recordState, requireEditable, restoreState } from "./graphs";
 import { handBackOnError, recordHandBack } from "./hand-back";
 import { Ledger, stepIs } from "./ledger";
-import { requireOwnership } from "./ownership";
 import { atStep, isLong, ledgerScript } from "./script";
 import { moveForward, requireAtRest, requireNoOtherStreams } from "./streams";
 import { switchOf, type Switch, type TablePair } from "./switch";
@@ -30,8 +28,6 @@ import {
 } from "./tables";
 import { giveFate, recordTask } from "./tasks";
 import { clonesOf, cloneStreams, requireFreeClones } from "./trimmed";
-
-const FILE = "4_cutover.sql";
 
 function about({ pipeline, pairs, moves, downstream }: Switch, ledger: Ledger): string[] {
   const names = (items: readonly { name: TablePair["target"] }[]): string =>
@@ -59,6 +55,23 @@ function requireReady({ target, shadow, aside }: TablePair): string[] {
     haltIf(`NOT ${found}`, `${idOf(shadow)} does not exist. Run 2_create.sql first.`, "not_created"),
     ...requireFree(aside, `the old ${idOf(target)}`),
   ];
+}
+
+/** IS_ROLE_IN_SESSION knows only account roles, so an object of a database role passes. */
+const OTHER_OWNER = `"owner_role_type" = 'ROLE' AND NOT IS_ROLE_IN_SESSION("owner")`;
+
+/** Only an owner may rename a table, replace a stream or change a task, and those steps run with the tasks paused. */
+function requireOwnership({ pairs, moves, edited }: Switch): string[] {
+  const tables = pairs.flatMap(({ target, shadow }) => [target, shadow]);
+  const [streams, tasks] = [moves.map(({ stream }) => stream.name), edited.map(({ name }) => name)];
+  const names = listOf([...tables, ...streams, ...tasks].map(idOf));
+  const message = `Cutover needs a role that owns ${names}, itself or through other roles. Nothing was changed.`;
+  const described = (kind: string) => (name: Name) => [`DESCRIBE ${kind} ${sqlOf(name)};`, shows(OTHER_OWNER)] as const;
+  return [
+    ...tables.map((name) => findTable(name, OTHER_OWNER)),
+    ...streams.map(described("STREAM")),
+    ...tasks.map(described("TASK")),
+  ].flatMap(([show, unowned]) => [show, haltIf(unowned, message, "not_owner")]);
 }
 
 function checks(change: Switch, ledger: Ledger): string[] {
@@ -102,7 +115,7 @@ function report(change: Switch): string[] {
       `${i ? "" : "LET "}deadline ${i ? "" : "TIMESTAMP_LTZ "}:= (SELECT ${i ? `LEAST(:deadline, ${deadline})` : deadline} FROM ${LAST_RESULT});`,
     ]),
     `RETURN 'Cutover is done. rollback.sql can undo it until an old stream goes stale'
-  || COALESCE(', which may be from ' || TO_CHAR(deadline), '') || ${quoteString(".")};`,
+  || COALESCE(', which may be from ' || TO_CHAR(deadline), '')  || '.';`,
   ];
 }
 
@@ -180,5 +193,5 @@ function cutoverBlocks(change: Switch, ledger: Ledger): string[] {
 export function cutoverScript(pipeline: Pipeline): string {
   const change = switchOf(pipeline);
   const ledger = new Ledger(change);
-  return scriptFile(pipeline, FILE, about(change, ledger), cutoverBlocks(change, ledger));
+  return scriptFile(pipeline, "4_cutover.sql", about(change, ledger), cutoverBlocks(change, ledger));
 }

@@ -1,9 +1,9 @@
 /** SQL fragments that cutover, rollback, cleanup and recovery share. */
 import { LAST_RESULT, lookUp, storedName } from "../../findings/probes/lookups";
 import { indent } from "../../sql/layout";
-import { idOf, lastPart, type Name } from "../../sql/names";
+import { idOf, lastPart, sqlOf, type Name } from "../../sql/names";
 import { quoteString } from "../../sql/strings";
-import { block, haltIf, ifThen } from "../blocks";
+import { block, halt, haltIf, ifThen } from "../blocks";
 import { remark } from "../file";
 
 /** A heading, set off by a blank line, over its statements. Nothing if there are none. */
@@ -28,12 +28,26 @@ export function ifTableExists(name: Name, statements: readonly string[]): string
   return [show, ifThen(found, statements)];
 }
 
-export function requireFree(name: Name, purpose: string): string[] {
-  const [show, found] = findTable(name);
-  return [
-    show,
-    haltIf(found, `${idOf(name)} exists already, and that name is needed for ${purpose}. Rename it.`, "name_taken"),
-  ];
+/** For the objects that SHOW OBJECTS does not list. `kinds` is such as STREAMS. */
+export function ifShown(
+  test: "EXISTS" | "NOT EXISTS",
+  kinds: string,
+  name: Name,
+  statements: readonly string[],
+): string[] {
+  const { show, rows } = lookUp(kinds, name);
+  return [`${show};`, ifThen(`${test} (SELECT 1 ${rows})`, statements)];
+}
+
+export const requireFree = (name: Name, purpose: string): string[] =>
+  ifTableExists(name, [
+    halt(`${idOf(name)} exists already, and that name is needed for ${purpose}. Rename it.`, "name_taken"),
+  ]);
+
+/** `loser` is what can no longer catch up without the stream. */
+export function requireNotStale(stream: Name, loser: string, exception?: string): string[] {
+  const message = `${idOf(stream)} is stale, so ${loser} can no longer catch up. It is too late to roll back. Nothing was changed.`;
+  return [`DESCRIBE STREAM ${sqlOf(stream)};`, haltIf(shows('"stale"::BOOLEAN'), message, exception)];
 }
 
 /** Runs each statement that a query gives in its column COMMAND. `name` must be new in its scope. */

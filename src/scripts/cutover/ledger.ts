@@ -10,7 +10,7 @@ import type { Switch } from "./switch";
  * Cutover goes from no step through `checking` and `switching` to `done`, and cleanup on through `cleaning` to
  * `cleaned`. Rollback goes through `undoing` back to no step, and rests at `waiting` while a stream cannot move back.
  */
-export type LedgerStep = "checking" | "switching" | "done" | "undoing" | "waiting" | "cleaning" | "cleaned";
+type LedgerStep = "checking" | "switching" | "done" | "undoing" | "waiting" | "cleaning" | "cleaned";
 
 type Fact = "step" | "lock" | "state" | "body" | "grant" | "resume" | "spare" | "recovery";
 
@@ -89,21 +89,16 @@ export class Ledger {
 
   /** Inserts its lock before it looks for another's, so that of two sessions that start together at least one stops. */
   lock(): string[] {
-    return this.locks
-      .flatMap(({ table, roots }) => chunks(roots, NAMES_AT_ONCE).map((some) => ({ table, roots: some })))
-      .flatMap(({ table, roots }) => [
-        `INSERT INTO ${table} VALUES ${roots.map((root) => `(:me, 'lock', ${root}, NULL)`).join(",\n  ")};`,
+    return this.locks.flatMap(({ table, roots }) => {
+      const message = `Another pipeline has paused the same tasks. Finish its cutover or rollback first: ${table} names it.`;
+      return chunks(roots, NAMES_AT_ONCE).flatMap((some) => [
+        `INSERT INTO ${table} VALUES ${some.map((root) => `(:me, 'lock', ${root}, NULL)`).join(",\n  ")};`,
         ifThen(
-          `EXISTS (SELECT 1 FROM ${table}\n  WHERE pipeline <> :me AND fact = 'lock' AND subject IN (${roots.join(", ")}))`,
-          [
-            ...this.unlock(),
-            halt(
-              `Another pipeline has paused the same tasks. Finish its cutover or rollback first: ${table} names it.`,
-              "locked",
-            ),
-          ],
+          `EXISTS (SELECT 1 FROM ${table}\n  WHERE pipeline <> :me AND fact = 'lock' AND subject IN (${some.join(", ")}))`,
+          [...this.unlock(), halt(message, "locked")],
         ),
       ]);
+    });
   }
 
   unlock(): string[] {

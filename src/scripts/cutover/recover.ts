@@ -25,15 +25,6 @@ function namesOf({ target }: TablePair) {
   };
 }
 
-/** Sets `start_at`. A time serves every kind of source, where a stream would need the right ON clause for each. */
-function findStart({ target }: TablePair, ledger: Ledger): string[] {
-  return [
-    `LET start_at TIMESTAMP_LTZ := (SELECT IFF(:skip_missed_changes, CURRENT_TIMESTAMP(), MAX(value)::TIMESTAMP_LTZ)
-  ${ledger.rows("recovery", target)});`,
-    remark("This fails if the source's changes since then are gone. Then set skip_missed_changes above."),
-  ];
-}
-
 function rebuild(change: Switch, ledger: Ledger, pair: TablePair): string[] {
   const { table, target } = pair;
   const { rows, other } = namesOf(pair);
@@ -55,7 +46,10 @@ function rebuild(change: Switch, ledger: Ledger, pair: TablePair): string[] {
       ledger.note("recovery", target, `TO_CHAR("data_timestamp", 'YYYY-MM-DD HH24:MI:SS.FF9 TZHTZM')\n  ${shown}`),
     ]),
     cloneTable(table, rows, target),
-    ...findStart(pair, ledger),
+    // A time serves every kind of source, where a stream would need the right ON clause for each.
+    `LET start_at TIMESTAMP_LTZ := (SELECT IFF(:skip_missed_changes, CURRENT_TIMESTAMP(), MAX(value)::TIMESTAMP_LTZ)
+  ${ledger.rows("recovery", target)});`,
+    remark("This fails if the source's changes since then are gone. Then set skip_missed_changes above."),
     remark("It gets its schedule once it has taken the broken table's place."),
     renderDefinition({ ...definition, targetLag: null }, "CREATE IF NOT EXISTS"),
     ...keepLifecyclePolicy(definition, "DYNAMIC TABLE", other),
@@ -103,29 +97,23 @@ export function recoverScript(pipeline: Pipeline): string | null {
     "This builds a new table from a clone of the broken one, swaps the two, and keeps both. It leaves alone a table " +
       "that refreshes, and can be run again. Any dynamic table downstream reinitializes.",
   ];
-  const script = ledgerScript(
-    pipeline,
-    ledger,
-    {
-      declare: [
-        remark("TRUE starts from the present. The source's changes since the last good refresh never reach the table."),
-        "skip_missed_changes BOOLEAN DEFAULT FALSE;",
-        ...ledger.declarations,
-        "broken BOOLEAN;",
-        "report VARCHAR DEFAULT 'Each table refreshes.';",
-      ],
-      body: [
-        ...ledger.open(),
-        haltIf(
-          stepIsNot("done", "cleaning", "cleaned"),
-          "This is for after the cutover. Until then the old table has every row: drop the new one and run 2_create.sql again.",
-          "too_early",
-        ),
-        ...ports.map((pair) => recover(change, ledger, pair).join("\n").trimEnd()),
-        "RETURN report;",
-      ],
-    },
+  const declare = [
+    remark("TRUE starts from the present. The source's changes since the last good refresh never reach the table."),
+    "skip_missed_changes BOOLEAN DEFAULT FALSE;",
+    ...ledger.declarations,
+    "broken BOOLEAN;",
+    "report VARCHAR DEFAULT 'Each table refreshes.';",
+  ];
+  const body = [
+    ...ledger.open(),
+    haltIf(
+      stepIsNot("done", "cleaning", "cleaned"),
+      "This is for after the cutover. Until then the old table has every row: drop the new one and run 2_create.sql again.",
+      "too_early",
+    ),
+    ...ports.map((pair) => recover(change, ledger, pair).join("\n").trimEnd()),
     "RETURN report;",
-  );
+  ];
+  const script = ledgerScript(pipeline, ledger, { declare, body }, "RETURN report;");
   return scriptFile(pipeline, "recover.sql", about, script);
 }

@@ -1,7 +1,7 @@
 import { finalName } from "../../plan/names";
 import type { Pipeline } from "../../plan/types";
 import { idOf, sqlOf } from "../../sql/names";
-import { listOf } from "../../util/wording";
+import { listOf, sentences } from "../../util/wording";
 import { block, haltIf, ifThen } from "../blocks";
 import { remark, scriptFile } from "../file";
 import { finish, section } from "./fragments";
@@ -28,32 +28,28 @@ function waitsFrozen({ moves, downstream }: Switch): boolean {
 
 function about(change: Switch): string[] {
   const streams = listOf(change.moves.map(({ stream }) => idOf(stream.name)));
-  return [
+  return sentences([
     "Undoes 4_cutover.sql, finished or not: the old tables get their names back, and the old tasks catch up. It drops " +
       "no table, and can be run again. It works until cleanup, or until an old stream goes stale: by default 14 days " +
       "after the cutover, and on a shared table after that table's retention.",
-    ...(clonesOf(change).length
-      ? [
-          "A trimmed task has consumed its streams meanwhile. So this runs the moved write once, from the clones that the cutover made, and then drops those.",
-        ]
-      : []),
-    ...(issuesKeys(change) ? ["It stops once a new table has issued keys, since other tables may hold them."] : []),
-    ...(streams
-      ? [
-          `The consumer of ${streams} has seen changes that the old table is about to get. So the stream moves back ` +
-            "only when the old tasks have caught up, and until then this script ends with an error that says so. " +
-            `Pause the loads ${waitsFrozen(change) ? "BEFORE the first run" : "for that"}, and run it again until it has finished.`,
-        ]
-      : []),
-  ];
+    clonesOf(change).length &&
+      "A trimmed task has consumed its streams meanwhile. So this runs the moved write once, from the clones that the cutover made, and then drops those.",
+    issuesKeys(change) && "It stops once a new table has issued keys, since other tables may hold them.",
+    change.moves.length &&
+      `The consumer of ${streams} has seen changes that the old table is about to get. So the stream moves back ` +
+        "only when the old tasks have caught up, and until then this script ends with an error that says so. " +
+        `Pause the loads ${waitsFrozen(change) ? "BEFORE the first run" : "for that"}, and run it again until it has finished.`,
+  ]);
 }
+
+const CANNOT_REFRESH = remark("If the table can no longer refresh, set accept_gap above.");
 
 /** The consumer gets no more changes once the table is frozen, so the table is refreshed and the stream read first. */
 function requireConsumerCaughtUp({ pipeline }: Switch, { stream }: StreamMove): string[] {
   return [
     `DESCRIBE STREAM ${sqlOf(stream.name)};`,
     ifThen(`NOT accept_gap AND ${ON_DYNAMIC_TABLE}`, [
-      remark("If the table can no longer refresh, set accept_gap above."),
+      CANNOT_REFRESH,
       ...refresh(pipeline.tables, finalName),
       haltIf(
         `${stepIs("done")} AND ${holdsRows(stream.name)}`,
@@ -76,12 +72,7 @@ function moveBack(change: Switch, ledger: Ledger, { stream, pair }: StreamMove, 
     `DESCRIBE STREAM ${sqlOf(stream.name)};`,
     ifThen(ON_DYNAMIC_TABLE, [
       ifThen(rowsDiffer(pair, pair.target, pair.shadow), [
-        ...(frozen
-          ? []
-          : [
-              remark("If the table can no longer refresh, set accept_gap above."),
-              ifThen("NOT accept_gap", refresh(change.pipeline.tables, firstName)),
-            ]),
+        ...(frozen ? [] : [CANNOT_REFRESH, ifThen("NOT accept_gap", refresh(change.pipeline.tables, firstName))]),
         ...(waiting ? [haltIf(waiting, notYet("the old tasks have not caught up"))] : []),
         ...(frozen || !waiting ? [haltIf("NOT accept_gap", gap)] : []),
       ]),
@@ -94,18 +85,12 @@ function moveBack(change: Switch, ledger: Ledger, { stream, pair }: StreamMove, 
 
 function preconditions(change: Switch, ledger: Ledger): string[] {
   const consumers = waitsFrozen(change) ? change.moves.flatMap((move) => requireConsumerCaughtUp(change, move)) : [];
-  const switched = [
-    ...requireFresh(change),
-    ...requireFreshClones(change),
-    ...requireNoNewKeys(change, null),
-    ...consumers,
-  ];
-  const editable = requireEditable(change);
+  const streams = [...requireFresh(change), ...requireFreshClones(change)];
   return [
     ifThen("step IS NULL", [...ledger.forget(), finish("There is no cutover to undo.")]),
     haltIf(stepIs("cleaning", "cleaned"), "5_cleanup.sql has run, so there is nothing to go back to.", "cleaned_up"),
-    ...atStep(stepIs("switching", "done"), switched),
-    ...atStep(stepIs("done", "waiting"), editable),
+    ...atStep(stepIs("switching", "done"), [...streams, ...requireNoNewKeys(change, null), ...consumers]),
+    ...atStep(stepIs("done", "waiting"), requireEditable(change)),
   ];
 }
 

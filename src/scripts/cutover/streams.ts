@@ -10,7 +10,7 @@ import { haltIf, ifThen } from "../blocks";
 import { unknownStreamTest } from "../checks/streams";
 import { regrant, replaceStream } from "./grants";
 import type { Ledger } from "./ledger";
-import { shows } from "./fragments";
+import { requireNotStale, shows } from "./fragments";
 import type { StreamMove, TablePair, Switch } from "./switch";
 
 export const ON_DYNAMIC_TABLE = shows(`"source_type" = 'Dynamic Table'`);
@@ -48,15 +48,9 @@ export function requireAtRest({ stream, pair }: StreamMove): string[] {
   const name = idOf(stream.name);
   const waiting = inFlight(pair);
   const advice = "Pause the loads, let the tasks catch up, and run this again.";
-  return [
-    haltIf(
-      holdsRows(stream.name),
-      `${name} cannot move while it holds changes that its consumer has not read. ${advice}`,
-    ),
-    ...(waiting
-      ? [haltIf(waiting, `${name} cannot move while changes are on their way to ${idOf(pair.target)}. ${advice}`)]
-      : []),
-  ];
+  const unread = `${name} cannot move while it holds changes that its consumer has not read. ${advice}`;
+  const onTheirWay = `${name} cannot move while changes are on their way to ${idOf(pair.target)}. ${advice}`;
+  return [haltIf(holdsRows(stream.name), unread), ...(waiting ? [haltIf(waiting, onTheirWay)] : [])];
 }
 
 export function moveForward(ledger: Ledger, { stream, pair }: StreamMove): string[] {
@@ -78,14 +72,6 @@ export function moveForward(ledger: Ledger, { stream, pair }: StreamMove): strin
 
 /** The old tasks catch up from the streams that they left, which nothing has read since. */
 export function requireFresh({ pipeline }: Switch): string[] {
-  return pipeline.streams
-    .filter(({ fate }) => fate !== "moves")
-    .flatMap(({ name }) => [
-      `DESCRIBE STREAM ${sqlOf(name)};`,
-      haltIf(
-        shows('"stale"::BOOLEAN'),
-        `${idOf(name)} is stale, so the old tasks can no longer catch up. It is too late to roll back. Nothing was changed.`,
-        "stale_stream",
-      ),
-    ]);
+  const left = pipeline.streams.filter(({ fate }) => fate !== "moves");
+  return left.flatMap(({ name }) => requireNotStale(name, "the old tasks", "stale_stream"));
 }

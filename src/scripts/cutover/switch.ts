@@ -64,13 +64,17 @@ function waitersOf({ neighbours, streams }: Pipeline): TaskPlan[] {
   );
 }
 
-export function switchOf(pipeline: Pipeline): Switch {
-  const { tables, tasks, neighbours, streams } = pipeline;
-  const pairs = tables.flatMap((table): TablePair[] => {
+export function pairsOf({ tables }: Pipeline): TablePair[] {
+  return tables.flatMap((table): TablePair[] => {
     const { target, comparison, definition } = table;
     if (!target || !comparison) return [];
     return [{ table, comparison, target, shadow: definition.name, aside: withSuffix(target, "_PRE_CUTOVER") }];
   });
+}
+
+export function switchOf(pipeline: Pipeline): Switch {
+  const { tasks, neighbours, streams } = pipeline;
+  const pairs = pairsOf(pipeline);
   const byTarget = new Map(pairs.map((pair) => [idOf(pair.target), pair]));
   const moves = streams.flatMap((stream) => {
     const pair = stream.fate === "moves" ? byTarget.get(idOf(stream.source)) : undefined;

@@ -1,11 +1,10 @@
 /** The streams of a trimmed task: their clones at cutover, and the one run from those at rollback. */
 import type { Remainder } from "../../convert/types";
-import { lookUp } from "../../findings/probes/lookups";
 import { closed } from "../../sql/layout";
-import { idOf, sqlOf, type Name } from "../../sql/names";
-import { block, halt, haltIf, ifThen } from "../blocks";
+import { idOf, sqlOf } from "../../sql/names";
+import { block, halt, ifThen } from "../blocks";
 import { remark } from "../file";
-import { shows } from "./fragments";
+import { ifShown, requireNotStale } from "./fragments";
 import type { Ledger } from "./ledger";
 import type { Switch } from "./switch";
 
@@ -13,14 +12,9 @@ const remaindersOf = ({ pipeline }: Switch): Remainder[] => pipeline.tasks.flatM
 
 export const clonesOf = (change: Switch): Remainder["clones"] => remaindersOf(change).flatMap(({ clones }) => clones);
 
-function ifStream(test: "EXISTS" | "NOT EXISTS", name: Name, statements: readonly string[]): string[] {
-  const { show, rows } = lookUp("STREAMS", name);
-  return [`${show};`, ifThen(`${test} (SELECT 1 ${rows})`, statements)];
-}
-
 export function requireFreeClones(change: Switch): string[] {
   return clonesOf(change).flatMap(({ stream, clone }) =>
-    ifStream("EXISTS", clone, [
+    ifShown("EXISTS", "STREAMS", clone, [
       halt(`${idOf(clone)} exists already, and that name is needed for a clone of ${idOf(stream)}. Rename it.`),
     ]),
   );
@@ -32,7 +26,7 @@ export function requireFreeClones(change: Switch): string[] {
  */
 export function cloneStreams(change: Switch): string[] {
   return clonesOf(change).flatMap(({ stream, clone }) =>
-    ifStream("NOT EXISTS", clone, [
+    ifShown("NOT EXISTS", "STREAMS", clone, [
       `CREATE STREAM ${sqlOf(clone)} CLONE ${sqlOf(stream)};`,
       ifThen([clone, stream].map((name) => `(SELECT COUNT(*) FROM ${sqlOf(name)})`).join("\n  <> "), [
         `DROP STREAM ${sqlOf(clone)};`,
@@ -46,13 +40,7 @@ export function cloneStreams(change: Switch): string[] {
 
 export function requireFreshClones(change: Switch): string[] {
   return clonesOf(change).flatMap(({ clone }) =>
-    ifStream("EXISTS", clone, [
-      `DESCRIBE STREAM ${sqlOf(clone)};`,
-      haltIf(
-        shows('"stale"::BOOLEAN'),
-        `${idOf(clone)} is stale, so the old table can no longer catch up. It is too late to roll back. Nothing was changed.`,
-      ),
-    ]),
+    ifShown("EXISTS", "STREAMS", clone, requireNotStale(clone, "the old table")),
   );
 }
 
@@ -79,7 +67,7 @@ export function catchUp(change: Switch, ledger: Ledger): string[] {
       onError: ["ROLLBACK;", "RAISE;"],
     });
     return [
-      ...ifStream("EXISTS", last.clone, [
+      ...ifShown("EXISTS", "STREAMS", last.clone, [
         ...settings.map(([name, value]) => `ALTER SESSION SET ${name} = ${value};`),
         transaction,
         ...settings.map(([name]) => `ALTER SESSION UNSET ${name};`),
