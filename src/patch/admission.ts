@@ -11,16 +11,15 @@ import { WAREHOUSE_VARIABLE } from "../plan/define";
 import { idOf, lastPart } from "../sql/names";
 import { templatesIn } from "../sql/templates";
 import { UsageError } from "../util/errors";
-import { reachable } from "../util/graph";
 import type { PatchContext } from "./context";
 import { conditionsOf, refuseConditions, WAY_ON } from "./repository/conditions";
 import { tagInside, writtenText } from "./repository/jinja";
 import { isHistory } from "./revision";
 import { thingsNeeded } from "./in-place/needs";
 import type { Members } from "./repository/members";
-import type { References, Thing } from "./repository/references";
+import type { References } from "./repository/references";
 import { isInside } from "../input/paths";
-import { creates, where, type FileStatement } from "./repository/statements";
+import { isDefinition, where, type FileStatement } from "./repository/statements";
 import { LeftOut, type Patch } from "./types";
 
 export const EXPORTS =
@@ -47,30 +46,19 @@ export function admit(statement: FileStatement, root: string): void {
 
 /** The statements whose names and expressions the new SQL repeats. */
 export function originsOf({ tasks, targets, streams }: Members, references: References): FileStatement[] {
-  const things = [
-    ...tasks.keys(),
-    ...targets.map(({ relation }) => relation),
-    ...streams.keys(),
-    ...references.calledBy(tasks.keys()),
-  ];
-  const isView = ({ kind }: Thing): boolean => kind === "view";
-  const viewsIn = (thing: Thing): Thing[] =>
-    references.about(thing).flatMap((statement) => references.usedBy(statement).filter(isView));
+  const relations = targets.map(({ relation }) => relation);
+  const things = [...tasks.keys(), ...relations, ...streams.keys(), ...references.calledBy(tasks.keys())];
   const sources = targets.flatMap((target) => thingsNeeded(target, references));
   const statements = [
-    ...[...reachable(things, viewsIn)].flatMap((thing) =>
-      references.about(thing).filter((each) => creates(each) || each.verb === "ALTER"),
-    ),
-    ...sources.flatMap((thing) => references.about(thing).findLast(creates) ?? []),
+    ...[...references.withViews(things)].flatMap((thing) => references.about(thing).filter(isDefinition)),
+    ...sources.flatMap((thing) => references.creationOf(thing) ?? []),
   ];
   return [...new Set([...statements, ...statements.flatMap((statement) => references.sessionOf(statement))])];
 }
 
 /** The last CREATE of each target's task, and of the target. */
 export const creationsOf = ({ targets }: Members, references: References): FileStatement[] =>
-  targets
-    .flatMap(({ task, relation }) => [task, relation])
-    .flatMap((thing) => references.about(thing).findLast(creates) ?? []);
+  targets.flatMap(({ task, relation }) => [task, relation]).flatMap((thing) => references.creationOf(thing) ?? []);
 
 interface Input {
   readonly files: readonly SourceFile[];
@@ -128,7 +116,7 @@ export function heldBackByJinja({ tasks }: Plan, references: References, order: 
     // Also for a skipped task: the definition that was read may be an idle one, for environments that load nothing.
     const [doubt] = task.supersededAt ? [] : task.undecided;
     if (doubt) return { pipeline: idOf(name), reason: `${doubt.message} ${WAY_ON}` };
-    const statement = (verdict === "blocked" || verdict === "unreadable") && references.about(task).findLast(creates);
+    const statement = (verdict === "blocked" || verdict === "unreadable") && references.creationOf(task);
     const tag = statement && tagInside(statement);
     const cause = statement && (tag ? `holds ${tag.text}` : conditionsOf(statement, order)[0]?.says);
     if (!cause) return [];

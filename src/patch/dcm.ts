@@ -72,12 +72,10 @@ export function redefine(context: PatchContext): RolloutFile {
     const anchor = [target.relation, target.task].flatMap((thing) => references.about(thing).filter(isDefine))[0];
     if (!anchor)
       throw new LeftOut(`A DCM project defines a part of it, but neither ${idOf(target.name)} nor its task.`);
-    if (!context.defined.has(target.relation))
-      for (const table of target.tables)
-        context.defined.set(
-          target.relation,
-          revision.addAfter(anchor, keepingJinja(define(table, context), origins, anchor)),
-        );
+    for (const table of context.defined.has(target.relation) ? [] : target.tables) {
+      const sql = keepingJinja(define(table, context), origins, anchor);
+      context.defined.set(target.relation, revision.addAfter(anchor, sql));
+    }
     reattach(target, context);
   }
   const undefinedNow = [...revision.removed].filter((statement) => isDefine(statement) && !earlier.has(statement));

@@ -8,10 +8,9 @@ import { placeOf } from "../sql/location";
 import { idOf } from "../sql/names";
 import { groupBy } from "../util/collections";
 import { counted } from "../util/wording";
-import { pathOf } from "./contents";
 import { pathFrom } from "../input/paths";
 import { numbered, stepsOf } from "./steps";
-import type { Patch, Rollout } from "./types";
+import { pathOf, type Patch, type Rollout } from "./types";
 
 /** GitHub refuses a longer description. */
 const MOST_CHARACTERS = 65_536;

@@ -5,9 +5,8 @@ import { encode } from "../input/encoding";
 import { floorIndex } from "../util/collections";
 import { applyEdits, replace, type Edit } from "../sql/edits";
 import { UsageError } from "../util/errors";
-import { pathOf } from "./contents";
 import { pathFrom } from "../input/paths";
-import type { PatchChange, Patch } from "./types";
+import { pathOf, type Patch, type PatchChange } from "./types";
 
 const CONTEXT = 3;
 
@@ -92,11 +91,7 @@ function fileDiff(change: PatchChange, root: string): Buffer {
     );
   }
   const text = (bom ? "\ufeff" : "") + change.file.text;
-  const shifted = ({ start, end, text: by }: Edit): Edit => ({
-    start: start + Number(bom),
-    end: end + Number(bom),
-    text: by,
-  });
+  const shifted = (edit: Edit): Edit => ({ ...edit, start: edit.start + Number(bom), end: edit.end + Number(bom) });
   const edits = change.kind === "edit" ? change.edits.map(shifted) : [replace({ start: 0, end: text.length }, "")];
   // The headers are ASCII, and the lines are the file's own bytes.
   return encode(format(text, edits), { name, bom: false });

@@ -4,7 +4,6 @@ import { join, resolve } from "node:path";
 import type { Pipeline } from "../plan/types";
 import { UsageError } from "../util/errors";
 import { heldBackByJinja } from "./admission";
-import { pathOf } from "./contents";
 import { PatchDraft, type PatchInput, type Repository } from "./draft";
 import { DeployOrder } from "./repository/order";
 import { References } from "./repository/references";
@@ -13,7 +12,7 @@ import { statementsOf } from "./repository/statements";
 import { ROLLOUT_FOLDER } from "./rollout";
 import { changesOf } from "./text/changes";
 import { Programs } from "./text/programs";
-import { LeftOut, type Patch } from "./types";
+import { LeftOut, pathOf, type Patch } from "./types";
 
 const isTracked = (root: string, path: string): boolean => isInside(root, path) && !isInside(join(root, ".git"), path);
 

@@ -43,6 +43,11 @@ export class Revision {
     return this.removed.has(statement);
   }
 
+  /** It still stands, and may be edited. */
+  isOpen(statement: FileStatement): boolean {
+    return !isHistory(statement) && !this.removed.has(statement);
+  }
+
   placeOf(statement: FileStatement): DeployPosition {
     return this.places.get(statement) ?? { anchor: statement, rank: 0 };
   }

@@ -72,8 +72,9 @@ function withoutDollarQuotes({ kind, text }: Token): string {
   return kind === "comment" ? text.replace(/\$(?=\$)/g, "$ ") : text;
 }
 
-function respelt(sql: string): string {
-  const edits = scanAll(sql).map((token) => replace(token, withoutDollarQuotes(token)));
+/** The text with each token spelt anew, comments included. */
+export function withTokens(sql: string, spell: (token: Token, previous?: Token) => string): string {
+  const edits = scanAll(sql).map((token, at, tokens) => replace(token, spell(token, tokens[at - 1])));
   return applyEdits(sql, edits);
 }
 
@@ -97,7 +98,7 @@ function withDefinitionsAtMargin(sql: string): string {
 /** A block as one top-level statement, which no client splits at its inner semicolons. */
 export function executeImmediate(contents: ScriptBlock): string {
   const text = withDefinitionsAtMargin(block(withExceptionsOnTop(contents)));
-  const safe = text.includes("$$") ? respelt(text) : text;
+  const safe = text.includes("$$") ? withTokens(text, withoutDollarQuotes) : text;
   if (!safe.includes("$$")) return `EXECUTE IMMEDIATE $$\n${safe}\n$$;`;
   return `EXECUTE IMMEDIATE ${quoteLines(`\n${text}\n`)};`;
 }

@@ -81,13 +81,10 @@ export function dbtWarnings({ tasks, pipelines }: Plan): string[] {
         `${table} gets a dbt model from each of ${listOf(from)}, and dbt takes only one. Keep one, or name one environment's folder.`,
     );
   const losses = pipelines.flatMap((pipeline) =>
-    pipeline.tables.flatMap((table) =>
-      table.definition.iceberg === "external"
-        ? `${idOf(finalName(table))} gets no dbt model: dbt cannot create a dynamic table in an external catalog.`
-        : isModel(table)
-          ? dbtLosses(table, pipeline)
-          : [],
-    ),
+    pipeline.tables.flatMap((table) => {
+      if (table.definition.iceberg !== "external") return isModel(table) ? dbtLosses(table, pipeline) : [];
+      return `${idOf(finalName(table))} gets no dbt model: dbt cannot create a dynamic table in an external catalog.`;
+    }),
   );
   return [...rivals, ...losses];
 }

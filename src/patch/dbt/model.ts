@@ -7,6 +7,7 @@ import { parseQuery } from "../../sql/parse";
 import { renameTables } from "../../sql/rename";
 import { nameOfItem } from "../../sql/sources";
 import type { QueryBody, SelectItem } from "../../sql/tree";
+import { sentences } from "../../util/wording";
 import { configOf } from "./config";
 import { guardOf, MIN_ADAPTER } from "./guard";
 import { jinjaText } from "./jinja";
@@ -49,16 +50,12 @@ export function modelText(
     new RegExp(`${stem}(\\d+)`, "g"),
     (_, index) => `{{ ${calls[Number(index)]} }}`,
   );
-  const notes = [
+  const notes = sentences([
     `Needs dbt-snowflake ${MIN_ADAPTER} or later.`,
     "Only the target prod, or the one that the variable task2dt_production_target names, manages the real table.",
-    ...(harm
-      ? [
-          `In production --full-refresh skips this table, because ${harm}.`,
-          "Apply edits with CREATE OR ALTER DYNAMIC TABLE.",
-        ]
-      : []),
-  ];
+    harm && `In production --full-refresh skips this table, because ${harm}.`,
+    harm && "Apply edits with CREATE OR ALTER DYNAMIC TABLE.",
+  ]);
   const irreplaceable = harm !== undefined;
   const head = [`{# ${notes.join("\n   ")} #}`, guardOf(definition.name, irreplaceable)].join("\n");
   return `${head}\n\n${configOf(definition, label, irreplaceable)}\n\n${body}\n`;

@@ -11,7 +11,6 @@ import { isRaw, liveText } from "../repository/jinja";
 import type { DeployPosition } from "../repository/order";
 import type { Thing } from "../repository/references";
 import { creates, isInTerraform, isQuery, where, type FileStatement } from "../repository/statements";
-import { isHistory } from "../revision";
 import { LeftOut } from "../types";
 
 /** Snowflake resolves the names in these bodies only when they run. */
@@ -52,9 +51,8 @@ export function bringAlong(thing: Thing, from: FileStatement, to: DeployPosition
   for (const statement of [...references.about(thing), ...references.using(thing)]) {
     const kind = statement.head?.kind ?? "";
     const own = references.subjectOf(statement);
-    if (statement === from || revision.isRemoved(statement) || LATE_BINDING.has(kind) || statement.verb === "DROP")
-      continue;
-    if (isHistory(statement) || isInTerraform(statement) || (own === thing && creates(statement))) continue;
+    if (statement === from || LATE_BINDING.has(kind) || statement.verb === "DROP") continue;
+    if (!revision.isOpen(statement) || isInTerraform(statement) || (own === thing && creates(statement))) continue;
     const place = revision.placeOf(statement);
     const old = { anchor: from, rank: 0 };
     // A statement that ran before the old definition cannot have depended on it.

@@ -1,6 +1,7 @@
 /** What a deploy of the patched files does that their reviewer would not see in the diff. */
 import { transitiveSources } from "../../ir/lineage";
 import { idOf } from "../../sql/names";
+import { sentences } from "../../util/wording";
 import type { PatchContext } from "../context";
 import type { PatchTarget } from "../repository/members";
 import { where } from "../repository/statements";
@@ -30,7 +31,7 @@ export function hazardsOf(target: PatchTarget, context: PatchContext): string[] 
   const name = idOf(target.name);
   const bulk = relation.kind === "table" ? context.references.catalog.bulkGrantsOn(relation) : [];
   const grantees = [...new Set(bulk.map(({ grantee }) => grantee))].join(", ");
-  return [
+  return sentences([
     ...replacements(target, context),
     ...[...context.streams.values()]
       .filter(({ fate, source }) => fate === "moves" && idOf(source) === name)
@@ -39,11 +40,8 @@ export function hazardsOf(target: PatchTarget, context: PatchContext): string[] 
           `A deploy that changes the query of ${name} reinitializes it, and ${idOf(stream.name)} then shows every row ` +
           "again. The first deploy may count as a change: try it with EXPLAIN CHANGES.",
       ),
-    ...(grantees
-      ? [`Grants on all or future TABLES do not cover ${name}. Grant SELECT ON DYNAMIC TABLE to ${grantees}.`]
-      : []),
-    ...(tables.some(({ definition }) => definition.iceberg === "external")
-      ? [`${name} is externally managed, which has no CREATE OR ALTER. A deploy will not apply later edits to it.`]
-      : []),
-  ];
+    bulk.length && `Grants on all or future TABLES do not cover ${name}. Grant SELECT ON DYNAMIC TABLE to ${grantees}.`,
+    tables.some(({ definition }) => definition.iceberg === "external") &&
+      `${name} is externally managed, which has no CREATE OR ALTER. A deploy will not apply later edits to it.`,
+  ]);
 }

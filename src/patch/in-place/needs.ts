@@ -7,7 +7,6 @@ import type { PatchContext } from "../context";
 import type { PatchTarget } from "../repository/members";
 import type { References, Thing } from "../repository/references";
 import { creates, isInTerraform, type FileStatement } from "../repository/statements";
-import { isHistory } from "../revision";
 
 /** The functions, policies and tags that a text names. */
 function attachments(sql: string, scope: Scope, references: References): Thing[] {
@@ -58,9 +57,7 @@ export function statementsNeeded(
   role: string | null,
   { references, revision }: PatchContext,
 ): FileStatement[] {
-  const statements = references
-    .about(thing)
-    .filter((statement) => !revision.isRemoved(statement) && !isHistory(statement) && !isInTerraform(statement));
+  const statements = references.about(thing).filter((each) => revision.isOpen(each) && !isInTerraform(each));
   const prepares = ({ verb, text, head }: FileStatement): boolean =>
     verb === "ALTER"
       ? thing.kind !== "other" &&

@@ -7,7 +7,7 @@ import { runTogether } from "../repository/conditions";
 import { keepingJinja } from "../repository/jinja";
 import type { PatchTarget } from "../repository/members";
 import type { DeployPosition } from "../repository/order";
-import { creates, where, type FileStatement } from "../repository/statements";
+import { where, type FileStatement } from "../repository/statements";
 import { LeftOut } from "../types";
 import { guard, steadyState } from "./definition";
 import { bringAlong } from "./followers";
@@ -17,7 +17,7 @@ const sameRole = (a: string | null, b: string | null): boolean => a?.toUpperCase
 
 /** A stream turned change tracking on as a side effect. A dynamic table does so only for a source of its own role. */
 function keepTracking(stream: Stream, role: string | null, { references, revision }: PatchContext): DeployPosition[] {
-  const creation = references.about(stream).findLast(creates);
+  const creation = references.creationOf(stream);
   const { source } = stream;
   if (!creation || !revision.isRemoved(creation) || sameRole(creation.role, role)) return [];
   if (source.kind === "undefined" || (source.kind === "table" && source.variety !== "plain")) return [];
@@ -91,8 +91,8 @@ export function statementsFor(target: PatchTarget, { advice }: PatchContext): st
 
 export function placeDefinition(target: PatchTarget, context: PatchContext): void {
   const { references, revision, order, programs, defined, origins } = context;
-  const task = references.about(target.task).findLast(creates) as FileStatement;
-  const old = references.about(target.relation).findLast(creates);
+  const task = references.creationOf(target.task) as FileStatement;
+  const old = references.creationOf(target.relation);
   const needs = needsOf(target, task.role, context);
   const sql = statementsFor(target, context);
   const anchor = anchorFor(old, task, needs, context).find(

@@ -7,7 +7,6 @@ import { reachable } from "../../util/graph";
 import type { PatchContext } from "../context";
 import type { Thing } from "../repository/references";
 import { creates, isQuery, where, type FileStatement } from "../repository/statements";
-import { isHistory } from "../revision";
 import { LeftOut } from "../types";
 
 function removeWithQueries(thing: Thing, { references, revision }: PatchContext): void {
@@ -27,9 +26,7 @@ function isOverloaded(thing: Thing, { references }: PatchContext): boolean {
 function leftovers(tasks: readonly Task[], context: PatchContext): Set<Thing> {
   const { references, streams } = context;
   const procedures = references.calledBy(tasks);
-  const reached = reachable<Thing>([...tasks, ...procedures], (thing) =>
-    references.about(thing).flatMap((statement) => references.usedBy(statement).filter(({ kind }) => kind === "view")),
-  );
+  const reached = references.withViews([...tasks, ...procedures]);
   const retiring = [...streams].flatMap(([stream, { fate }]) => (fate === "retires" ? [stream] : []));
   const found = reachable<Thing>(retiring, (thing) =>
     references
@@ -49,7 +46,7 @@ function removeLeftovers(context: PatchContext): void {
     verb === "CALL" && (/\(\s*\)\s*$/.test(text) || bodies.has(withoutLayout(text)));
   const graphs = new Set(pipeline.tasks.flatMap(({ graphObject }) => (graphObject ? [idOf(graphObject)] : [])));
   const keeps = (thing: Thing) => (statement: FileStatement) => {
-    if (isHistory(statement) || revision.isRemoved(statement) || isQuery(statement)) return false;
+    if (!revision.isOpen(statement) || isQuery(statement)) return false;
     const user = references.subjectOf(statement);
     if (!user) return !runsByHand(statement);
     // A task that stays, or its graph, names a retired stream only in the WHEN that it loses.
@@ -88,8 +85,7 @@ export function retire(context: PatchContext): void {
   for (const task of retiring) {
     for (const statement of references.using(task)) {
       const user = references.subjectOf(statement);
-      if (isHistory(statement) || revision.isRemoved(statement) || (user?.kind === "task" && converted.has(user)))
-        continue;
+      if (!revision.isOpen(statement) || (user?.kind === "task" && converted.has(user))) continue;
       if (statement.verb === "CALL" && /^call\s+system\$/i.test(statement.text)) revision.remove(statement);
       else {
         throw new LeftOut(

@@ -37,6 +37,11 @@ function refuseRows(statement: FileStatement, { name }: PatchTarget): never {
   );
 }
 
+function refuseRenaming(statement: FileStatement, { name }: PatchTarget): void {
+  if (RENAMING.test(statement.text.slice(statement.head?.nameRange.end)))
+    throw new LeftOut(`${idOf(name)} is renamed or swapped at ${where(statement)}.`);
+}
+
 function reviseCreation(statement: FileStatement, head: ObjectHead, target: PatchTarget, context: PatchContext): void {
   const rest = tokenize(statement.text.slice(head.nameRange.end));
   const copies = rest[0]?.key === "CLONE" || rest.some(({ key }) => key === "SELECT");
@@ -56,8 +61,7 @@ function reviseOwn(statement: FileStatement, head: ObjectHead, target: PatchTarg
     case "REVOKE":
       return regrant(statement, head, context);
     case "ALTER":
-      if (RENAMING.test(action))
-        throw new LeftOut(`${idOf(target.name)} is renamed or swapped at ${where(statement)}.`);
+      refuseRenaming(statement, target);
       if (METRIC.test(action)) return;
       return LASTING.test(action) ? revision.edit(statement, [asDynamic(statement, head)]) : revision.remove(statement);
     case "COMMENT":
@@ -80,9 +84,7 @@ function writes({ text, scope }: FileStatement, { relation }: PatchTarget, { ref
 function reviseUser(statement: FileStatement, target: PatchTarget, context: PatchContext): void {
   const { verb, head } = statement;
   if (head?.kind === "STREAM" && creates(statement)) return restream(statement, context);
-  if (verb === "ALTER" && RENAMING.test(statement.text.slice(head?.nameRange.end))) {
-    throw new LeftOut(`${idOf(target.name)} is renamed or swapped at ${where(statement)}.`);
-  }
+  if (verb === "ALTER") refuseRenaming(statement, target);
   if (!(DML_VERBS.has(verb) || verb === "COPY") || !writes(statement, target, context)) return;
   const empties = verb === "TRUNCATE" || (verb === "DELETE" && !/\b(where|using)\b/i.test(statement.text));
   if (!empties && !onlyReloads(statement, target, context)) refuseRows(statement, target);
@@ -94,7 +96,7 @@ function reviseUser(statement: FileStatement, target: PatchTarget, context: Patc
 
 export function reviseTarget(target: PatchTarget, context: PatchContext): void {
   const { references, revision } = context;
-  const isOpen = (statement: FileStatement): boolean => !isHistory(statement) && !revision.isRemoved(statement);
+  const isOpen = (statement: FileStatement): boolean => revision.isOpen(statement);
   for (const statement of references.about(target.relation).filter(isOpen)) {
     if (statement.head) reviseOwn(statement, statement.head, target, context);
   }
@@ -105,8 +107,8 @@ export function reviseTarget(target: PatchTarget, context: PatchContext): void {
 export function warnOfWriters(target: PatchTarget, context: PatchContext): void {
   const { references, revision } = context;
   for (const statement of references.using(target.relation)) {
-    if (statement.head?.kind !== "PROCEDURE" || isHistory(statement) || revision.isRemoved(statement)) continue;
-    if (!writes(statement, target, context)) continue;
+    if (statement.head?.kind !== "PROCEDURE" || !revision.isOpen(statement) || !writes(statement, target, context))
+      continue;
     const procedure = references.subjectOf(statement);
     const call =
       procedure && references.using(procedure).find((use) => use.verb === "CALL" && !revision.isRemoved(use));

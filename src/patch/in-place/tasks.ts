@@ -10,7 +10,7 @@ import type { Range } from "../../sql/tokens";
 import { words } from "../../util/collections";
 import type { PatchContext } from "../context";
 import { keepingJinja } from "../repository/jinja";
-import { creates, type FileStatement } from "../repository/statements";
+import { creates, isDefinition, type FileStatement } from "../repository/statements";
 
 interface Clauses {
   /** `start` is the end of what precedes the keyword. */
@@ -60,7 +60,6 @@ function retime(plan: TaskPlan, statement: FileStatement, { revision }: PatchCon
 /** Earlier copies and later ALTERs change too, since a deploy runs them all. Returns the statements with a new body. */
 export function rewriteTask(task: Task, plan: TaskPlan, context: PatchContext): FileStatement[] {
   const { references, revision, origins } = context;
-  const isDefinition = (statement: FileStatement): boolean => creates(statement) || statement.verb === "ALTER";
   const own = references.about(task).filter(isDefinition);
   if (plan.when !== plan.whenAfter) {
     const graph = plan.graphObject && !plan.after.length && references.find("TASK GRAPH", plan.graphObject, task.scope);

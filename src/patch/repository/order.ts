@@ -1,7 +1,7 @@
 /** The order in which a deploy runs the statements: that of the input, which is a guess between some files. */
 import { baseName } from "../../catalog/names/places";
 import type { SourceFile } from "../../input/files";
-import { append } from "../../util/collections";
+import { groupBy } from "../../util/collections";
 import { reachable } from "../../util/graph";
 import type { FileStatement } from "./statements";
 
@@ -17,8 +17,7 @@ const INCLUDE =
 
 /** For each file that !source, EXECUTE IMMEDIATE FROM or Jinja includes, the first place that does. */
 function includersOf(files: readonly SourceFile[]): Map<SourceFile, { file: SourceFile; offset: number }> {
-  const byName = new Map<string, SourceFile[]>();
-  for (const file of files) append(byName, baseName(file.path), file);
+  const byName = groupBy(files, ({ path }) => baseName(path));
   const includers = new Map<SourceFile, { file: SourceFile; offset: number }>();
   for (const file of files) {
     for (const { 1: written = "", index } of file.text.matchAll(INCLUDE)) {

@@ -7,6 +7,7 @@ import type { Catalog, Relation, Scope, Task } from "../../catalog/types";
 import { parseName, type Name } from "../../sql/names";
 import { withoutComments } from "../../sql/tokens";
 import { append, distinctBy, ensure, words } from "../../util/collections";
+import { reachable } from "../../util/graph";
 import { creates, isQuery, type FileStatement } from "./statements";
 
 /** A procedure, function, task graph, schema, warehouse, policy or tag: the catalog keeps little or nothing of it. */
@@ -72,6 +73,17 @@ export class References {
     return this.statementsAbout.get(thing) ?? [];
   }
 
+  /** The CREATE that counts. */
+  creationOf(thing: Thing): FileStatement | undefined {
+    return this.about(thing).findLast(creates);
+  }
+
+  /** The things, and the views that they read through any others. A view in `except` is not followed. */
+  withViews(things: Iterable<Thing>, except?: ReadonlySet<Thing | undefined>): Set<Thing> {
+    const usedBy = (thing: Thing) => this.about(thing).flatMap((statement) => this.usedBy(statement));
+    return reachable(things, (thing) => usedBy(thing).filter((used) => used.kind === "view" && !except?.has(used)));
+  }
+
   /** The other statements that name it. */
   using(thing: Thing): readonly FileStatement[] {
     return this.statementsUsing.get(thing) ?? [];
@@ -82,14 +94,8 @@ export class References {
     const latest = this.sessions.get(statement) ?? [];
     const uses = latest.filter(({ verb, text }) => verb === "USE" && !/^use\s+(?:warehouse|secondary)\b/i.test(text));
     const read = [statement, ...uses].flatMap(({ text }) => text.toUpperCase().match(/(?<=\$)\w+/g) ?? []);
-    const isRead = ({ verb, text }: FileStatement): boolean =>
-      verb === "SET" &&
-      !!text
-        .split("=")[0]
-        ?.toUpperCase()
-        .split(/\W+/)
-        .some((name) => read.includes(name));
-    return [...uses, ...latest.filter(isRead)];
+    const variablesOf = (each: FileStatement): string[] => (each.verb === "SET" ? settingOf(each).split(/\W+/) : []);
+    return [...uses, ...latest.filter((each) => variablesOf(each).some((name) => read.includes(name)))];
   }
 
   subjectOf(statement: FileStatement): Thing | undefined {

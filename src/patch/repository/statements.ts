@@ -23,6 +23,8 @@ const QUERIES = words("SELECT WITH ( SHOW DESC DESCRIBE EXPLAIN");
 
 export const creates = ({ verb }: FileStatement): boolean => verb === "CREATE" || verb === "DEFINE";
 
+export const isDefinition = (statement: FileStatement): boolean => creates(statement) || statement.verb === "ALTER";
+
 export const isInTerraform = ({ origin }: Pick<Mention, "origin">): boolean => origin.script.container === "terraform";
 
 /** A read-only statement, such as the SELECT that a worksheet uses to look at a result. */

@@ -13,7 +13,6 @@ import { ensure } from "../../util/collections";
 import type { PatchContext } from "../context";
 import type { Thing } from "../repository/references";
 import { isInside } from "../../input/paths";
-import { creates } from "../repository/statements";
 import { LeftOut, type DiskFile, type PatchChange } from "../types";
 import { Editor } from "./editor";
 import { ModuleReferences } from "./references";
@@ -48,7 +47,7 @@ export class Configuration {
   }
 
   definerOf(thing: Thing, { references }: PatchContext): Resource | undefined {
-    const statement = references.about(thing).findLast(creates);
+    const statement = references.creationOf(thing);
     return statement && this.resourceOf(statement);
   }
 
@@ -71,10 +70,8 @@ export class Configuration {
         throw new LeftOut(`${unread} is in the module of ${address}, and was not read. Name the whole folder.`);
       return new ModuleReferences(folder, this.terraform.texts, this.editor);
     });
-    if (
-      references.blocks.filter(({ keyword, labels }) => keyword === "resource" && labels.join(".") === address).length >
-      1
-    )
+    const resources = references.blocks.filter(({ keyword }) => keyword === "resource");
+    if (resources.filter(({ labels }) => labels.join(".") === address).length > 1)
       throw new LeftOut(`${address} is declared twice, or has an override. Merge its blocks first.`);
     return references;
   }

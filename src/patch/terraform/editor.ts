@@ -64,14 +64,11 @@ export class Editor {
   delete(range: Range): void {
     const { before, after, next } = this.margins(range);
     const spaces = /[ \t]*$/.exec(before)?.[0].length ?? 0;
+    const { column, offset } = this.texts.locate(range.start);
     const ownsLine =
-      /\n[ \t]*$/.test(this.texts.of({ start: range.start - spaces - 1, end: range.start })) ||
-      this.texts.locate(range.start).column === 1;
-    const end = ownsLine
-      ? range.end +
-        after.length +
-        (before.includes("\n") || this.texts.locate(range.start).offset === 0 ? next.length : 0)
-      : range.end;
+      /\n[ \t]*$/.test(this.texts.of({ start: range.start - spaces - 1, end: range.start })) || column === 1;
+    const blank = before.includes("\n") || offset === 0 ? next : "";
+    const end = range.end + (ownsLine ? after.length + blank.length : 0);
     this.replace({ start: range.start - (ownsLine && after ? spaces : 0), end }, "");
   }
 

@@ -3,7 +3,6 @@
  * imports the new ones, so that an apply creates and destroys no table.
  */
 import { groupBy } from "../../util/collections";
-import { reachable } from "../../util/graph";
 import { listOf } from "../../util/wording";
 import { admit } from "../admission";
 import type { PatchContext } from "../context";
@@ -22,11 +21,7 @@ import { define } from "./table";
 function spellingOf({ terraform }: Configuration, context: PatchContext): Spelling {
   const { pipeline, references, targets, tasks, origins } = context;
   const read = new Set<Thing | undefined>(targets.flatMap(({ sources }) => sources));
-  const inlined = reachable<Thing>([...tasks.keys(), ...references.calledBy(tasks.keys())], (thing) =>
-    references
-      .about(thing)
-      .flatMap((statement) => references.usedBy(statement).filter((used) => used.kind === "view" && !read.has(used))),
-  );
+  const inlined = references.withViews([...tasks.keys(), ...references.calledBy(tasks.keys())], read);
   const statements = new Set([...origins, ...[...inlined].flatMap((thing) => references.about(thing).filter(creates))]);
   const originals = [...statements].flatMap((statement) => {
     const parts = terraform.scripts.get(statement.origin.script)?.parts;
@@ -66,10 +61,8 @@ export function patchTerraform(configuration: Configuration, context: PatchConte
   retire(trial);
   for (const target of targets) warnOfWriters(target, trial);
   for (const warning of revision.warnings) configuration.notes.add(warning);
-  for (const [block, outcomes] of groupBy(
-    revision.outcomes(),
-    ({ statement }) => configuration.resourceOf(statement)?.block,
-  )) {
+  const byBlock = groupBy(revision.outcomes(), ({ statement }) => configuration.resourceOf(statement)?.block);
+  for (const [block, outcomes] of byBlock) {
     if (block) revise(configuration, outcomes);
     else for (const outcome of outcomes) passOn(configuration, outcome, context.revision);
   }

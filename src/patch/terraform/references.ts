@@ -3,7 +3,7 @@ import type { Folder } from "../../input/terraform/folders";
 import { childOf, childrenOf, type HclBlock, type Node, type Texts } from "../../input/terraform/hcl";
 import { applyEdits } from "../../sql/edits";
 import type { Range } from "../../sql/tokens";
-import { groupBy } from "../../util/collections";
+import { append } from "../../util/collections";
 import { LeftOut } from "../types";
 import { attributesOf, covers, type Editor } from "./editor";
 import { interpolated } from "./text";
@@ -99,12 +99,8 @@ export class ModuleReferences {
         const fits = successor ? !name || SHARED.has(name) : this.valueFor(use, block);
         // A change of the imported table would replace the resource that lists it.
         const triggers = use.block.blocks.flatMap(({ attributes }) => attributes.get("replace_triggered_by") ?? []);
-        if (
-          (fits && !triggers.some((list) => covers(list, use))) ||
-          this.dependsOn(use) ||
-          use.block.keyword === "import"
-        )
-          continue;
+        if (fits && !triggers.some((list) => covers(list, use))) continue;
+        if (this.dependsOn(use) || use.block.keyword === "import") continue;
         const what = this.texts.of({ start: use.start, end: use.attribute?.end ?? use.end });
         throw new LeftOut(`${this.editor.where(use)} needs ${what}, which would go. Change that first.`);
       }
@@ -139,7 +135,7 @@ export class ModuleReferences {
     );
     this.dropLocals([kept, ...written].join(" "));
     const warnings: string[] = [];
-    const items: [Node, Node][] = [];
+    const items = new Map<Node, Node[]>();
     for (const [block, successor] of going) {
       for (const use of this.uses(addressOf(block))) {
         const list = this.dependsOn(use);
@@ -150,21 +146,17 @@ export class ModuleReferences {
           if (use.attribute?.name === "qualified_name") editor.replace(use.attribute, ".fully_qualified_name");
           if (/^snowflake_(?:table_|tag_)/.test(use.block.labels[0] ?? ""))
             warnings.push(`${editor.where(use)} takes ${successor} for a plain table. Read its part of the plan.`);
-        } else if (list) items.push([list, use.expression]);
+        } else if (list) append(items, list, use.expression);
         else if (value) {
           editor.replace({ start: use.start, end: use.attribute?.end ?? use.end }, value);
           warnings.push(`${editor.where(use)} still gives the name of ${addressOf(block)}, which 5_cleanup.sql drops.`);
         }
       }
     }
-    for (const [list, pairs] of groupBy(items, ([list]) => list)) {
+    for (const [list, gone] of items) {
       const owner = this.blocks.find((block) => covers(block, list)) as HclBlock;
-      if (pairs.length === childrenOf(list, "expression").length) editor.set(owner, "depends_on", null);
-      else
-        editor.deleteItems(
-          list,
-          pairs.map(([, item]) => item),
-        );
+      if (gone.length === childrenOf(list, "expression").length) editor.set(owner, "depends_on", null);
+      else editor.deleteItems(list, gone);
     }
     return warnings;
   }
@@ -181,13 +173,9 @@ export class ModuleReferences {
 
   /** A name for a new resource that no other of its type has. */
   freeLabel(type: string, wanted: string): string {
+    const isTaken = (address: string) => this.folder.declared.has(`resource.${address}`) || this.labels.has(address);
     let label = wanted;
-    for (
-      let count = 2;
-      this.folder.declared.has(`resource.${type}.${label}`) || this.labels.has(`${type}.${label}`);
-      count++
-    )
-      label = `${wanted}_${count}`;
+    for (let count = 2; isTaken(`${type}.${label}`); count++) label = `${wanted}_${count}`;
     this.labels.add(`${type}.${label}`);
     return label;
   }

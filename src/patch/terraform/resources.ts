@@ -62,9 +62,8 @@ export function retime(configuration: Configuration, resource: Resource, plan: T
 export function trackChanges(configuration: Configuration, target: PatchTarget, context: PatchContext): void {
   const { references, revision, targets } = context;
   if (target.tables.every(({ definition }) => definition.refreshMode === "FULL")) return;
-  for (const table of new Set(
-    target.sources.flatMap((source) => [source, ...transitiveSources(source, references.catalog)]),
-  )) {
+  const tables = target.sources.flatMap((source) => [source, ...transitiveSources(source, references.catalog)]);
+  for (const table of new Set(tables)) {
     const resource = configuration.definerOf(table, context);
     if (resource?.type !== "snowflake_table" || resource.fields.isTrue("change_tracking")) continue;
     if (targets.some(({ relation }) => relation === table)) continue;

@@ -79,14 +79,8 @@ function occurrences(text: string, phrase: string): Range[] {
 
 /** What stands around a phrase, from the most telling to the least: its whole name, its place in a name, its neighbour. */
 function contextsOf(text: string, { start, end }: Range): (string | null)[] {
-  const before = text
-    .slice(Math.max(start - 300, 0), start)
-    .replaceAll('"', "")
-    .toUpperCase();
-  const after = text
-    .slice(end, end + 300)
-    .replaceAll('"', "")
-    .toUpperCase();
+  const folded = (from: number, to: number): string => text.slice(from, to).replaceAll('"', "").toUpperCase();
+  const [before, after] = [folded(Math.max(start - 300, 0), start), folded(end, end + 300)];
   const [lead, tail] = [/(?:[\w${}]+\.)*$/.exec(before)?.[0] ?? "", /^(?:\.[\w${}]+)*/.exec(after)?.[0] ?? ""];
   if (lead || tail || /^[^\s']+\.[^\s']*\D[^\s']*$/.test(text.slice(start, end)))
     return [`${lead} ${tail}`, `${tail.split(".").length} parts from the end`, "name"];

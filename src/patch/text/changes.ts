@@ -3,10 +3,10 @@ import type { SourceFile } from "../../input/files";
 import { migrationOf } from "../../catalog/migrations";
 import { splitStatements } from "../../catalog/statements";
 import type { Script } from "../../catalog/types";
-import { append } from "../../util/collections";
+import { append, groupBy } from "../../util/collections";
 import { applyEdits, type Edit } from "../../sql/edits";
 import type { PatchContext } from "../context";
-import type { StatementOutcome, Revision } from "../revision";
+import type { Revision } from "../revision";
 import type { PatchChange, DiskFile } from "../types";
 import { inOrder, isErased, RETIRED, withLineEnds } from "./script-edits";
 
@@ -20,8 +20,7 @@ export function changesOf(
   files: readonly SourceFile[],
   { programs, order }: Pick<PatchContext, "programs" | "order">,
 ): PatchChange[] {
-  const scripts = new Map<Script, StatementOutcome[]>();
-  for (const outcome of revision.outcomes()) append(scripts, outcome.statement.origin.script, outcome);
+  const scripts = groupBy(revision.outcomes(), ({ statement }) => statement.origin.script);
   const edits = new Map<string, Edit[]>();
   const emptiable = new Map<string, Script>();
   for (const [script, outcomes] of scripts) {
@@ -38,11 +37,8 @@ export function changesOf(
     if (script && isEmptied(file, own)) {
       // Flyway refuses to run once a script that it has applied is missing.
       if (!migrationOf(file.path) && !order.isIncluded(file)) return [{ kind: "delete", file }];
-      const outcomes = scripts.get(script) ?? [];
-      own = programs.editsOf(
-        script,
-        outcomes.map((outcome, index) => (index ? outcome : { ...outcome, after: [`${RETIRED};`] })),
-      );
+      const outcomes = (scripts.get(script) ?? []).map((each, at) => (at ? each : { ...each, after: [`${RETIRED};`] }));
+      own = programs.editsOf(script, outcomes);
     }
     return [{ kind: "edit", file, edits: own.map((edit) => ({ ...edit, text: withLineEnds(edit.text, file.text) })) }];
   });

@@ -42,12 +42,10 @@ export const inOrder = (edits: readonly Edit[]): Edit[] => edits.toSorted((a, b)
 export function scriptEdits({ text }: Script, outcomes: readonly StatementOutcome[]): Edit[] {
   const isCut = (outcome: StatementOutcome): boolean => isErased(outcome) && !outcome.statement.origin.nested;
   const cuts = outcomes.filter(isCut).map(({ statement }) => statement.origin);
+  cuts.sort((a, b) => a.start - b.start);
   const cut = new Set(cuts.map(({ start }) => start));
   return inOrder([
-    ...deletions(
-      text,
-      cuts.sort((a, b) => a.start - b.start),
-    ).map((range) => replace(range, "")),
+    ...deletions(text, cuts).map((range) => replace(range, "")),
     ...outcomes.filter((outcome) => !isCut(outcome)).flatMap((outcome) => editsOf(text, outcome, cut)),
   ]);
 }

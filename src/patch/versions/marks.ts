@@ -42,10 +42,6 @@ export class Marks {
     }
   }
 
-  projectOf(file: string): string | undefined {
-    return this.projects.get(file);
-  }
-
   /** `file` is any migration of the table's project. */
   stageOf(target: Name, file: string): "none" | "shadow" | "switched" {
     return stageOf(this.progress.get(this.keyOf(file, digest(idOf(target)))));

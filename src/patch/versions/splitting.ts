@@ -1,6 +1,6 @@
 /** schemachange cuts a script at its semicolons, and knows neither `\'` nor `//`. In a procedure's `$$` they did no harm. */
-import { applyEdits, replace } from "../../sql/edits";
-import { scanAll, type Token } from "../../sql/tokens";
+import { withTokens } from "../../scripts/blocks";
+import type { Token } from "../../sql/tokens";
 
 function respelt({ kind, text }: Token, previous?: Token): string {
   if (kind === "comment") return text.replace(/^\/\//, "--");
@@ -11,9 +11,5 @@ function respelt({ kind, text }: Token, previous?: Token): string {
 }
 
 export function splittable(sql: string): string {
-  if (!/\\'|\/\//.test(sql)) return sql;
-  return applyEdits(
-    sql,
-    scanAll(sql).map((token, at, tokens) => replace(token, respelt(token, tokens[at - 1]))),
-  );
+  return /\\'|\/\//.test(sql) ? withTokens(sql, respelt) : sql;
 }

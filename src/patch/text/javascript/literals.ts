@@ -86,11 +86,8 @@ export class Literals {
     if (count === 1 && only && only.before.length + only.after.length > 0) return this.surround(node, only);
     const fitted = (statements: readonly string[]) =>
       statements.map((sql) => unsplittable(sql, node.getSourceFile().text));
-    const edits = scriptEdits(
-      script,
-      outcomes.map((outcome) => ({ ...outcome, before: fitted(outcome.before), after: fitted(outcome.after) })),
-    );
-    return this.rewrite(script, edits);
+    const whole = outcomes.map((each) => ({ ...each, before: fitted(each.before), after: fitted(each.after) }));
+    return this.rewrite(script, scriptEdits(script, whole));
   }
 
   private of(script: Script): Literal {
@@ -157,9 +154,7 @@ export class Literals {
       applyEdits(text, [replace(rangeOf(node), this.template(ends(sql), node))], rangeOf(runner));
     const leading = edits ? before : [...before, ...after.slice(0, -1)];
     return [
-      ...leading
-        .slice(0, 1)
-        .map(() => insertAt(runner.getStart(), leading.map((sql) => copy(sql) + separator).join(""))),
+      ...(leading.length ? [insertAt(runner.getStart(), leading.map((sql) => copy(sql) + separator).join(""))] : []),
       ...(edits
         ? this.rewrite(script, scriptEdits(script, [{ ...outcome, before: [], after: [] }]))
         : standing(after.at(-1) ?? "")),
