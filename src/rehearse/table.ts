@@ -1,16 +1,22 @@
 /** Rehearses one table in this process. Only a child process has hard caps, so users' SQL goes through `index.ts`. */
+import { isClock } from "../dialect/functions";
 import { parityQuery } from "../emit/parity";
 import type { Counterexample, Rehearsal, TablePlan } from "../plan/types";
+import { applyEdits, replace, slice } from "../sql/edits";
+import { idOf } from "../sql/names";
+import { parseQuery } from "../sql/parse";
+import { exprsOf } from "../sql/walk";
 import { listOf } from "../util/wording";
 import { SqlSyntaxError } from "../sql/cursor";
-import { driftsWithClock } from "./clock";
 import { compareOnHistories, type Tally } from "./compare";
 import { counterexampleFor } from "./counterexamples";
 import { display } from "./counterexamples/display";
 import { openSandbox, StatementFailed, Unsupported } from "./duckdb";
+import { failureOf } from "./duckdb/errors";
 import { DEFAULT_HISTORIES, DEFAULT_SEED, notRehearsed, type RehearsalOptions } from "./options";
 import { parityFault } from "./parity";
 import { play } from "./play";
+import { newRowsOf, sameRows } from "./play/results";
 import { canBreak } from "./rules";
 import { setStage, type Stage } from "./stage";
 
@@ -39,6 +45,29 @@ function whyTooFew({ matched, attempts, failures }: Tally, standIns: readonly st
   if (failures.length * 2 < attempts - matched)
     return `${counted} Most left the old table empty.${standIns.length ? ` A filter may never pass the one digit that stands in for ${listOf(standIns)}.` : ""}`;
   return `${counted} The task failed on ${failures.length}, the last time with: ${failures.at(-1)}`;
+}
+
+/** Beyond any usual window of recent rows, and on another day of the week, month and year. */
+const DAYS_LATER = 4000;
+
+/**
+ * Refreshes the new table years after the last batch, since the clock stands still within a history.
+ * A stream task's target does not change while the source does not, so neither may the SELECT's rows. A
+ * rebuild and a port read the clock just as the task did.
+ */
+async function driftsWithClock(stage: Stage, query: string, { fullest }: Tally): Promise<boolean> {
+  const { sandbox, comparison } = stage;
+  if (!fullest || comparison.port || !stage.ownFeeds.length || stage.transform === "rebuild") return false;
+  const clocks = exprsOf(parseQuery(query)).filter(isClock);
+  if (!clocks.length) return false;
+  const edits = clocks.map((clock) => replace(clock, `DATEADD(day, ${DAYS_LATER}, ${slice(query, clock)})`));
+  const later = await sandbox.prepare(
+    `INSERT OVERWRITE INTO ${idOf(comparison.newTable)}\n${applyEdits(query, edits)}`,
+    { zoneOffset: stage.zoneOffset },
+  );
+  const { newRows } = await play(stage, fullest.history, fullest.manner);
+  if ((await failureOf(() => later.run())) !== null) return false;
+  return !sameRows(newRows.rows, newRowsOf(stage).rows);
 }
 
 /** A parity query that only DuckDB cannot run says nothing about the conversion. */

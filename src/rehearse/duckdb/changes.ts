@@ -1,4 +1,5 @@
 /** Makes the changes that a DML statement's SELECT lists: all of them, or none if one fails. */
+import { ensure } from "../../util/collections";
 import { StatementFailed } from "./errors";
 import { checkedRow, rowIds, type StoredTable } from "./store";
 import type { Cell, Row } from "./values/cells";
@@ -59,8 +60,7 @@ export function applyChange({ effects, emptied, refusesConflicts }: DmlPlan, row
   for (const [number, place, ...cells] of rows) {
     const effect = effects[Number(number)];
     if (!effect) throw new Error("A change names an effect that its statement does not have");
-    const draft = drafts.get(effect.table) ?? new Draft(effect.table, false);
-    drafts.set(effect.table, draft);
+    const draft = ensure(drafts, effect.table, () => new Draft(effect.table, false));
     const earlier = effect.verb === "insert" ? undefined : draft.touched.get(Number(place));
     if (earlier && refusesConflicts && (earlier === "update" || effect.verb === "update")) {
       throw new StatementFailed(`Duplicate row detected: several source rows change one row of ${effect.table.id}`);

@@ -31,7 +31,7 @@ export interface StoredView {
 }
 
 /** A scalar function in SQL. */
-export interface StoredFunction {
+interface StoredFunction {
   readonly parameters: readonly string[];
   readonly returns: DataType;
   readonly body: string;

@@ -136,13 +136,9 @@ export const AGGREGATES = byName<GroupRule>({
   APPROX_PERCENTILE: (args, grouping) =>
     percentile("quantile_cont", cast(args.at(0), "float"), Number(args.constant(1)), grouping),
   "STDDEV STDDEV_SAMP": statistic("stddev_samp"),
-  STDDEV_POP: statistic("stddev_pop"),
   "VARIANCE VARIANCE_SAMP VAR_SAMP": statistic("var_samp"),
   "VARIANCE_POP VAR_POP": statistic("var_pop"),
-  CORR: statistic("corr"),
-  COVAR_POP: statistic("covar_pop"),
-  COVAR_SAMP: statistic("covar_samp"),
-  REGR_SLOPE: statistic("regr_slope"),
-  REGR_INTERCEPT: statistic("regr_intercept"),
+  "STDDEV_POP CORR COVAR_POP COVAR_SAMP REGR_SLOPE REGR_INTERCEPT": (args, grouping) =>
+    statistic(args.name.toLowerCase())(args, grouping),
   GROUPING: ({ all }) => numberOf(`grouping(${all.map(({ sql }) => sql).join(", ")})`),
 });

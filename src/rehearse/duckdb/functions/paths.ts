@@ -78,11 +78,7 @@ export const PATHS: Rules = {
     return path === undefined ? undefined : cast(getPath(json, path), "text");
   },
   TYPEOF: simple(["variant"], "text", typeName),
-  IS_NULL_VALUE: is("NULL_VALUE"),
-  IS_OBJECT: is("OBJECT"),
-  IS_ARRAY: is("ARRAY"),
-  IS_BOOLEAN: is("BOOLEAN"),
-  IS_INTEGER: is("INTEGER"),
+  "IS_NULL_VALUE IS_OBJECT IS_ARRAY IS_BOOLEAN IS_INTEGER": (args) => is(args.name.slice("IS_".length))(args),
   "IS_DECIMAL IS_DOUBLE IS_REAL": is("INTEGER", "DECIMAL"),
   "IS_VARCHAR IS_CHAR": is("VARCHAR"),
   AS_OBJECT: as("object", "OBJECT"),

@@ -46,11 +46,11 @@ export function coerce(value: Value, to: Coercion): string {
   return value.type.kind === "binary" ? value.sql : `encode(${cast(value, "text").sql})`;
 }
 
-/** A function with a fixed result type. `body` is a DuckDB function's name, or builds SQL from the arguments. */
+/** A function with a fixed result type. `body` builds SQL from the arguments, or is DuckDB's name if that differs. */
 export function simple(
   parameters: readonly Parameter[],
   returns: TypeKind,
-  body: string | ((...args: string[]) => string),
+  body?: string | ((...args: string[]) => string),
 ): Rule {
   return (args) => {
     if (args.all.length > parameters.length) return undefined;
@@ -58,7 +58,7 @@ export function simple(
       if (typeof parameter === "string") return coerce(args.at(index), parameter);
       return index < args.all.length ? coerce(args.at(index), parameter[0]) : parameter[1];
     });
-    const sql = typeof body === "string" ? `${body}(${sqls.join(", ")})` : `(${share(sqls, body)})`;
+    const sql = typeof body === "function" ? `(${share(sqls, body)})` : `${body ?? args.name}(${sqls.join(", ")})`;
     return returns === "number" ? numberOf(sql) : valueOf(returns, sql);
   };
 }

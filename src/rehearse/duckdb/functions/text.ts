@@ -50,13 +50,13 @@ export const TEXT: Rules = {
   CONCAT: ({ all }) => concatenate(all),
   CONCAT_WS: (args) =>
     concatenate(args.all.slice(1).flatMap((value, index) => (index ? [args.at(0), value] : [value]))),
-  "UPPER LOWER REVERSE": (args) => simple(["text"], "text", args.name.toLowerCase())(args),
-  "TRIM LTRIM RTRIM": (args) => simple(["text", ["text", "' '"]], "text", args.name.toLowerCase())(args),
+  "UPPER LOWER REVERSE": simple(["text"], "text"),
+  "TRIM LTRIM RTRIM": simple(["text", ["text", "' '"]], "text"),
   "LENGTH LEN CHAR_LENGTH": (args) => {
     const value = args.at(0);
     return numberOf(value.type.kind === "binary" ? `octet_length(${value.sql})` : `length(${asText(value)})`);
   },
-  OCTET_LENGTH: simple(["bytes"], "number", "octet_length"),
+  OCTET_LENGTH: simple(["bytes"], "number"),
   "SUBSTR SUBSTRING": simple(["text", "integer", ["integer", TO_THE_END]], "text", (text, from, length) => {
     return `substring(${text}, if(${from} = 0, 1, ${from}), if(${length} < 0, 0, ${length}))`;
   }),
@@ -64,9 +64,9 @@ export const TEXT: Rules = {
     simple(["text", "integer"], "text", (text, n) => `${args.name}(${text}, if(${n} < 0, 0, ${n}))`)(args),
   LPAD: padded("lpad"),
   RPAD: padded("rpad"),
-  REPLACE: simple(["text", "text", ["text", "''"]], "text", "replace"),
-  TRANSLATE: simple(["text", "text", "text"], "text", "translate"),
-  REPEAT: simple(["text", "integer"], "text", "repeat"),
+  REPLACE: simple(["text", "text", ["text", "''"]], "text"),
+  TRANSLATE: simple(["text", "text", "text"], "text"),
+  REPEAT: simple(["text", "integer"], "text"),
   SPACE: simple(["integer"], "text", (n) => `repeat(' ', ${n})`),
   INSERT: simple(["text", "integer", "integer", "text"], "text", (text, at, length, part) => {
     return `left(${text}, ${at} - 1) || ${part} || substring(${text}, ${at} + ${length})`;
@@ -75,7 +75,7 @@ export const TEXT: Rules = {
     const words = `list_transform(regexp_extract_all(${text}, ${WORDS}), lambda w: upper(w[1]) || lower(w[2:]))`;
     return `array_to_string(${words}, '')`;
   }),
-  CONTAINS: simple(["text", "text"], "boolean", "contains"),
+  CONTAINS: simple(["text", "text"], "boolean"),
   STARTSWITH: simple(["text", "text"], "boolean", "starts_with"),
   ENDSWITH: simple(["text", "text"], "boolean", "ends_with"),
   "POSITION CHARINDEX": position,
@@ -87,7 +87,7 @@ export const TEXT: Rules = {
     return `list_extract(${splitText(text, at, true)}, ${n})`;
   }),
   STRTOK_TO_ARRAY: simple(["text", ["text", "' '"]], "array", (text, at) => `to_json(${splitText(text, at, true)})`),
-  ASCII: simple(["text"], "number", "ascii"),
+  ASCII: simple(["text"], "number"),
   UNICODE: simple(["text"], "number", (text) => `if(${text} = '', 0, unicode(${text}))`),
   "CHR CHAR": simple(["integer"], "text", (code) => `chr(CAST(${code} AS INTEGER))`),
   EDITDISTANCE: simple(["text", "text"], "number", "levenshtein"),

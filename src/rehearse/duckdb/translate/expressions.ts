@@ -53,10 +53,9 @@ function caseExpression(expr: ExprOf<"case">, scope: SqlScope): Value {
 
 function scalarSubquery({ query }: ExprOf<"subquery">, scope: SqlScope): Value {
   const { sql, columns } = translateQuery(query, scope);
-  const [column] = columns;
-  return column && columns.length === 1
-    ? { sql: `(${sql})`, type: column.type }
-    : unsupported("A subquery that stands for one value has several columns");
+  const [column, other] = columns;
+  if (!column || other) unsupported("A subquery that stands for one value has several columns");
+  return { sql: `(${sql})`, type: column.type };
 }
 
 function translate(expr: Expr, scope: SqlScope): Value {

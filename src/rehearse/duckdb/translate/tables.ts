@@ -44,7 +44,8 @@ export function storedRelation(stored: StoredTable | StoredView, translation: Tr
   if (known !== undefined) return known ?? unsupported(`The view ${stored.id} reads itself`);
   translation.hoisted.set(stored, null);
   const { sql, columns } = stored.kind === "table" ? tableRows(stored, translation) : viewRows(stored, translation);
-  const relation = { sql: translation.hoist(sql), columns };
+  const relation = { sql: translation.newName(), columns };
+  translation.ctes.push(`${relation.sql} AS (${sql})`);
   translation.hoisted.set(stored, relation);
   return relation;
 }

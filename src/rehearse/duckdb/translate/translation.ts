@@ -45,11 +45,4 @@ export class Translation {
   newName(): string {
     return `r${this.names++}`;
   }
-
-  /** Defines the rows once for the whole statement, and gives their name. */
-  hoist(sql: string): string {
-    const name = this.newName();
-    this.ctes.push(`${name} AS (${sql})`);
-    return name;
-  }
 }

@@ -24,14 +24,8 @@ import {
   type Value,
 } from "./types";
 
-const TYPE_NAMES: Partial<Record<TypeKind, string>> = {
-  ntz: "TIMESTAMP_NTZ",
-  ltz: "TIMESTAMP_LTZ",
-  tz: "TIMESTAMP_TZ",
-};
-
 function impossible(from: Type, to: Type): never {
-  const name = ({ kind }: Type): string => TYPE_NAMES[kind] ?? kind.toUpperCase();
+  const name = (type: Type): string => `${isTimestamp(type) ? "TIMESTAMP_" : ""}${type.kind.toUpperCase()}`;
   return unsupported(`A value of type ${name(from)} cannot be converted to ${name(to)}`);
 }
 
