@@ -12,6 +12,7 @@ import { standingAnswers, type Answer } from "../input/survey";
 import type { Terraform } from "../input/terraform";
 import { withToolConfigs } from "../input/tool-configs";
 import { UsageError } from "../util/errors";
+import { sentences } from "../util/wording";
 
 const MOST_LISTED = 10;
 const NO_DDL =
@@ -63,18 +64,10 @@ export function estateOf(
     if (file.named && read.scripts.length + read.problems.length === 0) problems.push(problemAt(file.path, NO_DDL));
     return read.scripts;
   });
-  const searched = otherFiles(
-    others.filter((path) => !terraform?.covers(path)),
-    terraform?.rest,
-  );
-  const catalog = buildCatalog(
-    [...(terraform?.scripts.keys() ?? []), ...scripts],
-    options,
-    problems,
-    searched,
-    onProgress,
-    migrations,
-  );
+  const uncovered = others.filter((path) => !terraform?.covers(path));
+  const searched = otherFiles(uncovered, terraform?.rest);
+  const inOrder = [...(terraform?.scripts.keys() ?? []), ...scripts];
+  const catalog = buildCatalog(inOrder, options, problems, searched, onProgress, migrations);
   return { files, ignored, others, terraform, options, catalog };
 }
 
@@ -88,21 +81,16 @@ export function someOf(lines: readonly string[]): string[] {
 export function lacking(object: string, { files, ignored, catalog, options }: Estate): UsageError {
   const [only] = files;
   const where = only && files.length === 1 ? only.path : `the ${files.length} files that were read`;
-  return new UsageError(
-    [
-      only ? `No ${object} is defined in ${where}.` : `No ${object} was found: no SQL file or export was read.`,
-      ...(object === "task" && catalog.relations.some(isDynamic)
-        ? ["The input has dynamic tables: `task2dt check` tells how Snowflake will refresh them."]
-        : []),
-      ...(options.exclude?.length ? [`Files that match ${options.exclude.join(" or ")} were excluded.`] : []),
-      ...someOf(catalog.problems.map(describeProblem)),
-      ...(ignored.length > 0
-        ? [
-            "These are in a .gitignore or were written by migrate, and are read only if you name them:",
-            ...someOf(ignored),
-          ]
-        : []),
-      "`task2dt export-script DATABASE` prints the SQL that exports a database's definitions.",
-    ].join("\n"),
-  );
+  const lines = sentences([
+    only ? `No ${object} is defined in ${where}.` : `No ${object} was found: no SQL file or export was read.`,
+    object === "task" &&
+      catalog.relations.some(isDynamic) &&
+      "The input has dynamic tables: `task2dt check` tells how Snowflake will refresh them.",
+    options.exclude?.length && `Files that match ${options.exclude.join(" or ")} were excluded.`,
+    ...someOf(catalog.problems.map(describeProblem)),
+    ignored.length && "These are in a .gitignore or were written by migrate, and are read only if you name them:",
+    ...someOf(ignored),
+    "`task2dt export-script DATABASE` prints the SQL that exports a database's definitions.",
+  ]);
+  return new UsageError(lines.join("\n"));
 }

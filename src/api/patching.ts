@@ -4,11 +4,10 @@ import { dirname } from "node:path";
 import { formatOf } from "../input/formats";
 import { buildPatch } from "../patch";
 import { EXPORTS } from "../patch/admission";
-import { contentsOf } from "../patch/contents";
 import { descriptionOf } from "../patch/description";
 import { unifiedDiff } from "../patch/diff";
 import { pathFrom } from "../input/paths";
-import type { Patch } from "../patch/types";
+import { contentsOf, type Patch } from "../patch/types";
 import { deployedChoices } from "../patch/versions/deployed";
 import { Marks } from "../patch/versions/marks";
 import type { Plan } from "../plan/types";
@@ -27,12 +26,8 @@ function refuseUnpatchable(estate: Estate): void {
 function withoutPending(estate: Estate, marks: Marks): Estate {
   const files = estate.files.filter(({ path }) => !marks.isPending(path));
   if (files.length === estate.files.length) return estate;
-  return estateOf(
-    { files, problems: [], ignored: [...estate.ignored], others: estate.others },
-    estate.options,
-    undefined,
-    estate.catalog.migrations,
-  );
+  const sources = { files, problems: [], ignored: [...estate.ignored], others: estate.others };
+  return estateOf(sources, estate.options, undefined, estate.catalog.migrations);
 }
 
 /** Once every pipeline has been patched, there is no wave left to ask for, and that is no mistake. */

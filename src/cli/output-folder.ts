@@ -4,10 +4,40 @@ import { dirname, join, resolve } from "node:path";
 import { someOf } from "../api/estate";
 import type { LongFile, OutputFile } from "../api/types";
 import { hashOf, MANIFEST, manifestText, openManifest, type PipelineOrigin } from "../input/manifest";
+import { isInside } from "../input/paths";
 import { systemReason } from "../input/system-errors";
+import type { Plan } from "../plan/types";
+import { idOf } from "../sql/names";
 import { UsageError } from "../util/errors";
-import type { Coverage } from "./coverage";
 import { attempted, removeLeftovers, statsOf, writeAll, type FileWrite } from "./write-files";
+
+/** The pipelines that a run speaks for. The folder's others may be halfway through a rollout. */
+interface Coverage {
+  /** The pipelines that the run writes, by folder. */
+  readonly pipelines: ReadonlyMap<string, PipelineOrigin>;
+  /** Whether the run has planned an earlier pipeline's tasks, or would have if they were still there. */
+  covers(origin: PipelineOrigin | undefined): boolean;
+}
+
+/** `selective` says that the run was limited to some tasks. */
+export function coverageOf({ tasks, pipelines }: Plan, paths: readonly string[], selective: boolean): Coverage {
+  const planned = new Set(tasks.map(({ name, location }) => `${idOf(name)} ${resolve(location.file)}`));
+  return {
+    pipelines: new Map(
+      pipelines.map(({ name, tasks: own }) => [
+        name,
+        { file: own[0]?.location.file ?? "", tasks: own.map((task) => idOf(task.name)) },
+      ]),
+    ),
+    covers(origin) {
+      if (!origin) return !selective;
+      const file = resolve(origin.file);
+      return (
+        planned.has(`${origin.tasks[0]} ${file}`) || (!selective && paths.some((path) => isInside(resolve(path), file)))
+      );
+    },
+  };
+}
 
 const NOT_A_FILE = "not a file";
 

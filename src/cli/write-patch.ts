@@ -3,9 +3,8 @@ import { resolve } from "node:path";
 import { encode } from "../input/encoding";
 import type { SourceFile } from "../input/files";
 import { systemReason } from "../input/system-errors";
-import { contentsOf, pathOf } from "../patch/contents";
 import { realPathOf } from "../input/paths";
-import type { PatchChange, Patch } from "../patch/types";
+import { contentsOf, pathOf, type Patch, type PatchChange } from "../patch/types";
 import { UsageError } from "../util/errors";
 import { removeLeftovers, statsOf, writeAll, type FileWrite } from "./write-files";
 

@@ -3,9 +3,8 @@ import { migrationFiles, migrationWarnings } from "../../api/migration";
 import type { Plan } from "../../plan/types";
 import { visibleLines } from "../../report/render/visible";
 import { summaryReport } from "../../report/text";
-import { coverageOf } from "../coverage";
 import type { Flags } from "../flags";
-import { refuseUnusable, writeOutput } from "../output-folder";
+import { coverageOf, refuseUnusable, writeOutput } from "../output-folder";
 import { exitCodeFor, requestedPlan } from "../request";
 import { complain, print, terminalOptions } from "../terminal";
 

@@ -7,7 +7,7 @@ import { unifiedDiff } from "../../patch/diff";
 import type { Patch } from "../../patch/types";
 import type { Plan } from "../../plan/types";
 import { visibleLines } from "../../report/render/visible";
-import { counted } from "../../util/wording";
+import { counted, sentences } from "../../util/wording";
 import type { Flags } from "../flags";
 import { exitCodeFor, readRequest, rehearsedPlan } from "../request";
 import { complain } from "../terminal";
@@ -27,16 +27,15 @@ function outcomeOf({ patched, changes, root }: Patch, { write }: PatchFlags): st
 function messagesOf({ tasks, problems, warnings }: Plan, patch: Patch, flags: PatchFlags): string[] {
   const staying = tasks.filter(({ verdict }) => verdict === "blocked" || verdict === "unreadable").length;
   const unread = patch.changes.length ? problems.map(describeProblem) : [];
-  return [
+  return sentences([
     ...[...warnings, ...patch.warnings].map((warning) => `warning: ${warning}`),
-    ...(unread.length
-      ? ["warning: These could not be read, so check them for the old objects:", ...someOf(unread)]
-      : []),
+    unread.length && "warning: These could not be read, so check them for the old objects:",
+    ...someOf(unread),
     ...patch.leftOut.map(({ pipeline, reason }) => `Left out ${pipeline}: ${reason}`),
-    ...(staying ? [`${counted(staying, "task")} cannot be converted. task2dt plan says why.`] : []),
+    staying && `${counted(staying, "task")} cannot be converted. task2dt plan says why.`,
     ...(flags.write ? filesOf(patch) : []),
     outcomeOf(patch, flags),
-  ];
+  ]);
 }
 
 export async function run(paths: string[], flags: PatchFlags): Promise<number> {

@@ -5,7 +5,7 @@ import type { Flags } from "../flags";
 import { exitCodeFor, readRequest } from "../request";
 import { complain, print } from "../terminal";
 
-export interface SurveyFlags extends Flags, SaveFlags {
+interface SurveyFlags extends Flags, SaveFlags {
   readonly sample?: number;
 }
 
