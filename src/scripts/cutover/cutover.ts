@@ -115,7 +115,7 @@ function report(change: Switch): string[] {
       `${i ? "" : "LET "}deadline ${i ? "" : "TIMESTAMP_LTZ "}:= (SELECT ${i ? `LEAST(:deadline, ${deadline})` : deadline} FROM ${LAST_RESULT});`,
     ]),
     `RETURN 'Cutover is done. rollback.sql can undo it until an old stream goes stale'
-  || COALESCE(', which may be from ' || TO_CHAR(deadline), '')  || '.';`,
+  || COALESCE(', which may be from ' || TO_CHAR(deadline), '') || '.';`,
   ];
 }
 
