@@ -4,6 +4,7 @@ import { definitionCheck, ownershipCheck, streamCheck, unexportedChecks } from "
 import { conclusion, showChecks, type ScriptCheck } from "./checks/checklist";
 import { probeChecks } from "./checks/probes";
 import { sourceChecks } from "./checks/sources";
+import { pairsOf } from "./cutover/switch";
 import { scriptFile } from "./file";
 import { useTaskContext } from "./session";
 
@@ -34,10 +35,7 @@ function creationChecks({ tables, streams }: Pipeline): ScriptCheck[] {
 
 /** What must hold for them to take the old names. */
 function cutoverChecks(pipeline: Pipeline): ScriptCheck[] {
-  return [
-    ...pipeline.tables.flatMap(({ target }) => (target ? ownershipCheck(target) : [])),
-    ...unexportedChecks(pipeline),
-  ];
+  return [...pairsOf(pipeline).map(({ target }) => ownershipCheck(target)), ...unexportedChecks(pipeline)];
 }
 
 const RESULT = "It gives a row per check, and ends in an error if one is FAIL. UNKNOWN is yours to judge.";

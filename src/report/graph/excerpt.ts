@@ -1,7 +1,7 @@
 /** As much of a pipeline as one picture can show legibly. */
 import type { TablePlan, TaskPlan } from "../../plan/types";
 import { idOf, type Name } from "../../sql/names";
-import { flowAfter, flowBefore, type FlowChart } from "./flow";
+import { flowAfter, flowBefore, inputsOf, type FlowChart } from "./flow";
 
 export interface FlowExcerpt {
   readonly flow: FlowChart;
@@ -37,9 +37,7 @@ export function flowExcerpts(
     return items.toSorted((a, b) => rank(a) - rank(b)).slice(0, MOST_EDGES);
   };
   const drawnTasks = first.map((task) => {
-    const written = new Set(task.writes.map(idOf));
-    const inputs = task.reads.filter((name) => !written.has(idOf(name)));
-    const reads = foremost(inputs, (name) => name);
+    const reads = foremost(inputsOf(task, task.reads), (name) => name);
     const read = new Set(reads.map(idOf));
     const streams = task.streams.filter(({ name }) => read.has(idOf(name)));
     return { ...task, reads, streams, writes: task.writes.slice(0, MOST_EDGES) };

@@ -21,6 +21,15 @@ export interface FlowChart {
   readonly edges: readonly FlowEdge[];
 }
 
+export const parentsOf = ({ after, finalizes }: TaskPlan): readonly Name[] =>
+  finalizes ? [...after, finalizes] : after;
+
+/** A MERGE reads its own target, which is no input. */
+export function inputsOf({ writes }: TaskPlan, read: readonly Name[]): Name[] {
+  const written = new Set(writes.map(idOf));
+  return read.filter((name) => !written.has(idOf(name)));
+}
+
 class FlowBuilder {
   readonly nodes: FlowNode[] = [];
   private readonly edges = new Map<string, FlowEdge>();
@@ -51,7 +60,7 @@ class FlowBuilder {
       return { task, at };
     });
     for (const { task, at } of placed) {
-      for (const name of task.finalizes ? [...task.after, task.finalizes] : task.after) {
+      for (const name of parentsOf(task)) {
         const [parent] = keys(name, task).flatMap((key) => named.get(key) ?? []);
         if (parent !== undefined) this.link(parent, at, "control");
       }
@@ -59,11 +68,10 @@ class FlowBuilder {
   }
 
   readsAndWrites(task: TaskPlan, at: number): void {
-    const written = new Set(task.writes.map(idOf));
     for (const { name, source } of task.streams)
       this.link(this.relation(source), this.relation(name, { kind: "stream", name }));
 
-    for (const name of task.reads) if (!written.has(idOf(name))) this.link(this.relation(name), at);
+    for (const name of inputsOf(task, task.reads)) this.link(this.relation(name), at);
     for (const name of task.writes) this.link(at, this.relation(name));
   }
 

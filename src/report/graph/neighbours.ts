@@ -2,6 +2,7 @@
 import type { TaskPlan } from "../../plan/types";
 import { idOf, type Name } from "../../sql/names";
 import { append } from "../../util/collections";
+import { inputsOf, parentsOf } from "./flow";
 
 export interface Neighbour {
   readonly task: TaskPlan;
@@ -20,14 +21,9 @@ export type Neighbours = Readonly<Record<"upstream" | "downstream", Side>>;
 const MOST_SHOWN = 12;
 
 const ownName = ({ name }: TaskPlan): Name[] => [name];
-const parents = ({ after, finalizes }: TaskPlan): readonly Name[] => (finalizes ? [...after, finalizes] : after);
 const outputs = ({ writes }: TaskPlan): readonly Name[] => writes;
 
-/** A MERGE reads its own target, which is no input. */
-function inputs({ reads, streams, writes }: TaskPlan): Name[] {
-  const written = new Set(writes.map(idOf));
-  return [...streams.map(({ source }) => source), ...reads].filter((name) => !written.has(idOf(name)));
-}
+const inputs = (task: TaskPlan): Name[] => inputsOf(task, [...task.streams.map(({ source }) => source), ...task.reads]);
 
 function sharedFolders(a: string, b: string): number {
   const other = b.split(/[\\/]/);
@@ -41,8 +37,8 @@ export function createNeighbours(all: readonly TaskPlan[]): (tasks: readonly Tas
     for (const task of all) for (const name of theirs(task)) append(byName, idOf(name), task);
     return { ours, byName, isTable };
   };
-  const upstream = [link(parents, ownName, false), link(inputs, outputs, true)];
-  const downstream = [link(ownName, parents, false), link(outputs, inputs, true)];
+  const upstream = [link(parentsOf, ownName, false), link(inputs, outputs, true)];
+  const downstream = [link(ownName, parentsOf, false), link(outputs, inputs, true)];
 
   function side(tasks: readonly TaskPlan[], links: typeof upstream): Side {
     // Tasks may have a copy for each environment. Of a neighbour's copies, the one in the nearest file is meant.
