@@ -13,25 +13,24 @@ import type * as Module from "./javascript/literals";
 const inProgram = ({ origin }: FileStatement): boolean => origin.script.container === "program";
 
 export class Programs {
-  private readonly literals: (() => Module.Literals) | null;
+  private readonly literals: () => Module.Literals;
 
   constructor(statements: readonly FileStatement[]) {
     const embedded = statements.filter(inProgram);
-    const load = () => new (require("./javascript/literals") as typeof Module).Literals(embedded);
-    this.literals = embedded.length ? once(load) : null;
+    this.literals = once(() => new (require("./javascript/literals") as typeof Module).Literals(embedded));
   }
 
   /** The offset in its file at which the statement runs. */
   runsAt(statement: FileStatement): number {
     const { script, start } = statement.origin;
-    return inProgram(statement) && this.literals ? this.literals().runsAt(statement) : script.locate(start).offset;
+    return inProgram(statement) ? this.literals().runsAt(statement) : script.locate(start).offset;
   }
 
   /** Whether each template in the SQL would mean at the anchor what it means in the statements that it came from. */
   canHold(anchor: FileStatement, sql: string, origins: readonly FileStatement[]): boolean {
     return templatesIn(sql).every((template) => {
       const writers = origins.filter((origin) => liveText(origin).includes(template));
-      const literals = writers.some(inProgram) ? this.literals?.() : undefined;
+      const literals = writers.some(inProgram) ? this.literals() : undefined;
       if (literals?.isInterpolation(template)) {
         return inProgram(anchor) && writers.filter(inProgram).some((from) => literals.reaches(template, from, anchor));
       }
@@ -42,7 +41,7 @@ export class Programs {
   /** Edits of the file that holds the script. */
   editsOf(script: Script, outcomes: readonly StatementOutcome[]): Edit[] {
     const isLiteral = script.container === "program" && outcomes.some(({ statement }) => !statement.origin.nested);
-    if (isLiteral && this.literals) return this.literals().editsOf(script, outcomes);
+    if (isLiteral) return this.literals().editsOf(script, outcomes);
     return scriptEdits(script, outcomes).map((edit) => inFile(script, edit));
   }
 }
