@@ -13,14 +13,6 @@ function restsOnQuery(relation: Relation): relation is View | Table {
   return relation.query !== null && !relation.columns?.every(({ type }) => type);
 }
 
-function cutOff(relation: Mutable<View | Table>): void {
-  const message = `${idOf(relation.name)} stands on more than ${MAX_DEPTH} levels of views and derived tables`;
-  if (!relation.query) return;
-  const { snippet } = relation.query;
-  const problem = { message, location: relation.location, cause: "limit" } as const;
-  relation.query = { snippet, tree: null, reads: null, problem };
-}
-
 /** Makes the queries past the limit unreadable. */
 export function limitDepths(relations: readonly Relation[], resolver: Resolver): void {
   const derived = relations.filter(restsOnQuery);
@@ -30,6 +22,9 @@ export function limitDepths(relations: readonly Relation[], resolver: Resolver):
   for (const relation of postOrder(derived, below)) {
     const depth = 1 + below(relation).reduce((deepest, each) => Math.max(deepest, depths.get(each) ?? 0), 0);
     depths.set(relation, depth);
-    if (depth > MAX_DEPTH) cutOff(relation);
+    if (depth <= MAX_DEPTH || !relation.query) continue;
+    const message = `${idOf(relation.name)} stands on more than ${MAX_DEPTH} levels of views and derived tables`;
+    const problem = { message, location: relation.location, cause: "limit" } as const;
+    (relation as Mutable<View | Table>).query = { snippet: relation.query.snippet, tree: null, reads: null, problem };
   }
 }

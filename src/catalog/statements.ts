@@ -59,11 +59,8 @@ function statementAt(text: string, first: Token): StatementRange {
     if (leadsLine) endOfLineBefore = end;
 
     if (kind === "string" || kind === "quoted" || kind === "broken") {
-      if (matchesAt(CONTRACTION, text, start)) {
-        return endOfLineBefore
-          ? unclosed(text, first, endOfLineBefore)
-          : unclosed(text, first, lineEnd(text, start), null);
-      }
+      if (matchesAt(CONTRACTION, text, start))
+        return unclosed(text, first, endOfLineBefore || lineEnd(text, start), endOfLineBefore ? verb : null);
       const cut = swallowedDefinition(text, token);
       if (cut !== null) return unclosed(text, first, cut);
     } else if (token !== first && breaks.breaksAt(token, leadsLine)) break;

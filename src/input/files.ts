@@ -2,7 +2,7 @@
 import { realpathSync, statSync } from "node:fs";
 import { normalize, sep } from "node:path";
 import type { InputFile, OtherFile, Problem } from "../catalog/types";
-import { exactPlaceOf } from "../sql/location";
+import { exactPlaceOf, type Snippet } from "../sql/location";
 import { UsageError } from "../util/errors";
 import { LIMIT_MEGABYTES, peek, readBytes } from "./bytes";
 import { decode, type FileEncoding } from "./encoding";
@@ -134,7 +134,12 @@ export function readSources(
 
 const SEARCHED_BYTES = 4 * 2 ** 20;
 
-/** One at a time, since a repository may have thousands. Their lines are never quoted: they may hold a password. */
+/** Its lines are never quoted: they may hold a password. */
+export function otherFile(path: string, code: Snippet, part?: string): OtherFile {
+  return { path, text: code.text, isProse: isProse(path), part, locate: (at) => ({ ...code.locate(at), excerpt: "" }) };
+}
+
+/** One at a time, since a repository may have thousands. */
 export function* otherFiles(paths: readonly string[], parts: readonly OtherFile[] = []): Generator<OtherFile> {
   yield* parts;
   for (const path of new Set(paths)) {
@@ -142,10 +147,8 @@ export function* otherFiles(paths: readonly string[], parts: readonly OtherFile[
       const isNotebook = formatByName(path) === "notebook";
       const file = { path: shown(path), text: peek(path, isNotebook ? Infinity : SEARCHED_BYTES) };
       const code = isNotebook ? readNotebook(file).otherCode : { text: file.text, locate: locator(file) };
-      const locate = (at: number) => ({ ...code.locate(at), excerpt: "" });
       const part = isNotebook ? "A cell that is not SQL" : undefined;
-      if (!isOwnOutput(file.text) && !isSurvey(file.text))
-        yield { path: file.path, text: code.text, isProse: isProse(path), part, locate };
+      if (!isOwnOutput(file.text) && !isSurvey(file.text)) yield otherFile(file.path, code, part);
     } catch (error) {
       systemReason(error); // What cannot be opened, and has no format that is read, is not worth a word.
     }

@@ -72,12 +72,9 @@ export function formatOf({ path, text }: InputFile): Format {
 export function startsLike(format: "export" | "text", start: string): boolean {
   if (isSurvey(start)) return true;
   if (OWN_SCRIPT.test(start)) return false;
-  if (format === "text")
-    return (
-      DEFINITION_AT_LINE_START.test(start) ||
-      (formatOf({ path: "", text: start }) === "export" && EXPORT_MARK.test(start))
-    );
-  return EXPORT_MARK.test(start) && !OWN_PLAN.test(start);
+  if (format === "export") return EXPORT_MARK.test(start) && !OWN_PLAN.test(start);
+  if (DEFINITION_AT_LINE_START.test(start)) return true;
+  return formatOf({ path: "", text: start }) === "export" && EXPORT_MARK.test(start);
 }
 
 export function mayHoldDdl(program: string): boolean {

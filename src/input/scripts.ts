@@ -14,19 +14,12 @@ export const sqlScript = (file: InputFile): Script => new Reading(file, "sql").w
 
 /** The SQL that a file holds. A data file or a program with none gives no script and no problem. */
 export function scriptsOf(file: InputFile): { scripts: Script[]; problems: Problem[] } {
-  switch (formatOf(file)) {
-    case "sql":
-      return { scripts: [sqlScript(file)], problems: [] };
-    case "export":
-      return (require("./exports") as typeof Exports).readExport(file);
-    case "notebook":
-      return readNotebook(file);
-    case "terraform": // Its files are read together, by `terraformIn`.
-      return { scripts: [], problems: [] };
-    case "program":
-      if (!mayHoldDdl(file.text)) return { scripts: [], problems: [] };
-      return (require("./program") as typeof Program).readProgram(file);
-  }
+  const format = formatOf(file);
+  if (format === "export") return (require("./exports") as typeof Exports).readExport(file);
+  if (format === "notebook") return readNotebook(file);
+  if (format === "program" && mayHoldDdl(file.text)) return (require("./program") as typeof Program).readProgram(file);
+  // Terraform's files are read together, by `terraformIn`.
+  return { scripts: format === "sql" ? [sqlScript(file)] : [], problems: [] };
 }
 
 export const readSurvey: typeof Surveys.readSurvey = (file, answers) =>

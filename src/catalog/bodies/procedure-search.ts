@@ -38,9 +38,8 @@ export class ProcedureSearch {
     if (overloads.some(({ body }) => body))
       return together(overloads.map((each) => this.procedure(each, scope, given(each))));
     const callee = overloads[0]?.name ?? qualify(name, scope);
-    const tables = callee.at(-1)?.value.startsWith("SYSTEM$")
-      ? []
-      : [...given(null).values()].flatMap((value) => useOf(value, scope));
+    if (callee.at(-1)?.value.startsWith("SYSTEM$")) return NO_EFFECTS;
+    const tables = [...given(null).values()].flatMap((value) => useOf(value, scope));
     return { writes: [], reads: [], open: tables.map((table) => ({ verbs: ANY_CHANGE, callee, table })) };
   }
 

@@ -72,8 +72,7 @@ export function queryOf(run: Run, frame: Frame, given: string, type: DataType | 
 /** The statement with such variables filled in. Null if it has none. */
 export function withQueries(run: Run, frame: Frame, sql: Snippet, statement: Dml): Snippet | null {
   const { scope } = frame.session;
-  if (frame.inHandler || !frame.variables.size || ![...frame.variables.values()].some(({ query }) => query))
-    return null;
+  if (frame.inHandler || ![...frame.variables.values()].some(({ query }) => query)) return null;
   const { resolver } = run.context;
   const exprs = exprsOf(statement);
   // The UPDATE of a table that the body has read is how a watermark moves on.

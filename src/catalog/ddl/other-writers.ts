@@ -19,8 +19,7 @@ function withVariables(reader: Reader): Snippet {
 
 export function noteStatement(reader: Reader): void {
   const { estate, scope } = reader;
-  const sql = withVariables(reader);
-  estate.statements.push({ name: [], kind: "script", label: "a statement", sql, scope });
+  estate.statements.push({ name: [], kind: "script", label: "a statement", sql: withVariables(reader), scope });
 }
 
 /** The alert without its `IF (EXISTS (SELECT …))`, since a SELECT does not consume a stream. */

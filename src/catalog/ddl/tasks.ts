@@ -64,12 +64,6 @@ function readTask(reader: Reader, task: TaskDraft): void {
   task.body = reader.rest();
 }
 
-/** The body still tells which tables the task writes. */
-function salvageBody(reader: Reader, task: TaskDraft): void {
-  while (!reader.done && !reader.accept("AS") && !BODY_VERBS.has(reader.token.key)) reader.next();
-  task.body = reader.rest();
-}
-
 export function newTask(reader: Reader, isGraph: boolean): TaskDraft {
   const from = reader.index;
   const { value: name, problem } = attempt(reader.sql, () => reader.name());
@@ -91,7 +85,10 @@ export function newTask(reader: Reader, isGraph: boolean): TaskDraft {
     ...defined,
   };
   task.problem ??= attempt(reader.sql, () => (isGraph ? readClauses : readTask)(reader, task)).problem ?? task.problem;
-  if (task.problem && !task.body) salvageBody(reader, task);
+  if (!task.problem || task.body) return task;
+  // The body still tells which tables the task writes.
+  while (!reader.done && !reader.accept("AS") && !BODY_VERBS.has(reader.token.key)) reader.next();
+  task.body = reader.rest();
   return task;
 }
 

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import type { InputFile, OtherFile, Problem, Script } from "../../catalog/types";
 import { assemble } from "../../sql/source-map";
 import { reachable } from "../../util/graph";
-import type { Sources } from "../files";
+import { otherFile, type Sources } from "../files";
 import { locator } from "../lines";
 import { partsOf } from "./ddl";
 import { Folders, type Folder } from "./folders";
@@ -55,14 +55,8 @@ function restOf({ all, broken, texts }: Folders): OtherFile[] {
       return assemble({ ...file, locate: texts.locate }, pieces);
     }),
   ];
-  return snippets
-    .filter(({ text }) => text)
-    .map((snippet) => ({
-      ...snippet,
-      locate: (at) => ({ ...snippet.locate(at), excerpt: "" }),
-      isProse: false,
-      part: "This part of the Terraform file",
-    }));
+  const part = "This part of the Terraform file";
+  return snippets.filter(({ text }) => text).map((snippet) => otherFile(snippet.path, snippet, part));
 }
 
 export function readTerraform(
