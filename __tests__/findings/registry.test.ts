@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { assume, ASSUMPTIONS, blocker, BLOCKERS, TRANSFORMS } from "../../src/findings";
-import { ASSUMPTION_IDS, BLOCKER_IDS, TRANSFORM_IDS } from "../../src/findings/types";
+import { assume, ASSUMPTIONS, blocker, BLOCKERS } from "../../src/findings";
+import { ASSUMPTION_IDS } from "../../src/findings/types";
 import { parseName } from "../../src/sql/names";
 import { expectCurrent } from "../support/golden";
 import { PAGES } from "./reference";
@@ -22,15 +22,16 @@ const assumption = (id, rest = {}) => ({
 });
 
 test.each([
-  ["blockers", BLOCKERS, BLOCKER_IDS],
-  ["assumptions", ASSUMPTIONS, ASSUMPTION_IDS],
-])("each of the %s has its entry and its file", (folder, entries, ids) => {
-  expect(entries.map(({ id }) => id)).toEqual(ids);
+  ["blockers", BLOCKERS],
+  ["assumptions", ASSUMPTIONS],
+])("each of the %s has its entry and its file", (folder, entries) => {
+  const ids = entries.map(({ id }) => id);
   const files = readdirSync(join(__dirname, "../../src/findings", folder));
   expect(files.sort()).toEqual([...ids, "index"].map((id) => `${id}.ts`).sort());
 });
 
-test("each transform has its entry", () => expect(TRANSFORMS.map(({ id }) => id)).toEqual(TRANSFORM_IDS));
+test("the assumptions are listed in the order of their ids", () =>
+  expect(ASSUMPTIONS.map(({ id }) => id)).toEqual(ASSUMPTION_IDS));
 
 test.each(Object.keys(PAGES))("%s is current", (path) => expectCurrent(path, PAGES[path]));
 

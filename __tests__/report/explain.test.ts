@@ -1,9 +1,8 @@
-import { ASSUMPTION_IDS, BLOCKER_IDS, TRANSFORM_IDS } from "../../src/findings/types";
-import { TRANSFORMS } from "../../src/findings";
+import { ASSUMPTIONS, BLOCKERS, TRANSFORMS } from "../../src/findings";
 import { explain, explainIndex, similarIds } from "../../src/report/explain";
 import { RULES } from "../../src/check";
 
-const ids = [...BLOCKER_IDS, ...ASSUMPTION_IDS, ...TRANSFORM_IDS, ...RULES.map((rule) => rule.id)];
+const ids = [...BLOCKERS, ...ASSUMPTIONS, ...TRANSFORMS, ...RULES].map(({ id }) => id);
 
 test("every id has a page, and a line in the index", () => {
   const listed = explainIndex().split(/\s+/);

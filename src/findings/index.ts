@@ -4,26 +4,34 @@ import { indent } from "../sql/layout";
 import type { Location } from "../sql/location";
 import { ASSUMPTION_PAGES } from "./assumptions";
 import { BLOCKER_PAGES } from "./blockers";
+import type { Page } from "./pages";
 import { withoutModels } from "./probes/models";
 import type { Probe, ProbeContext } from "./probes/probe";
 import { TRANSFORM_PAGES } from "./transforms";
 import type { Assumption, AssumptionFacts, Blocker, BlockerId, Parties } from "./types";
 import { shortener } from "./wording";
 
-/** Adds the whole page as text: paragraphs with a blank line between them, examples indented by four spaces. */
-function explained<Page extends { readonly paragraphs: readonly string[] }>(page: Page, ...more: string[]) {
-  return { ...page, explanation: [...page.paragraphs, ...more].join("\n\n") };
+/** Each page with its id, and whole as text: paragraphs with a blank line between them, examples indented by four spaces. */
+function explained<Id extends string, Entry extends Page>(pages: Record<Id, Entry>, more: (page: Entry) => string[]) {
+  return (Object.entries(pages) as [Id, Entry][]).map(([id, page]) => ({
+    id,
+    ...page,
+    explanation: [...page.paragraphs, ...more(page)].join("\n\n"),
+  }));
 }
 
-export const BLOCKERS = Object.values(BLOCKER_PAGES).map((page) =>
-  explained(page, page.help, ...(page.liftedBy.length ? [`Lifted by: ${page.liftedBy.join("; ")}.`] : [])),
+export const BLOCKERS = explained(BLOCKER_PAGES, ({ help, liftedBy }) =>
+  liftedBy.length ? [help, `Lifted by: ${liftedBy.join("; ")}.`] : [help],
 );
 
-export const ASSUMPTIONS = Object.values(ASSUMPTION_PAGES).map((page) => explained(page, `Probe: ${page.probing}`));
+export const ASSUMPTIONS = explained(ASSUMPTION_PAGES, ({ probing }) => [`Probe: ${probing}`]);
 
-export const TRANSFORMS = TRANSFORM_PAGES.map((page) =>
-  explained(page, "The task:", indent(page.before, "    "), "The dynamic table:", indent(page.after, "    ")),
-);
+export const TRANSFORMS = explained(TRANSFORM_PAGES, ({ before, after }) => [
+  "The task:",
+  indent(before, "    "),
+  "The dynamic table:",
+  indent(after, "    "),
+]);
 
 export function blocker(id: BlockerId, message: string, location: Location, help = BLOCKER_PAGES[id].help): Blocker {
   return { id, message, help, location, liftedBy: null };

@@ -1,8 +1,7 @@
 import type { TransformPage } from "./pages";
 
-export const TRANSFORM_PAGES: readonly TransformPage[] = [
-  {
-    id: "additive-aggregate",
+export const TRANSFORM_PAGES = {
+  "additive-aggregate": {
     title: "Totals kept up batch by batch",
     paragraphs: [
       "The task adds each batch's aggregates to the target: SUM, COUNT, COUNT_IF, MIN with LEAST, MAX with " +
@@ -15,8 +14,7 @@ WHEN MATCHED THEN UPDATE SET total = t.total + s.total
 WHEN NOT MATCHED THEN INSERT (shop, total) VALUES (s.shop, s.total)`,
     after: "SELECT shop, SUM(amount) AS total FROM orders GROUP BY shop",
   },
-  {
-    id: "append",
+  append: {
     title: "Rows copied as they arrive",
     paragraphs: [
       "The task inserts the stream's rows one by one, with any filters, FLATTEN, or UNION ALL of streams. It " +
@@ -29,8 +27,7 @@ WHEN NOT MATCHED THEN INSERT (shop, total) VALUES (s.shop, s.total)`,
     before: `INSERT INTO paid (id, amount) SELECT id, amount FROM orders_stream WHERE status = 'paid'`,
     after: "SELECT id, amount FROM orders WHERE status = 'paid'",
   },
-  {
-    id: "mirror",
+  mirror: {
     title: "A copy of a keyed table",
     paragraphs: [
       "The task follows the inserts, updates and deletes of a table that has one row per key. It becomes a " +
@@ -42,8 +39,7 @@ WHEN MATCHED AND s.METADATA$ACTION = 'INSERT' THEN UPDATE SET status = s.status
 WHEN NOT MATCHED AND s.METADATA$ACTION = 'INSERT' THEN INSERT (id, status) VALUES (s.id, s.status)`,
     after: "SELECT id, status FROM orders",
   },
-  {
-    id: "latest-per-key",
+  "latest-per-key": {
     title: "The newest row of each key",
     paragraphs: [
       "The task upserts, with a ranking in any spelling, a recency guard, a delete marker, or a child task's " +
@@ -58,8 +54,7 @@ WHEN MATCHED THEN UPDATE SET status = s.status
 WHEN NOT MATCHED THEN INSERT (id, status) VALUES (s.id, s.status)`,
     after: "SELECT id, status FROM orders QUALIFY ROW_NUMBER() OVER (PARTITION BY id ORDER BY ts DESC) = 1",
   },
-  {
-    id: "first-per-key",
+  "first-per-key": {
     title: "The first row of each key",
     paragraphs: [
       "The task inserts a key only if it is absent. It becomes QUALIFY ROW_NUMBER() over the source, in " +
@@ -70,8 +65,7 @@ USING (SELECT * FROM orders_stream QUALIFY ROW_NUMBER() OVER (PARTITION BY id OR
 WHEN NOT MATCHED THEN INSERT (id, status) VALUES (s.id, s.status)`,
     after: "SELECT id, status FROM orders QUALIFY ROW_NUMBER() OVER (PARTITION BY id ORDER BY ts) = 1",
   },
-  {
-    id: "type-2",
+  "type-2": {
     title: "Each version of a key, with its period",
     paragraphs: [
       "The task closes a key's open row at the new row's own time, and inserts the new row. It becomes LEAD over " +
@@ -85,8 +79,7 @@ WHEN NOT MATCHED THEN INSERT (id, status) VALUES (s.id, s.status)`,
 END`,
     after: "SELECT id, ts AS valid_from, LEAD(ts) OVER (PARTITION BY id ORDER BY ts) AS valid_to FROM orders",
   },
-  {
-    id: "recomputed",
+  recomputed: {
     title: "Each key's row, computed again",
     paragraphs: [
       "The task merges a query over a whole table, over the groups that a stream names, or over the rows of a " +
@@ -102,8 +95,7 @@ WHEN MATCHED THEN UPDATE SET mean = s.mean
 WHEN NOT MATCHED THEN INSERT (shop, mean) VALUES (s.shop, s.mean)`,
     after: "SELECT shop, AVG(amount) AS mean FROM orders WHERE shop IS NOT NULL GROUP BY shop",
   },
-  {
-    id: "rebuild",
+  rebuild: {
     title: "A table rebuilt on every run",
     paragraphs: [
       "The task replaces the whole table, by INSERT OVERWRITE, CREATE TABLE AS, or TRUNCATE and INSERT. Its " +
@@ -112,8 +104,7 @@ WHEN NOT MATCHED THEN INSERT (shop, mean) VALUES (s.shop, s.mean)`,
     before: `INSERT OVERWRITE INTO totals SELECT shop, SUM(amount) AS total FROM orders GROUP BY shop`,
     after: "SELECT shop, SUM(amount) AS total FROM orders GROUP BY shop",
   },
-  {
-    id: "custom-incremental",
+  "custom-incremental": {
     title: "The task's own statement, ported",
     paragraphs: [
       "Any other single MERGE or INSERT on one stream is kept as it is, inside REFRESH USING. The target " +
@@ -126,4 +117,4 @@ WHEN NOT MATCHED THEN INSERT (shop, mean) VALUES (s.shop, s.mean)`,
     before: `INSERT INTO changes (id, action) SELECT id, METADATA$ACTION FROM orders_stream`,
     after: "INSERT INTO SELF SELECT id, METADATA$ACTION FROM orders CHANGES(INFORMATION => DEFAULT)",
   },
-];
+} satisfies Record<string, TransformPage>;

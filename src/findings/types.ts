@@ -1,36 +1,9 @@
 import type { Location } from "../sql/location";
 import type { Name } from "../sql/names";
+import type { BLOCKER_PAGES } from "./blockers";
+import type { TRANSFORM_PAGES } from "./transforms";
 
-export const BLOCKER_IDS = [
-  "append-only-stream",
-  "unsupported-source",
-  "sub-minute-latency",
-  "view-between-dynamic-tables",
-  "stream-static-join",
-  "procedural-logic",
-  "side-effect",
-  "multiple-targets",
-  "source-purged",
-  "source-updated",
-  "shared-stream",
-  "other-writer",
-  "batch-dependent",
-  "keeps-history",
-  "no-row-order",
-  "clock-column",
-  "generated-key",
-  "target-stream",
-  "unrecognised-shape",
-  "port-unavailable",
-  "split-unavailable",
-  "several-copies",
-  "unsupported-query",
-  "rehearsal-differs",
-  "survey-differs",
-  "parse-error",
-  "missing-definition",
-] as const;
-export type BlockerId = (typeof BLOCKER_IDS)[number];
+export type BlockerId = keyof typeof BLOCKER_PAGES;
 
 export const ASSUMPTION_IDS = [
   "source-insert-only",
@@ -57,18 +30,7 @@ export type AssumptionId = (typeof ASSUMPTION_IDS)[number];
 /** The detail of a `watermark-grows` whose task loses its floor if a run leaves the target empty. */
 export const NEEDS_FIRST_ROW = "first row";
 
-export const TRANSFORM_IDS = [
-  "additive-aggregate",
-  "append",
-  "mirror",
-  "latest-per-key",
-  "first-per-key",
-  "type-2",
-  "recomputed",
-  "rebuild",
-  "custom-incremental",
-] as const;
-export type TransformId = (typeof TRANSFORM_IDS)[number];
+export type TransformId = keyof typeof TRANSFORM_PAGES;
 
 export type Remedy =
   | { readonly option: "assume"; readonly value: AssumptionId }

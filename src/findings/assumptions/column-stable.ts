@@ -1,10 +1,9 @@
 import { idOf } from "../../sql/names";
-import type { AssumptionPage } from "../pages";
+import type { AssumptionPage } from "../assumption-page";
 import { disagreementProbes } from "../probes/stability";
 import { columnsAre, keyIn } from "../wording";
 
 export const columnStable: AssumptionPage = {
-  id: "column-stable",
   title: "For one key, the named columns never change",
   paragraphs: [
     "A filter reads these columns, or the UPDATE leaves them out. When one changes, the old table keeps its " +

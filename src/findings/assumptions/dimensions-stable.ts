@@ -1,10 +1,9 @@
 import { idOf } from "../../sql/names";
-import type { AssumptionPage } from "../pages";
+import type { AssumptionPage } from "../assumption-page";
 import { dimensionProbes } from "../probes/stability";
 import { tablesIn } from "../wording";
 
 export const dimensionsStable: AssumptionPage = {
-  id: "dimensions-stable",
   title: "Joined rows exist in time and never change",
   paragraphs: [
     "The task joins each row once, on arrival. The SELECT joins it to the tables as they are now, so a " +

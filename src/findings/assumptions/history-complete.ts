@@ -1,11 +1,10 @@
 import { idOf } from "../../sql/names";
 import { listOf } from "../../util/wording";
-import type { AssumptionPage } from "../pages";
+import type { AssumptionPage } from "../assumption-page";
 import { earlyRowProbes } from "../probes/history";
 import { tablesIn } from "../wording";
 
 export const historyComplete: AssumptionPage = {
-  id: "history-complete",
   title: "The old table was built from all the rows now in the source",
   paragraphs: [
     "A stream starts empty, so the task never saw rows that were there before it. The SELECT reads them. " +

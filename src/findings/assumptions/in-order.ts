@@ -1,10 +1,9 @@
 import { idOf } from "../../sql/names";
-import type { AssumptionPage } from "../pages";
+import type { AssumptionPage } from "../assumption-page";
 import { orderProbes } from "../probes/arrival";
 import { keyIn, rankingIn } from "../wording";
 
 export const inOrder: AssumptionPage = {
-  id: "in-order",
   title: "A key's rows arrive in the order of the ranking",
   paragraphs: [
     "The task ranks rows only within a batch; between batches, arrival decides. The SELECT ranks all rows. " +

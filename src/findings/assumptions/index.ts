@@ -1,4 +1,4 @@
-import type { AssumptionPage } from "../pages";
+import type { AssumptionPage } from "../assumption-page";
 import type { AssumptionId } from "../types";
 import { columnStable } from "./column-stable";
 import { dimensionsStable } from "./dimensions-stable";

@@ -1,10 +1,9 @@
 import { idOf } from "../../sql/names";
-import type { AssumptionPage } from "../pages";
+import type { AssumptionPage } from "../assumption-page";
 import { nullProbes } from "../probes/data";
 import { columnsAre } from "../wording";
 
 export const keyNotNull: AssumptionPage = {
-  id: "key-not-null",
   title: "No key part is NULL",
   paragraphs: [
     "NULL never equals NULL in the MERGE's ON clause, so the task inserts another row on every run, and never " +

@@ -1,10 +1,9 @@
 import { idOf } from "../../sql/names";
-import type { AssumptionPage } from "../pages";
+import type { AssumptionPage } from "../assumption-page";
 import { keyChangeProbes } from "../probes/history";
 import { keyIn, tablesIn } from "../wording";
 
 export const keyStable: AssumptionPage = {
-  id: "key-stable",
   title: "A row's key never changes, and a deleted key is not used again",
   paragraphs: [
     "When a key changes, the task can leave the row under its old key behind. When a key is deleted and " +

@@ -1,10 +1,9 @@
 import { idOf } from "../../sql/names";
-import type { AssumptionPage } from "../pages";
+import type { AssumptionPage } from "../assumption-page";
 import { unlistedValueProbes } from "../probes/data";
 import { columnsAre } from "../wording";
 
 export const knownValues: AssumptionPage = {
-  id: "known-values",
   title: "An operation column holds only the values that the task tests for",
   paragraphs: [
     "A row with another value, or NULL, fires no clause. If it ranks first in its batch, the task keeps the key's " +

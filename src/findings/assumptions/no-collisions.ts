@@ -1,10 +1,9 @@
 import { idOf } from "../../sql/names";
-import type { AssumptionPage } from "../pages";
+import type { AssumptionPage } from "../assumption-page";
 import { disagreementProbes } from "../probes/stability";
 import { columnsAre, keyIn } from "../wording";
 
 export const noCollisions: AssumptionPage = {
-  id: "no-collisions",
   title: "Different values never give the same hashed or concatenated key",
   paragraphs: [
     "The task matches on a hash, and ranks or groups by what is hashed. A value that holds the separator, or equals " +

@@ -1,11 +1,10 @@
 import { idOf } from "../../sql/names";
 import { listOf } from "../../util/wording";
-import type { AssumptionPage } from "../pages";
+import type { AssumptionPage } from "../assumption-page";
 import { roundingProbes } from "../probes/data";
 import { columnsAre } from "../wording";
 
 export const noRounding: AssumptionPage = {
-  id: "no-rounding",
   title: "Each batch's value fits the target column's scale",
   paragraphs: [
     "The task rounds to the column's scale after every batch, and the errors add up. The SELECT rounds once. " +

@@ -1,10 +1,9 @@
 import { idOf } from "../../sql/names";
-import type { AssumptionPage } from "../pages";
+import type { AssumptionPage } from "../assumption-page";
 import { repeatProbes } from "../probes/data";
 import { keyIn, rankingIn, rankingOf } from "../wording";
 
 export const noTies: AssumptionPage = {
-  id: "no-ties",
   title: "The ranking never ties within a key",
   paragraphs: [
     "Among rows that tie, ROW_NUMBER picks any. The task and the SELECT may pick differently, and a refresh " +

@@ -1,10 +1,9 @@
 import { idOf } from "../../sql/names";
-import type { AssumptionPage } from "../pages";
+import type { AssumptionPage } from "../assumption-page";
 import { batchProbes } from "../probes/arrival";
 import { keyIn } from "../wording";
 
 export const oneChangePerBatch: AssumptionPage = {
-  id: "one-change-per-batch",
   title: "No batch holds two rows for one key",
   paragraphs: [
     "The MERGE does not rank its batch. Two rows for a new key are both inserted, and two rows that update " +

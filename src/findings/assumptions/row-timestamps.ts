@@ -1,9 +1,8 @@
-import type { AssumptionPage } from "../pages";
+import type { AssumptionPage } from "../assumption-page";
 import { commitTimeProbes } from "../probes/settings";
 import { tablesIn } from "../wording";
 
 export const rowTimestamps: AssumptionPage = {
-  id: "row-timestamps",
   title: "The source has had ROW_TIMESTAMP = TRUE for all its rows",
   paragraphs: [
     "`--clock commit-time`, or an upsert with no other order, reads METADATA$ROW_LAST_COMMIT_TIME. It is NULL for rows written before " +

@@ -1,10 +1,9 @@
 import { listOf } from "../../util/wording";
 import { idOf } from "../../sql/names";
-import type { AssumptionPage } from "../pages";
+import type { AssumptionPage } from "../assumption-page";
 import { settingProbes } from "../probes/settings";
 
 export const sessionSettings: AssumptionPage = {
-  id: "session-settings",
   title: "The task's own time zone and formats equal the account's",
   paragraphs: [
     "A task can set session parameters, and a dynamic table cannot. If they differ from the account's, dates " +

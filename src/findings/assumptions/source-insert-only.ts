@@ -1,10 +1,9 @@
 import { idOf } from "../../sql/names";
-import type { AssumptionPage } from "../pages";
+import type { AssumptionPage } from "../assumption-page";
 import { goneRowProbes, historyProbes } from "../probes/history";
 import { tablesIn } from "../wording";
 
 export const sourceInsertOnly: AssumptionPage = {
-  id: "source-insert-only",
   title: "Source rows are never updated or deleted",
   paragraphs: [
     "The task adds what arrives and never takes it back. A SELECT counts each row once, as it is now. After " +

@@ -1,10 +1,9 @@
 import { idOf } from "../../sql/names";
-import type { AssumptionPage } from "../pages";
+import type { AssumptionPage } from "../assumption-page";
 import { goneKeyProbes, historyProbes } from "../probes/history";
 import { tablesIn } from "../wording";
 
 export const sourceNeverDeleted: AssumptionPage = {
-  id: "source-never-deleted",
   title: "Source rows are never deleted",
   paragraphs: [
     "The task does not remove a row when its source row is deleted. A SELECT does. If the target is meant to " +

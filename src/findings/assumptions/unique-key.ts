@@ -1,10 +1,9 @@
 import { idOf } from "../../sql/names";
-import type { AssumptionPage } from "../pages";
+import type { AssumptionPage } from "../assumption-page";
 import { repeatProbes } from "../probes/data";
 import { keyIn, tablesIn } from "../wording";
 
 export const uniqueKey: AssumptionPage = {
-  id: "unique-key",
   title: "The source holds at most one row per key",
   paragraphs: [
     "The SELECT copies every source row, while the MERGE keeps one per key. Snowflake does not enforce a " +

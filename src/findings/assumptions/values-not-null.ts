@@ -1,10 +1,9 @@
 import { idOf } from "../../sql/names";
-import type { AssumptionPage } from "../pages";
+import type { AssumptionPage } from "../assumption-page";
 import { nullProbes } from "../probes/data";
 import { columnsAre } from "../wording";
 
 export const valuesNotNull: AssumptionPage = {
-  id: "values-not-null",
   title: "Values that the task adds up, orders by or branches on are never NULL",
   paragraphs: [
     "A total plus NULL is NULL, so one batch of NULLs wipes a running total for good, whereas SUM skips them. " +

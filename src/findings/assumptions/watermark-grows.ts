@@ -1,11 +1,10 @@
 import { idOf } from "../../sql/names";
-import type { AssumptionPage } from "../pages";
+import type { AssumptionPage } from "../assumption-page";
 import { watermarkProbes } from "../probes/arrival";
 import { NEEDS_FIRST_ROW } from "../types";
 import { rankingIn, tablesIn } from "../wording";
 
 export const watermarkGrows: AssumptionPage = {
-  id: "watermark-grows",
   title: "Each new row is later than all before it",
   paragraphs: [
     "The task reads the rows that are past a watermark: the greatest value that it has loaded. A row that arrives " +

@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const appendOnlyStream: BlockerPage = {
-  id: "append-only-stream",
   title: "The stream is append-only, and hides updates and deletes that a SELECT would follow",
   paragraphs: [
     "An APPEND_ONLY stream reports inserts and nothing else, so the target keeps each row as it first " +

@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const batchDependent: BlockerPage = {
-  id: "batch-dependent",
   title: "The result depends on where batches were cut, as an average of averages does",
   paragraphs: [
     "An average of averages, a distinct count added batch by batch, or a total overwritten by the latest " +

@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const clockColumn: BlockerPage = {
-  id: "clock-column",
   title: "A column takes the clock or a UUID, which each refresh would replace",
   paragraphs: [
     "The task stamps each row once, in the statement or through a default. In a SELECT the same function " +

@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const generatedKey: BlockerPage = {
-  id: "generated-key",
   title: "A column takes an identity or a sequence",
   paragraphs: [
     "A dynamic table has no identity columns or defaults, and a sequence in its SELECT gives new numbers at " +

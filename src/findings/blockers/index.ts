@@ -1,5 +1,3 @@
-import type { BlockerPage } from "../pages";
-import type { BlockerId } from "../types";
 import { appendOnlyStream } from "./append-only-stream";
 import { batchDependent } from "./batch-dependent";
 import { clockColumn } from "./clock-column";
@@ -28,7 +26,7 @@ import { unsupportedQuery } from "./unsupported-query";
 import { unsupportedSource } from "./unsupported-source";
 import { viewBetweenDynamicTables } from "./view-between-dynamic-tables";
 
-export const BLOCKER_PAGES: Readonly<Record<BlockerId, BlockerPage>> = {
+export const BLOCKER_PAGES = {
   "append-only-stream": appendOnlyStream,
   "unsupported-source": unsupportedSource,
   "sub-minute-latency": subMinuteLatency,

@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const keepsHistory: BlockerPage = {
-  id: "keeps-history",
   title: "The target holds row versions that the source no longer has",
   paragraphs: [
     "A change log, a soft delete and a Type 2 dimension hold row versions that the source no longer has. They " +

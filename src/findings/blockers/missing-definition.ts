@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const missingDefinition: BlockerPage = {
-  id: "missing-definition",
   title: "The input lacks a definition",
   paragraphs: [
     "The task uses a stream, table, view or procedure that the input does not define. Without it there is no " +

@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const multipleTargets: BlockerPage = {
-  id: "multiple-targets",
   title: "The task writes several tables, which would no longer commit together",
   paragraphs: [
     "Each target becomes a dynamic table of its own, provided that all of them convert. They no longer commit " +

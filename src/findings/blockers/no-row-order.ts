@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const noRowOrder: BlockerPage = {
-  id: "no-row-order",
   title: "Nothing says which row of a key is the latest",
   paragraphs: [
     "The upsert relies on the order in which rows arrive. A table does not record that order, and the source " +

@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const otherWriter: BlockerPage = {
-  id: "other-writer",
   title: "Something else writes the target, and nothing can write a dynamic table",
   paragraphs: [
     "Another task, a pipe or an alert writes the same table. A dynamic table holds only what its own definition gives, " +

@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const parseError: BlockerPage = {
-  id: "parse-error",
   title: "A statement could not be read",
   paragraphs: [
     "The task's statement, or a definition that it needs, is not valid SQL or uses syntax that task2dt does " +

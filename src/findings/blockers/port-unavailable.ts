@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const portUnavailable: BlockerPage = {
-  id: "port-unavailable",
   title: "The statement needs a custom incremental table, and cannot run in one",
   paragraphs: [
     "The task needs a custom incremental table, and cannot have one. The causes are an Iceberg target, which " +

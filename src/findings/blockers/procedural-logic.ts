@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const proceduralLogic: BlockerPage = {
-  id: "procedural-logic",
   title: "The body has branches, loops or dynamic SQL, or the order of its statements matters",
   paragraphs: [
     "The body has branches, loops or dynamic SQL, or statements that do not reduce to one per target. " +

@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const rehearsalDiffers: BlockerPage = {
-  id: "rehearsal-differs",
   title: "The rehearsal contradicted the conversion",
   paragraphs: [
     "On a history that keeps every listed assumption, the old statement and the new query gave different " +

@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const severalCopies: BlockerPage = {
-  id: "several-copies",
   title: "The definitions differ between environments",
   paragraphs: [
     "Several folders define a task or its table under one name, as for tenants or stages, and the copies read a " +

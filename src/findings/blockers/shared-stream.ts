@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const sharedStream: BlockerPage = {
-  id: "shared-stream",
   title: "Several statements consume one stream",
   paragraphs: [
     "The first statement to commit empties the stream, so the others see only what arrives later. Each target " +

@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const sideEffect: BlockerPage = {
-  id: "side-effect",
   title: "The task also logs, notifies, unloads files or calls unknown code",
   paragraphs: [
     "The task calls an external function or an unknown procedure, sends a notification, unloads files or " +

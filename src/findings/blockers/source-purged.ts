@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const sourcePurged: BlockerPage = {
-  id: "source-purged",
   title: "Source rows are deleted, and a SELECT would lose them",
   paragraphs: [
     "Something in the input deletes from the source, truncates it or replaces it. The target is then the only " +

@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const sourceUpdated: BlockerPage = {
-  id: "source-updated",
   title: "Source rows are updated, and the task ignores that or counts them again",
   paragraphs: [
     "Something in the input updates source rows, and the task does not undo their earlier values: it ignores " +

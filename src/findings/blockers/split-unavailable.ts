@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const splitUnavailable: BlockerPage = {
-  id: "split-unavailable",
   title: "After a split, the remaining statements would not behave as they do today",
   paragraphs: [
     "With --split, the statements that stay must see what they saw before. So a table stays with its task if one of " +

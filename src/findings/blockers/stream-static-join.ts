@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const streamStaticJoin: BlockerPage = {
-  id: "stream-static-join",
   title: "The stream is joined to a table, whose later changes would rewrite old rows",
   paragraphs: [
     "The task looks each row up once, when it arrives. A SELECT repeats the join whenever either side " +

@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const subMinuteLatency: BlockerPage = {
-  id: "sub-minute-latency",
   title: "The task runs more often than the least target lag, one minute",
   paragraphs: [
     "The lowest TARGET_LAG is one minute, so readers would see older data than they do today. A triggered " +

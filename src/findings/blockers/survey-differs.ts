@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const surveyDiffers: BlockerPage = {
-  id: "survey-differs",
   title: "The account's rows break an assumption",
   paragraphs: [
     "In a survey, a probe found rows that break an assumption, or the proposed SELECT gave other rows than the " +

@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const targetStream: BlockerPage = {
-  id: "target-stream",
   title: "A stream, materialized view or custom incremental table on the target cannot move to the new table",
   paragraphs: [
     "Cutover recreates each stream on the target as a stream on the dynamic table. That is impossible if the " +

@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const unrecognisedShape: BlockerPage = {
-  id: "unrecognised-shape",
   title: "No transform derives a SELECT from the statement",
   paragraphs: [
     "A transform accepts a statement only when it understands every clause and every column. What none " +

@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const unsupportedQuery: BlockerPage = {
-  id: "unsupported-query",
   title: "No refresh mode accepts the query",
   paragraphs: [
     "The query uses something that dynamic tables refuse under every refresh mode, such as SAMPLE, " +

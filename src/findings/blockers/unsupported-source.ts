@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const unsupportedSource: BlockerPage = {
-  id: "unsupported-source",
   title: "The source is one that dynamic tables cannot read, such as an external table or a stage",
   paragraphs: [
     "The task reads an external table, a directory table, a stage or a materialized view. A dynamic table " +

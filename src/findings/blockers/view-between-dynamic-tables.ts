@@ -1,7 +1,6 @@
 import type { BlockerPage } from "../pages";
 
 export const viewBetweenDynamicTables: BlockerPage = {
-  id: "view-between-dynamic-tables",
   title: "A view stands between two dynamic tables",
   paragraphs: [
     "The task reads a view that has a dynamic table beneath it, existing or planned. Snowflake accepts that " +
