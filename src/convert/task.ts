@@ -23,7 +23,16 @@ import { otherWriters, sharedStream } from "./neighbours";
 import { isNumbered } from "./outputs";
 import { offeringSplit, splitTask, type Judged } from "./split";
 import { convertSurveyed } from "./surveyed";
-import { liftedIf, stands, type Bound, type Context, type ListKey, type PlanOptions, type Remainder } from "./types";
+import {
+  liftedIf,
+  stands,
+  type Bound,
+  type Context,
+  type ListKey,
+  type Partners,
+  type PlanOptions,
+  type Remainder,
+} from "./types";
 
 export function choicesFor(names: readonly Name[], options: PlanOptions): Choices {
   const { targets, tried } = options;
@@ -89,13 +98,6 @@ function severalTargets({ location }: Task, { loads }: Body): Blocker {
   return blocker("multiple-targets", `It writes ${targets}, and a dynamic table has one result.`, location);
 }
 
-/** Either all of a task's partners duplicate it or none does, so the first tells. */
-function shareStream(task: Task, partner: Task, catalog: Catalog): boolean {
-  const streamsOf = (each: Task): Relation[] => readBody(each, catalog, []).loads.flatMap(({ streams }) => streams);
-  const theirs = streamsOf(partner);
-  return theirs.length > 0 && streamsOf(task).some((stream) => theirs.includes(stream));
-}
-
 function distinct(blockers: readonly Blocker[]): Blocker[] {
   const seen = new Set<string>();
   return blockers.filter(({ id, message }) => !seen.has(id + message) && seen.add(id + message));
@@ -103,16 +105,15 @@ function distinct(blockers: readonly Blocker[]): Blocker[] {
 
 /**
  * `stuck` has the blockers that the plan found for a target, so that a split can leave that one to the task.
- * The statements of the `partners` count as its own, unless they read its stream: then they duplicate its own.
+ * The statements of the `partners` count as its own, unless they are `duplicates` of its own.
  */
 export function judgeTask(
   task: Task,
   catalog: Catalog,
   options: PlanOptions,
   stuck: ReadonlyMap<Relation, readonly Blocker[]> = new Map(),
-  partners: readonly Task[] = [],
+  { partners = [], duplicates = [] }: Partners = {},
 ): Bound {
-  const duplicates = partners[0] && shareStream(task, partners[0], catalog) ? partners : [];
   const whole =
     partners.length > duplicates.length ? { ...task, steps: [task, ...partners].flatMap(({ steps }) => steps) } : task;
   const first = readBody(whole, catalog, options.dropLogging ?? []);
@@ -170,6 +171,7 @@ export function judgeTask(
     return {
       task,
       partners,
+      duplicates,
       body,
       // What could not be read decides the verdict, so it comes first.
       blockers: [...several, ...found].toSorted((a, b) => Number(isUnreadable(b)) - Number(isUnreadable(a))),

@@ -119,11 +119,16 @@ export interface Remainder {
   readonly parameters: Properties;
 }
 
-/** A task, judged by itself. */
-export interface Conversion<Table = Drafted> {
-  readonly task: Task;
-  /** The other tasks whose statements it was judged with. */
+export interface Partners {
+  /** The other tasks whose statements a task is judged with. */
   readonly partners?: readonly Task[];
+  /** All of them where they run its own statement, and otherwise none. */
+  readonly duplicates?: readonly Task[];
+}
+
+/** A task, judged by itself. */
+export interface Conversion<Table = Drafted> extends Partners {
+  readonly task: Task;
   readonly body: Body;
   readonly blockers: readonly Blocker[];
   readonly warnings: readonly string[];

@@ -20,9 +20,9 @@ interface Replacement {
   /** Without those that are dropped. */
   readonly columns: readonly Column[];
   /** Asked for with --iceberg. */
-  readonly iceberg: boolean;
-  readonly backfills: boolean;
-  readonly bulkGrants: readonly Grant[];
+  readonly iceberg?: boolean;
+  readonly backfills?: boolean;
+  readonly bulkGrants?: readonly Grant[];
 }
 
 const CARRIED = new Set(
@@ -115,7 +115,7 @@ function typedColumns({ target, columns }: Replacement, iceberg: Definition["ice
 }
 
 export function inherit(input: Replacement): Inheritance {
-  const { target, name, backfills } = input;
+  const { target, name, backfills, bulkGrants = [] } = input;
   const iceberg = target?.iceberg ?? (input.iceberg ? "managed" : null);
   const grammar = tableClauses(iceberg);
   const dropped = new Set(
@@ -123,7 +123,7 @@ export function inherit(input: Replacement): Inheritance {
   );
   if (dropped.size) for (const column of input.columns) dropped.delete(column.name.value);
   const notes: DefinitionNotes = {
-    changes: [...columnChanges(input.columns), ...(target ? tableChanges(target, input.bulkGrants) : [])],
+    changes: [...columnChanges(input.columns), ...(target ? tableChanges(target, bulkGrants) : [])],
     warnings: [],
     faults: backfills ? backfillFaults(target, iceberg, dropped) : [],
   };

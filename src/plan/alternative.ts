@@ -5,6 +5,7 @@ import { isPort, stands, type Conversion, type ListKey, type PlanOptions } from 
 import { flagOf } from "../findings/remedies";
 import type { Blocker, Remedy } from "../findings/types";
 import { columnsOf } from "../ir/columns";
+import type { Choices } from "../prove/choices";
 import { constant } from "../util/collections";
 import { ownBlockers } from "./conflicts";
 import { wordedAssumptions } from "./define";
@@ -20,23 +21,20 @@ function withListed(options: PlanOptions, key: ListKey, value: string): PlanOpti
   return { ...options, ...added(options), tried: { ...options.tried, ...added(options.tried) } };
 }
 
-export function withRemedy(options: PlanOptions, remedy: Remedy): PlanOptions {
-  switch (remedy.option) {
-    case "assume":
-      return withListed(options, "assume", remedy.value);
-    case "clock":
-      return { ...options, clock: remedy.value };
-    case "drop-logging":
-      return withListed(options, "dropLogging", remedy.value);
-    case "generated-keys":
-      return { ...options, generatedKeys: remedy.value };
-    case "order-by":
-      return { ...options, orderBy: remedy.value };
-    case "target-lag":
-      return { ...options, targetLag: remedy.value };
-    case "split":
-      return { ...options, split: true };
-  }
+/** The choice that each flag makes. */
+export const CHOICE_OF = {
+  assume: "assume",
+  clock: "clock",
+  "drop-logging": "dropLogging",
+  "generated-keys": "generatedKeys",
+  "order-by": "orderBy",
+  split: "split",
+  "target-lag": "targetLag",
+} as const satisfies Record<Remedy["option"], keyof Choices>;
+
+export function withRemedy(options: PlanOptions, { option, value }: Remedy): PlanOptions {
+  if (option === "assume" || option === "drop-logging") return withListed(options, CHOICE_OF[option], value);
+  return { ...options, [CHOICE_OF[option]]: value ?? true };
 }
 
 interface Goal {
@@ -138,14 +136,9 @@ const isSurveyed = ({ option, value }: Remedy, { drafts }: Conversion): boolean 
 function pursue(goal: Goal, from: Offer, catalog: Catalog, given: PlanOptions): Offer | null {
   const tried = new Map(from.remedies.map((remedy) => [flagOf(remedy), remedy]));
   const survey = given.survey && { ...given.survey, asIfAccepted: goal.isMet === areSelects };
+  const tryingAll = (): PlanOptions => [...tried.values()].reduce(withRemedy, { ...given, survey });
   const convert = (stuck?: Map<Relation, Blocker[]>): Conversion =>
-    convertTask(
-      from.conversion.task,
-      catalog,
-      [...tried.values()].reduce(withRemedy, { ...given, survey }),
-      stuck,
-      from.conversion.partners,
-    );
+    convertTask(from.conversion.task, catalog, tryingAll(), stuck, from.conversion);
   for (let { conversion } = from; ; conversion = convert()) {
     if (tried.size && goal.isMet(conversion)) {
       // A SELECT is offered even so: the stream on its target may retire with a consumer that the same flags convert.
@@ -196,10 +189,8 @@ function trimming(conversion: Conversion, catalog: Catalog, options: PlanOptions
 export function* offersFor(conversion: Conversion, catalog: Catalog, options: PlanOptions): Generator<Offer> {
   const { drafts, remainder } = conversion;
   const movesWhole = drafts.length > 0 && !remainder;
-  const [planned, whole] = [
-    { conversion, remedies: [] },
-    { ...options, split: false },
-  ];
+  const planned = { conversion, remedies: [] };
+  const whole = { ...options, split: false };
   const select = pursue(EVERY_SELECT, planned, catalog, { ...whole, strategy: "declarative" });
   if (select) yield select;
   const column = arrivalColumn(conversion);

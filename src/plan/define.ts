@@ -113,14 +113,7 @@ export function define(draft: Drafted, around: TableContext): TablePlan[] {
   };
   if (!helper) return [table];
 
-  const { parts } = inherit({
-    target: null,
-    name: helper.name,
-    columns: helper.columns,
-    iceberg: false,
-    backfills: false,
-    bulkGrants: [],
-  });
+  const { parts } = inherit({ target: null, name: helper.name, columns: helper.columns });
   const asked = {
     ...definition,
     ...parts,

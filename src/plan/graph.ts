@@ -30,11 +30,8 @@ export function taskGraph(all: readonly Task[]): TaskGraph {
   const members = new Map<Task, Task[]>();
   const finalizers = new Map<Task, Task>();
   for (const task of sorted) {
-    const root = isRoot(task)
-      ? task
-      : (parentsOf(task)
-          .map((parent) => roots.get(parent))
-          .find(Boolean) ?? null);
+    const above = parentsOf(task).map((parent) => roots.get(parent));
+    const root = isRoot(task) ? task : (above.find(Boolean) ?? null);
     roots.set(task, root);
     if (root) append(members, root, task);
     if (root && task.finalizes) finalizers.set(root, task);

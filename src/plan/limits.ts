@@ -3,7 +3,7 @@ import type { Catalog, Relation, Task } from "../catalog/types";
 import { readBody } from "../convert/body/read";
 import { detached } from "../convert/detach";
 import { judgeTask } from "../convert/task";
-import type { Conversion, PlanOptions } from "../convert/types";
+import type { Conversion, Partners, PlanOptions } from "../convert/types";
 import type { Blocker } from "../findings/types";
 import { SqlLimitError, SqlSyntaxError } from "../sql/cursor";
 import { comment } from "../sql/layout";
@@ -38,12 +38,12 @@ export function convertTask(
   catalog: Catalog,
   options: PlanOptions,
   stuck?: ReadonlyMap<Relation, readonly Blocker[]>,
-  partners?: readonly Task[],
+  { partners, duplicates }: Partners = {},
 ): Conversion {
   try {
     // A replaced version is only listed, and a history of migrations may have thousands.
     if (task.supersededAt) return { task, body: readBody(task, catalog, []), blockers: [], warnings: [], drafts: [] };
-    const judge = () => judgeTask(task, catalog, options, stuck, partners);
+    const judge = () => judgeTask(task, catalog, options, stuck, { partners, duplicates });
     const conversion = detached(judge(), once(judge));
     for (const draft of conversion.drafts) draft.query();
     return conversion;

@@ -86,29 +86,13 @@ export function groupsOf(
   return groups;
 }
 
-function streamPlans(
-  drafts: readonly Drafted[],
-  { catalog, tables, retired }: PlannedEstate,
-): Map<Stream, { plan: StreamPlan; consumers: Task[] }> {
-  const plans = new Map<Stream, { plan: StreamPlan; consumers: Task[] }>();
-  for (const draft of drafts) {
-    for (const stream of [...streamsOfTask(draft), ...streamsOver(draft.load.target, catalog)]) {
-      const consumers = consumingTasks(stream, catalog, draft.task);
-      const { mode, showInitialRows } = stream;
-      const fate = retired.has(stream) ? "retires" : tables.replacing(stream.source) ? "moves" : "stays";
-      const [name, source] = [draft.objects.nameOf(stream), draft.objects.nameOf(stream.source)];
-      const plan = {
-        name,
-        source,
-        mode,
-        showInitialRows,
-        fate,
-        consumers: consumers.map((task) => task.name),
-      } as const;
-      plans.set(stream, { plan, consumers });
-    }
-  }
-  return plans;
+/** The streams that the tasks read and those on their targets, each with a table that has to do with it. */
+function streamsAround(drafts: readonly Drafted[], catalog: Catalog): Map<Stream, Drafted> {
+  const streams = new Map<Stream, Drafted>();
+  for (const draft of drafts)
+    for (const stream of [...streamsOfTask(draft), ...streamsOver(draft.load.target, catalog)])
+      streams.set(stream, draft);
+  return streams;
 }
 
 /** Lower case letters, digits and underscores, so that it is the same folder on every file system. */
@@ -140,7 +124,7 @@ function neighboursOf(tasks: readonly Task[], involved: readonly Task[], graph: 
 }
 
 export function pipelinesOf(estate: PlannedEstate): Omit<Pipeline, "wave">[] {
-  const { catalog, graph, tables, plans, definitions } = estate;
+  const { catalog, graph, tables, plans, definitions, retired } = estate;
   const groups = groupsOf(estate, (task) => plans.get(task)?.fate !== "stays");
   const drafts = new Map<Task, Drafted[]>();
   const members = new Map<Task, Task[]>();
@@ -155,10 +139,14 @@ export function pipelinesOf(estate: PlannedEstate): Omit<Pipeline, "wave">[] {
     .sort((a, b) => (a.moving[0]?.index ?? 0) - (b.moving[0]?.index ?? 0))
     .map(({ tasks, moving, own }) => {
       const [waiters, readers, streams]: [Task[], Task[], StreamPlan[]] = [[], [], []];
-      for (const [stream, { plan, consumers }] of streamPlans(own, estate)) {
-        streams.push(plan);
-        if (plan.fate === "retires") waiters.push(...(waiting.get(stream) ?? []));
-        if (plan.fate === "moves") readers.push(...consumers);
+      for (const [stream, { task, objects }] of streamsAround(own, catalog)) {
+        const consumers = consumingTasks(stream, catalog, task);
+        const { mode, showInitialRows } = stream;
+        const fate = retired.has(stream) ? "retires" : tables.replacing(stream.source) ? "moves" : "stays";
+        const [name, source] = [objects.nameOf(stream), objects.nameOf(stream.source)];
+        streams.push({ name, source, mode, showInitialRows, fate, consumers: consumers.map((each) => each.name) });
+        if (fate === "retires") waiters.push(...(waiting.get(stream) ?? []));
+        if (fate === "moves") readers.push(...consumers);
       }
       return {
         name: folderName(own, taken),

@@ -88,7 +88,10 @@ export function unionsOf(
     const appends = appendOwnStreams(group);
     if (!appends && !areDuplicates(lead, others)) continue;
 
-    const united = convertTask(lead.task, catalog, options, undefined, partners);
+    const united = convertTask(lead.task, catalog, options, undefined, {
+      partners,
+      duplicates: appends ? [] : partners,
+    });
     if (united.drafts.some(({ transform, load }) => (appends && transform !== "append") || load.followUpDeletes.length))
       continue;
     const holds = appends

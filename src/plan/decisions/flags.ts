@@ -10,7 +10,7 @@ import { formatLag, MIN_LAG_SECONDS } from "../../snowflake/lag";
 import { idOf } from "../../sql/names";
 import { commonest, distinctBy, groupBy } from "../../util/collections";
 import { counted, listOf, sentences } from "../../util/wording";
-import { barsSelect, withRemedy, type Offer } from "../alternative";
+import { barsSelect, CHOICE_OF, withRemedy, type Offer } from "../alternative";
 import { goesByClock } from "../fates";
 import { convertTask } from "../limits";
 import { consumingTasks, streamsOver } from "../target-readers";
@@ -22,16 +22,6 @@ import { worthOf, type WhatIf, type Effect, type Ranked, type Standing } from ".
 /** Beyond this many sets of flags, the rare ones that differ only in the logs that they drop are one. */
 const MOST_APART = 20;
 const DAY = 86_400;
-
-const KEYS = {
-  assume: "assume",
-  clock: "clock",
-  "drop-logging": "dropLogging",
-  "generated-keys": "generatedKeys",
-  "order-by": "orderBy",
-  split: "split",
-  "target-lag": "targetLag",
-} as const satisfies Record<Remedy["option"], keyof Choices>;
 
 type Remedies = readonly Remedy[];
 const flagsOf = (remedies: Remedies): string => remedies.map(flagOf).join(" ");
@@ -92,10 +82,7 @@ export function flagDecisions(standing: Standing, effectOf: (change: WhatIf) => 
   const { catalog, candidates } = planning;
   const lags = timetabled(standing);
   for (const [task, own] of offers) {
-    const shortest = valueOf(
-      own.flatMap(({ remedies }) => remedies),
-      "target-lag",
-    );
+    const shortest = own.map(({ remedies }) => valueOf(remedies, "target-lag")).find(Boolean);
     if (shortest) lags.set(task, shortest);
   }
 
@@ -151,7 +138,7 @@ export function flagDecisions(standing: Standing, effectOf: (change: WhatIf) => 
     return ((offer?.conversion ?? alone.get(task))?.drafts ?? []).map(({ load, choices }) => {
       // An entry replaces a general list, so it repeats what that holds.
       const all = (offer?.remedies ?? []).reduce(withRemedy, choices);
-      const chosen = (offer?.remedies ?? []).map(({ option }) => [KEYS[option], all[KEYS[option]]] as const);
+      const chosen = (offer?.remedies ?? []).map(({ option }) => [CHOICE_OF[option], all[CHOICE_OF[option]]] as const);
       return [idOf(load.target.name), { ...Object.fromEntries(chosen), ...(targetLag && { targetLag }) }];
     });
   }
@@ -168,7 +155,7 @@ export function flagDecisions(standing: Standing, effectOf: (change: WhatIf) => 
     const own = [...new Set(effect.improved.flatMap((task) => lags.get(task) ?? []))];
     const others = valueOf(remedies, "target-lag") && (lagged || own.length > 1);
     const isOverruled = Object.values(planning.options.targets ?? {}).some((own) =>
-      remedies.some(({ option }) => KEYS[option] in own),
+      remedies.some(({ option }) => CHOICE_OF[option] in own),
     );
     const notes = sentences([
       effect.lost.length && `${listOf(effect.lost.map(({ name }) => idOf(name)))} would no longer convert.`,

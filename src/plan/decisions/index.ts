@@ -8,11 +8,12 @@ export function decisionsOf(standing: Standing): Decision[] {
   const effectOf = whatIf(standing);
   return [
     ...flagDecisions(standing, effectOf),
-    ...exportDecision(standing),
-    ...excludeDecision(standing, effectOf),
-    ...warehouseDecision(standing),
-    ...variableDecision(standing),
+    exportDecision(standing),
+    excludeDecision(standing, effectOf),
+    warehouseDecision(standing),
+    variableDecision(standing),
   ]
+    .filter((decision) => decision !== null)
     .sort((a, b) => b.worth - a.worth)
     .map(({ flags, question, tradeoff, about, effect: { converts, selects, retires }, config }) => {
       return { flags, question, tradeoff, tasks: about.map(({ name }) => name), converts, selects, retires, config };

@@ -67,7 +67,7 @@ function replayOf(table: TablePlan, oldTable: Name, task: Task, estate: Estate):
   ]);
   // A control table is only ever updated, and starts with the rows that the input gives it.
   const updated = new Set(own.flatMap(({ verbs, step }) => (verbs.join() === "update" ? step.writes : [])));
-  const seeded = [...new Set([...own.flatMap(({ step }) => step.writes)])].filter(
+  const seeded = [...new Set(own.flatMap(({ step }) => step.writes))].filter(
     (id) => written.has(id) || updated.has(id),
   );
   const allSeeds = seeded.flatMap((id) =>
@@ -81,7 +81,8 @@ function replayOf(table: TablePlan, oldTable: Name, task: Task, estate: Estate):
   if (seeds.length < allSeeds.length)
     notModelled.push(`${allSeeds.length - seeds.length} more statements that write ${target}`);
 
-  const steps = [...tasks.flatMap((each) => each.steps), ...seeds];
+  const ofTasks = tasks.flatMap((each) => each.steps);
+  const steps = [...ofTasks, ...seeds];
   const recreated = new Set(
     own.flatMap(({ step }) =>
       step.kind === "dml" && parseStatement(step.sql).kind === "create-table-as" ? step.writes : [],
@@ -99,9 +100,7 @@ function replayOf(table: TablePlan, oldTable: Name, task: Task, estate: Estate):
       return [id, known ? query : null];
     }),
   );
-  const inUse = new Set(
-    names.closure([...read, target, ...tasks.flatMap((each) => each.steps).flatMap(({ reads }) => reads)]),
-  );
+  const inUse = new Set(names.closure([...read, target, ...ofTasks.flatMap(({ reads }) => reads)]));
   const ids = names.closure([
     ...inUse,
     ...steps.flatMap(({ reads, step }) => [...reads, ...step.writes]),

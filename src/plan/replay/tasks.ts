@@ -7,7 +7,7 @@ import type { TaskGraph } from "../graph";
 import type { TaskPlan } from "../types";
 import type { Names } from "./names";
 import { ancestorsOf, inCycleOrder, placeFrom } from "./order";
-import { feeding, only, raisesOf, waitOf, whenCheck, writesOf, type Candidate } from "./steps";
+import { feeding, only, raisesOf, reduced, waitOf, whenCheck, writesOf, type Candidate } from "./steps";
 import type { ReplayTask } from "./types";
 
 /** What the plan says of a task. */
@@ -42,11 +42,8 @@ function replacedSteps(task: Task, { names, target, outcomeOf }: Subject, wanted
   const all = writesOf(task, names);
   const outcome = outcomeOf(task);
   // Another table of the same task is taken to be converted rightly, so its statements stand for its refresh.
-  const others = feeding(
-    targetsOf(outcome).filter((id) => id !== target),
-    all,
-    names,
-  );
+  const siblings = targetsOf(outcome).filter((id) => id !== target);
+  const others = feeding(siblings, all, names);
   const stays = (each: Candidate): boolean =>
     !each.step.writes.includes(target) && (!isRemoved(outcome) || others.has(each));
   const marked = all.map((each) => ({ ...each, step: { ...each.step, stays: stays(each) } }));
@@ -112,28 +109,14 @@ function neighbourSteps(
   const writing = all.filter(({ step }) => step.writes.some((id) => read.has(id)));
   const run = writing.filter(runs);
   const work = run.flatMap(({ reads }) => names.tablesUnder(reads)).filter((id) => !read.has(id));
-  const chosen = new Set([
-    ...run,
-    ...feeding(
-      work,
-      all.filter((each) => !writing.includes(each)),
-      names,
-    ),
-  ]);
+  const others = all.filter((each) => !writing.includes(each));
+  const chosen = new Set([...run, ...feeding(work, others, names)]);
   const steps = all.flatMap((each): Candidate[] => {
     if (chosen.has(each)) return [each];
     const fills = each.step.kind !== "empty" && each.verbs.some((verb) => verb !== "delete");
     if (!writing.includes(each) || !stays || place >= 0 || !fills) return [];
-    const { summary, transaction, writes } = each.step;
-    const step = {
-      kind: "load",
-      summary,
-      writes: writes.filter((id) => read.has(id)),
-      streams: [],
-      transaction,
-      stays,
-    } as const;
-    return [{ step, reads: [], verbs: [] }];
+    const writes = each.step.writes.filter((id) => read.has(id));
+    return [reduced(each, "load", writes, [])];
   });
   const gates = lagged && ancestorsOf(subject.task).includes(task);
   return gates ? [...whenCheck(task), ...steps, ...raisesOf(task, names)] : steps;
