@@ -11,7 +11,6 @@ import type { Derivation } from "../src/prove/derivation";
 import type { Branch, Write } from "../src/prove/write";
 import { contains, isWindowCall } from "../src/sql/expr/inspect";
 import type { Expr } from "../src/sql/tree";
-import { historyAssumptions } from "./shared/assumptions";
 import { insertedRows } from "./shared/select";
 
 function combinesRows(write: Write, branch: Branch): string | null {
@@ -32,6 +31,6 @@ export function append(write: Write): Derivation | Blocked {
     kind: "derived",
     transform: "append",
     query: insertedRows(write),
-    assumptions: [{ id: "source-insert-only" }, ...historyAssumptions(write)],
+    assumptions: [{ id: "source-insert-only" }],
   };
 }

@@ -16,7 +16,7 @@ import type { Keyed } from "../src/prove/keyed";
 import { SymbolicRow } from "../src/prove/truth-assignments";
 import { sort } from "../src/sql/expr/build";
 import { operand } from "../src/sql/expr/inspect";
-import { historyAssumptions, keyAssumptions, notNullAssumptions } from "./shared/assumptions";
+import { assumedIf, keyAssumptions, notNullAssumptions } from "./shared/assumptions";
 import type { RowOrder } from "./shared/row-order";
 import { firstRows, insertedRows, isInserted, unrankedRows } from "./shared/select";
 import { Updates } from "./shared/updates";
@@ -38,43 +38,30 @@ export function firstPerKey(keyed: Keyed, order: RowOrder | Blocked): Derivation
     ...keyAssumptions(keyed),
     ...notNullAssumptions(keyed, notNull),
   ];
-  const history = historyAssumptions(write);
-  if (keyed.roles(undefined).every(({ role }) => role === "fixed")) {
+
+  if (keyed.hasOnlyKey()) {
     // All the rows of a key are alike, so it does not matter which one stays, as long as only one does.
     const once =
       ranking && ranking !== "other"
         ? ranking.breaksTies && !ranking.dropsNulls
         : branch.distinct !== null && keyed.isKey(branch.distinct);
-    const unranked = {
-      kind: "derived",
-      transform: "first-per-key",
-      query: { ...unrankedRows(write), distinct: true },
-    } as const;
-    if (once || !ranking)
-      return {
-        ...unranked,
-        assumptions: [...assumptions, ...(once ? [] : [{ id: "one-change-per-batch" } as const]), ...history],
-      };
+    if (once || !ranking) {
+      const query = { ...unrankedRows(write), distinct: true };
+      assumptions.push(...assumedIf(!once, "one-change-per-batch"));
+      return { kind: "derived", transform: "first-per-key", query, assumptions };
+    }
   }
   if (order.kind === "blocked") return order;
   if (!order.added && order.sorts[0] && isDescending(order.sorts[0])) {
     return perBatch("It keeps the latest row of the first batch in which a key appears.", order.sorts[0]);
   }
   const sorts = order.added ? order.sorts.map((item) => sort(operand(item), false)) : order.sorts;
-  const ordered: BoundAssumption[] = [
-    { id: "in-order", exprs: sorts },
-    { id: "no-ties", exprs: sorts },
-  ];
+  assumptions.push({ id: "in-order", exprs: sorts }, { id: "no-ties", exprs: sorts });
   return {
     kind: "derived",
     transform: "first-per-key",
     query: order.added || order.shortened ? firstRows(write, sorts, isInserted(write)) : insertedRows(write),
-    assumptions: [
-      ...assumptions,
-      ...ordered,
-      ...(order.added ? [{ id: "one-change-per-batch" } as const] : []),
-      ...history,
-    ],
+    assumptions: [...assumptions, ...assumedIf(order.added, "one-change-per-batch")],
     order: sorts,
     lifted: order.lifted,
   };

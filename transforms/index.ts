@@ -15,7 +15,7 @@ import { keepsHistory } from "./keeps-history";
 import { latestPerKey } from "./latest-per-key";
 import { deletesRows, mirror } from "./mirror";
 import { recomputed, replacedGroups } from "./recomputed";
-import { nullKeyBlocker, untypedColumnAssumptions } from "./shared/assumptions";
+import { nullKeyBlocker, untypedColumnAssumptions, withHistory } from "./shared/assumptions";
 import { withPlausibleOrder } from "./shared/plausible-order";
 import { rowOrder, type RowOrder } from "./shared/row-order";
 import { rowByRowBlocker } from "./shared/updates";
@@ -90,7 +90,7 @@ const isCommitTime = (node: Expr): boolean => node.kind === "column" && node.nam
 
 /** The derivation that accounts for every clause and column of the write, or the reason why none does. */
 export function transform(write: Write, choices: Choices): Derivation | Blocked {
-  const derived = byShape(write, choices);
+  const derived = withHistory(byShape(write, choices), write);
   if (derived.kind === "blocked") return derived;
   const byCommit = derived.order?.some((item) => contains(item, isCommitTime));
   const added = untypedColumnAssumptions(write, derived.assumptions);

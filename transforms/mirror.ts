@@ -26,7 +26,7 @@ import { column } from "../src/sql/expr/build";
 import { canonical } from "../src/sql/expr/canonical";
 import { constantOf, operand } from "../src/sql/expr/inspect";
 import type { Expr } from "../src/sql/tree";
-import { historyAssumptions, keyAssumptions, notNullAssumptions, stableAssumptions } from "./shared/assumptions";
+import { assumedIf, keyAssumptions, notNullAssumptions, stableAssumptions } from "./shared/assumptions";
 import { noRowOrder } from "./shared/row-order";
 import { unrankedRows } from "./shared/select";
 import { changesNothing, Updates, varyingParts } from "./shared/updates";
@@ -123,8 +123,7 @@ class MirrorProof {
     if (!fresh?.belongs)
       return present ? fired.length > 0 && fired.every(({ effect }) => effect?.action === "delete") : !fired.length;
     const { kind, effect } = fired[0] ?? {};
-    if (!effect)
-      return present && (changesNothing(assignment) || keyed.roles(undefined).every(({ role }) => role === "fixed"));
+    if (!effect) return present && (changesNothing(assignment) || keyed.hasOnlyKey());
     const writes = effect.action === (present ? "update" : "insert") && kind === added;
     return writes && fired.length === 1 && updates.writesRow(effect.clause, kind);
   }
@@ -194,23 +193,20 @@ export function mirror(keyed: Keyed, choices: Choices): Derivation | Blocked | n
     const keyMayChange = withMoves && withMoves.kind === "covered";
     const read = followsAll ? [] : varyingParts(keyed, keyed.allConditions());
     assumptions.push(
-      ...(followsDeletes ? [] : [{ id: "source-never-deleted" } as const]),
-      ...(keyMayChange ? [] : [{ id: "key-stable" } as const]),
+      ...assumedIf(!followsDeletes, "source-never-deleted"),
+      ...assumedIf(!keyMayChange, "key-stable"),
       ...stableAssumptions(keyed, [...read, ...proof.updates.keptValues()]),
       ...(keyMayChange ? withMoves : coverage).assumptions,
     );
   } else if (proof.updates.blocker) return proof.updates.blocker;
   else assumptions.unshift({ id: "source-insert-only" });
+  const notNull = [...proof.notNull, ...(followsUpdates ? proof.updates.missedNulls() : [])];
 
   return {
     kind: "derived",
     transform: keyed.whenMatched.length ? "mirror" : "first-per-key",
     query: unrankedRows(write),
-    assumptions: [
-      ...assumptions,
-      ...notNullAssumptions(keyed, [...proof.notNull, ...(followsUpdates ? proof.updates.missedNulls() : [])]),
-      ...historyAssumptions(write),
-    ],
+    assumptions: [...assumptions, ...notNullAssumptions(keyed, notNull)],
     warnings:
       changes && !followsUpdates && deletesRows(keyed) && branch.inputs.length === 1 ? [mishandles(write.target)] : [],
     lifted: basis === "vouched" ? { ...noRowOrder(keyed), by: "--assume unique-key" } : undefined,

@@ -23,7 +23,7 @@ import { same } from "../src/sql/expr/canonical";
 import { contains, isCall, isWindowCall, operand, unbracket } from "../src/sql/expr/inspect";
 import { sqlText } from "../src/sql/expr/rewrite";
 import type { Expr } from "../src/sql/tree";
-import { about, historyAssumptions, keyAssumptions, notNullAssumptions, stableAssumptions } from "./shared/assumptions";
+import { about, assumedIf, keyAssumptions, notNullAssumptions, stableAssumptions } from "./shared/assumptions";
 import { insertedRows } from "./shared/select";
 import { changesNothing, rowByRowBlocker, Updates, varyingParts } from "./shared/updates";
 
@@ -88,7 +88,7 @@ export function recomputed(keyed: Keyed): Derivation | Blocked {
     const [ifAbsent, ifPresent] = [keyed.effect(row, "insert", false), keyed.effect(row, "insert", true)];
     if (!ifAbsent) return !(lingers = ifPresent?.action !== "delete");
     if (!updates.writesRow(ifAbsent.clause, "insert")) return false;
-    if (!ifPresent) return changesNothing(assignment) || keyed.roles(undefined).every(({ role }) => role === "fixed");
+    if (!ifPresent) return changesNothing(assignment) || keyed.hasOnlyKey();
     return ifPresent.action === "update" && updates.writesRow(ifPresent.clause, "insert");
   });
   if (!notNull) {
@@ -105,7 +105,7 @@ export function recomputed(keyed: Keyed): Derivation | Blocked {
   const mustBeSet = [...notNull, ...updates.missedNulls()];
   // `t.total <> s.total` misses a change to or from NULL, and a group's value is NULL only if one of its rows' is.
   const ofRows = mustBeSet.flatMap((value) => (contains(value, ofGroup) ? nullableInputs(value) : [value]));
-  if (ofRows.includes(null))
+  if (!ofRows.every((value) => value !== null))
     return perBatch("A condition compares a value that can be NULL, and then skips the update. Use IS DISTINCT FROM.");
   const lossy = coverage.assumptions.flatMap(({ exprs = [] }) => exprs).find((value) => contains(value, ofGroup));
   if (lossy) return perBatch(`The test for changes compares ${sqlText(lossy)} with a rounded copy.`, lossy);
@@ -119,13 +119,9 @@ export function recomputed(keyed: Keyed): Derivation | Blocked {
       ...lastingKeys(keyed),
       ...assumptions,
       ...keyAssumptions(keyed),
-      ...notNullAssumptions(
-        keyed,
-        ofRows.flatMap((value) => value ?? []),
-      ),
+      ...notNullAssumptions(keyed, ofRows),
       ...stableAssumptions(keyed, updates.keptValues()),
       ...coverage.assumptions,
-      ...historyAssumptions(write),
     ],
     order,
   };
@@ -143,11 +139,6 @@ function nullableInputs(value: Expr): (Expr | null)[] {
 export function replacedGroups(write: Write): Derivation | null {
   const { changes } = write.branches[0];
   if (!write.replacesGroups || changes.kind !== "table") return null;
-  const grows = changes.touched?.showsUpdates ? [] : [{ id: "source-insert-only" } as const];
-  return {
-    kind: "derived",
-    transform: "recomputed",
-    query: insertedRows(write),
-    assumptions: [...grows, ...historyAssumptions(write)],
-  };
+  const assumptions = assumedIf(!changes.touched?.showsUpdates, "source-insert-only");
+  return { kind: "derived", transform: "recomputed", query: insertedRows(write), assumptions };
 }

@@ -16,6 +16,7 @@ import { readsMetadata } from "../src/ir/change-kinds";
 import { isRowByRow } from "../src/ir/flows";
 import { isTargetColumn, readsTarget } from "../src/ir/keys";
 import { nullCauses } from "../src/ir/nulls";
+import { findColumn } from "../src/ir/scope";
 import { castType, typeOf } from "../src/ir/types";
 import { uniqueKeys } from "../src/ir/unique-keys";
 import type { Choices } from "../src/prove/choices";
@@ -39,7 +40,7 @@ import {
 import { sqlText } from "../src/sql/expr/rewrite";
 import { storedIdentifier } from "../src/sql/names";
 import type { Expr } from "../src/sql/tree";
-import { about, historyAssumptions, keyAssumptions } from "./shared/assumptions";
+import { about, keyAssumptions } from "./shared/assumptions";
 import { remaining } from "./shared/over-table";
 import { mayGrow } from "./shared/plausible-order";
 import { insertedRows } from "./shared/select";
@@ -97,11 +98,7 @@ export function type2(keyed: Keyed, { assume }: Choices): Derivation | Blocked {
   if (spell(filters) !== spell([insert.condition]))
     return history("the rows that close one are not those that open the next.", close);
 
-  const closing = new Map(
-    columns.flatMap(({ name }) =>
-      close.values.has(name.value) ? [[name.value, close.values.get(name.value) ?? NULL]] : [],
-    ),
-  );
+  const closing = new Map([...close.values].filter(([name]) => findColumn(columns, name)));
   const time = timeOf(keyed, [...closing.values()]);
   // `s.ts > t.valid_from` always holds where rows arrive in order, and with no ties.
   const isLater = (test: Expr, { name, type }: Column): boolean =>
@@ -178,7 +175,6 @@ export function type2(keyed: Keyed, { assume }: Choices): Derivation | Blocked {
       ...about("in-order", order),
       ...about("no-ties", order),
       { id: "one-change-per-batch" },
-      ...historyAssumptions(write),
     ],
     order,
     lifted: isUpdated ? { ...updated, by: "--assume source-insert-only" } : undefined,

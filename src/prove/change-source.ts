@@ -32,9 +32,6 @@ export const showsEveryChange = (changes: ChangeSource): boolean =>
   changes.kind === "stream" && changes.stream.mode === "standard";
 
 export function streamOf(changes: ChangeSource): Stream | null {
-  return changes.kind === "stream"
-    ? changes.stream
-    : changes.kind === "table"
-      ? (changes.touched?.stream ?? null)
-      : null;
+  if (changes.kind === "stream") return changes.stream;
+  return changes.kind === "table" ? (changes.touched?.stream ?? null) : null;
 }

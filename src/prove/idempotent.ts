@@ -79,12 +79,11 @@ function afterClause(first: Clause, clauses: readonly Clause[], columns: readonl
     });
     return changed ? `changes ${idOf([changed.name])} again` : null;
   };
-  const second = clauses
-    .filter(({ action }) => (action === "insert") === (first.action === "delete"))
-    .map((clause) => ({ condition: clause.condition, effect: effectOf(clause) }));
+  const second = clauses.filter(({ action }) => (action === "insert") === (first.action === "delete"));
+  const effects = second.map(effectOf);
   const needed = second
-    .slice(0, second.findLastIndex(({ effect }) => effect) + 1)
-    .map(({ condition, effect }) => ({ condition: withoutSelfTests(afterwards(condition)), effect }));
+    .slice(0, effects.findLastIndex(Boolean) + 1)
+    .map(({ condition }) => withoutSelfTests(afterwards(condition)));
   if (!needed.length) return null;
   // What the first run tested of the target is left out, which only adds cases.
   const held = conjuncts(first.condition).filter((condition) => !readsTarget(condition));
@@ -92,13 +91,12 @@ function afterClause(first: Clause, clauses: readonly Clause[], columns: readonl
     .slice(0, clauses.indexOf(first))
     .filter(({ action, condition }) => (action === "insert") === (first.action === "insert") && !readsTarget(condition))
     .map(({ condition }) => condition);
-  const groups = new ConditionGroups([...held, ...failed, ...needed.map(({ condition }) => condition)]);
+  const groups = new ConditionGroups([...held, ...failed, ...needed]);
   let found: string | null = null;
   prove(inputs, groups, (assignment) => {
     const row = new SymbolicRow(assignment, "row");
     const holds = (condition: Expr): boolean => row.truth(condition) === true;
-    if (!found && held.every(holds) && !failed.some(holds))
-      found = needed.find(({ condition }) => holds(condition))?.effect ?? null;
+    if (!found && held.every(holds) && !failed.some(holds)) found = effects[needed.findIndex(holds)] ?? null;
     return true;
   });
   return found as string | null;

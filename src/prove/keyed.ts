@@ -150,14 +150,9 @@ export class Keyed {
   private readCondition(expr: Expr, kind: Kind, first: boolean, anyKey: boolean): Expr {
     const view = viewOf(this.branch, kind);
     const traced = this.ranking ? forRank(this.branch.trace(expr), first) : this.branch.trace(expr);
-    const onKeyAlone = (part: Expr): boolean => constantOf(part) === undefined && this.isFixed(part);
-    return anyKey
-      ? and(
-          conjuncts(traced)
-            .filter((part) => !onKeyAlone(part))
-            .map(view),
-        )
-      : view(traced);
+    if (!anyKey) return view(traced);
+    const tests = conjuncts(traced).filter((part) => constantOf(part) !== undefined || !this.isFixed(part));
+    return and(tests.map(view));
   }
 
   /** The clause's condition. A sole INSERT's tests of the key are dropped: they only keep whole keys out. */
@@ -180,6 +175,11 @@ export class Keyed {
     return (known[KINDS.indexOf(kind)] ??= this.readRoles(clause, viewOf(this.branch, kind)));
   }
 
+  /** Every column follows from the key, so all the rows of a key are alike. */
+  hasOnlyKey(): boolean {
+    return this.roles(undefined).every(({ role }) => role === "fixed");
+  }
+
   private readRoles(clause: Clause | undefined, view: (expr: Expr) => Expr): ColumnRole[] {
     return this.write.columns.map((column) => {
       const inserted = this.inserted(column.name.value);
@@ -190,13 +190,8 @@ export class Keyed {
       const differs = updated && updated !== inserted;
       if (differs && !same(withoutStoringCast(updated, column), withoutStoringCast(inserted, column)))
         return { column, role: "combined", inserted, updated };
-      const isKey = this.key.some((part) => part.column === column);
-      return {
-        column,
-        role: isKey || this.isFixed(inserted) ? "fixed" : updated ? "overwritten" : "kept",
-        inserted,
-        updated,
-      };
+      const isFixed = this.key.some((part) => part.column === column) || this.isFixed(inserted);
+      return { column, role: isFixed ? "fixed" : updated ? "overwritten" : "kept", inserted, updated };
     });
   }
 

@@ -1,6 +1,6 @@
 /** The constructs that are clauses of a query, or parts of its FROM. */
 import type { DataType } from "../sql/data-types";
-import { columnsIn, conjuncts, contains } from "../sql/expr/inspect";
+import { collect, columnsIn, conjuncts } from "../sql/expr/inspect";
 import { tokenize } from "../sql/tokens";
 import type { Expr, ExprOf, QueryBody, SourceModifier } from "../sql/tree";
 import type { ConstructId, ConstructUse } from "../dialect/constructs";
@@ -34,26 +34,23 @@ function outerJoinUse(condition: Expr): ConstructUse[] {
     : [use("outer-join-filter", "an outer join whose ON also filters one side", condition)];
 }
 
+const MODIFIERS: Readonly<Record<string, ConstructId>> = {
+  SAMPLE: "sample",
+  UNPIVOT: "pivot",
+  MATCH_RECOGNIZE: "match-recognize",
+  CHANGES: "changes",
+};
+
 function modifierUse(modifier: SourceModifier, all: readonly SourceModifier[], text: string): ConstructUse[] {
   const { keyword } = modifier;
-  switch (keyword) {
-    case "SAMPLE":
-      return [use("sample", keyword, modifier)];
-    case "UNPIVOT":
-      return [use("pivot", keyword, modifier)];
-    case "MATCH_RECOGNIZE":
-      return [use("match-recognize", keyword, modifier)];
-    case "CHANGES":
-      return [use("changes", keyword, modifier)];
-    case "PIVOT": {
-      const any = tokenize(text.slice(modifier.start, modifier.end)).some(({ key }) => key === "ANY");
-      return any || modifier.queries.length ? [use("pivot", "PIVOT without a fixed list", modifier)] : [];
-    }
-    default:
-      return all.some((other) => other.keyword === "CHANGES")
-        ? [use("bounded-changes", `CHANGES with ${keyword}`, modifier)]
-        : [use("time-travel", `Time Travel with ${keyword}`, modifier)];
+  if (MODIFIERS[keyword]) return [use(MODIFIERS[keyword], keyword, modifier)];
+  if (keyword === "PIVOT") {
+    const any = tokenize(text.slice(modifier.start, modifier.end)).some(({ key }) => key === "ANY");
+    return any || modifier.queries.length ? [use("pivot", "PIVOT without a fixed list", modifier)] : [];
   }
+  return all.some((other) => other.keyword === "CHANGES")
+    ? [use("bounded-changes", `CHANGES with ${keyword}`, modifier)]
+    : [use("time-travel", `Time Travel with ${keyword}`, modifier)];
 }
 
 export function inputUses(input: FromInput): ConstructUse[] {
@@ -77,15 +74,9 @@ function wholeTableUses({ items, groupBy, qualify }: Block): ConstructUse[] {
   const isWhole = (node: Expr): node is ExprOf<"call"> =>
     node.kind === "call" &&
     (windowOf(node)?.args.every(({ kind }) => kind === "sort") ?? (!groupBy?.length && isAggregate(node)));
-  const uses: ConstructUse[] = [];
-  const search = (expr: Expr): void => {
-    if (!contains(expr, isWhole)) return;
-    for (const call of nodesOf(expr).filter(isWhole))
-      uses.push(use("whole-table", `${call.name} over the whole table`, call));
-  };
-  for (const { expr } of items) search(expr);
-  qualify.forEach(search);
-  return uses;
+  const exprs = [...items.map(({ expr }) => expr), ...qualify];
+  const calls = collect(exprs, isWhole).flatMap(nodesOf).filter(isWhole);
+  return calls.map((call) => use("whole-table", `${call.name} over the whole table`, call));
 }
 
 const mayHaveColumnUses = ({ source, item }: FromInput): boolean =>

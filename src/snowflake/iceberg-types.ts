@@ -1,24 +1,19 @@
 /** Snowflake's types in Iceberg (user-guide/tables-iceberg-data-types). */
-import type { DataType } from "../sql/data-types";
+import type { DataType, TypeFamily } from "../sql/data-types";
+
+const NEAREST: Partial<Record<TypeFamily, string>> = {
+  float: "DOUBLE",
+  text: "STRING",
+  binary: "BINARY",
+  time: "TIME(6)",
+};
 
 /** The nearest type of format version 2, or null. In Iceberg, INT and FLOAT mean 32 bits, and a length is exact. */
 export function icebergType({ family, precision, scale, zone, sql }: DataType): string | null {
-  switch (family) {
-    case "number":
-      return `NUMBER(${precision}, ${scale})`;
-    case "float":
-      return "DOUBLE";
-    case "text":
-      return "STRING";
-    case "binary":
-      return "BINARY";
-    case "time":
-      return "TIME(6)";
-    case "timestamp":
-      return zone === "TZ" ? null : `TIMESTAMP_${zone}(6)`;
-    default:
-      return ["boolean", "date", "structured"].includes(family) || /^(UUID$|FIXED\b)/i.test(sql) ? sql : null;
-  }
+  if (family === "number") return `NUMBER(${precision}, ${scale})`;
+  if (family === "timestamp") return zone === "TZ" ? null : `TIMESTAMP_${zone}(6)`;
+  const isKept = ["boolean", "date", "structured"].includes(family) || /^(UUID$|FIXED\b)/i.test(sql);
+  return NEAREST[family] ?? (isKept ? sql : null);
 }
 
 /** The lowest format version that has the type as it is written in an Iceberg table's DDL. Null if none has. */

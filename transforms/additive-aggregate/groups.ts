@@ -15,6 +15,7 @@ import { fold } from "../../src/sql/expr/fold";
 import { collect, constantOf } from "../../src/sql/expr/inspect";
 import { substitute } from "../../src/sql/expr/rewrite";
 import type { Expr } from "../../src/sql/tree";
+import { assumedIf } from "../shared/assumptions";
 import { isTotalOf, type Folded } from "./derived-columns";
 import { totalOf } from "./folds";
 import { signsOf, signsWithin } from "./signs";
@@ -92,8 +93,7 @@ export function changeAssumptions(
   const read = [...keyed.write.match, ...keyed.whenMatched.flatMap(exprsOfClause)];
   const signs = [...folds.map(signsOfFold), ...read.flatMap((expr) => signsWithin(branch.trace(expr), branch))];
   if (!signs.every((sign) => sign.followsUpdates)) return [{ id: "source-insert-only" }];
-  const neverDeleted: BoundAssumption[] =
-    removesEmpty && signs.every((sign) => sign.followsDeletes) ? [] : [{ id: "source-never-deleted" }];
+  const neverDeleted = assumedIf(!removesEmpty || !signs.every((sign) => sign.followsDeletes), "source-never-deleted");
   if (removesEmpty) return neverDeleted;
   // Without a DELETE, a group stays behind once its last row has left it, or left the filter.
   const filtered = branch.where.map(keyed.view).filter((filter) => !keyed.isFixed(filter));

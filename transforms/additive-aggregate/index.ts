@@ -26,13 +26,7 @@ import { sqlText } from "../../src/sql/expr/rewrite";
 import { idOf } from "../../src/sql/names";
 import { parseExpression } from "../../src/sql/parse";
 import type { Expr } from "../../src/sql/tree";
-import {
-  fitsAssumption,
-  historyAssumptions,
-  keyAssumptions,
-  notNullAssumptions,
-  stableAssumptions,
-} from "../shared/assumptions";
+import { fitsAssumption, keyAssumptions, notNullAssumptions, stableAssumptions } from "../shared/assumptions";
 import { insertedRows } from "../shared/select";
 import { asDerivedColumn, type Folded } from "./derived-columns";
 import { foldOf } from "./folds";
@@ -159,6 +153,7 @@ export function additiveAggregate(keyed: Keyed): Derivation | Blocked {
   const changes = changeAssumptions(keyed, folds, update, clauseFor(keyed, true, 0, counter)?.action === "delete");
   const signed = !changes.some(({ id }) => id === "source-insert-only");
   for (const entry of folds) notNull.push(...(entry.notNull ?? []), ...(signed ? entry.nullIfEmptied : []));
+  const labelled = labels.map(({ inserted }) => operand(unbracket(inserted)));
   // Every group of the whole table has rows, so only what the INSERT's condition asks of the key remains.
   const onKey = conjuncts(keyed.insert.condition).filter((condition) => keyed.isFixed(keyed.view(condition)));
   return {
@@ -170,11 +165,7 @@ export function additiveAggregate(keyed: Keyed): Derivation | Blocked {
       ...keyAssumptions(keyed),
       ...notNullAssumptions(keyed, notNull),
       ...folds.flatMap(({ fits }) => fits.map(({ value, type }) => fitsAssumption(value, type))),
-      ...stableAssumptions(
-        keyed,
-        labels.map(({ inserted }) => operand(unbracket(inserted))),
-      ),
-      ...historyAssumptions(write),
+      ...stableAssumptions(keyed, labelled),
     ],
   };
 }

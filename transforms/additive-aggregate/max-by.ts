@@ -18,13 +18,7 @@ import { call, sort } from "../../src/sql/expr/build";
 import { same } from "../../src/sql/expr/canonical";
 import { collect, isCall, operand } from "../../src/sql/expr/inspect";
 import type { Expr } from "../../src/sql/tree";
-import {
-  about,
-  comparisonAssumptions,
-  historyAssumptions,
-  keyAssumptions,
-  notNullAssumptions,
-} from "../shared/assumptions";
+import { about, comparisonAssumptions, keyAssumptions, notNullAssumptions } from "../shared/assumptions";
 import { mayGrow } from "../shared/plausible-order";
 import { insertedRows } from "../shared/select";
 import { clauseFor } from "./groups";
@@ -77,7 +71,6 @@ export function byExtreme(keyed: Keyed, roles: readonly ColumnRole[]): Derivatio
       ...(guard ? comparisonAssumptions(guard.column, order, inputs) : []),
       ...about("in-order", guard ? [] : sorts),
       ...about("no-ties", picks.length ? sorts : []),
-      ...historyAssumptions(keyed.write),
     ],
     order: sorts,
   };

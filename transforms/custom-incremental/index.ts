@@ -1,5 +1,5 @@
 /** The port: the task's own statement, on SELF and CHANGES, in the shapes that Snowflake documents. */
-import type { Relation } from "../../src/catalog/types";
+import type { Column, Relation } from "../../src/catalog/types";
 import { isAggregate } from "../../src/dialect/calls";
 import { blocked, type Blocked } from "../../src/ir/blocked";
 import { isSubquery } from "../../src/ir/blocks";
@@ -29,13 +29,12 @@ import { constant } from "../../src/util/collections";
 import type { Output } from "../shared/stored-columns";
 import { mayUseMetadata, withoutLostMetadata } from "./metadata";
 
+const written = (outputs: readonly Output[]): Column[] => outputs.map(({ column }) => column);
+
 /** A value for each column in order: what the statement gives, or else the default, which a dynamic table lacks. */
 function completed(names: readonly Identifier[], values: readonly Expr[], outputs: readonly Output[]): Expr[] {
   const given = new Map(names.map(({ value }, index) => [value, values[index] ?? NULL]));
-  const all = withDefaults(
-    given,
-    outputs.map(({ column }) => column),
-  );
+  const all = withDefaults(given, written(outputs));
   return outputs.map(({ column, derived }) =>
     derived ? overValues(derived, (name) => all.get(name)) : (all.get(column.name.value) ?? NULL),
   );
@@ -47,7 +46,7 @@ const list = (texts: readonly string[]): string =>
 /** The clause with its columns listed, if they are not yet. */
 function actionEdit(action: MergeAction, source: Identifier, outputs: readonly Output[]): Edit | null {
   if (action.kind === "delete") return null;
-  const columns = outputs.map((output) => output.column);
+  const columns = written(outputs);
   const fromSource = columns.map(({ name }) => column(name, undefined, source));
   if (action.kind === "update") {
     return action.byName
@@ -105,10 +104,7 @@ function portInsert(sql: Sql<Insert>, renames: readonly Edit[], outputs: readonl
     ? `INSERT OVERWRITE INTO SELF AS ${nameOfTarget(target).text}\nDELETING WHERE (${closed(renamed(deleting))})`
     : "INSERT INTO SELF";
   const query = unwrapQuery(sql.tree.query);
-  const names = insertColumns(
-    sql.tree.columns,
-    outputs.map((output) => output.column),
-  );
+  const names = insertColumns(sql.tree.columns, written(outputs));
   const select = query.body.kind === "select" && !query.ctes.length ? query.body : null;
   const listed = select?.items.every(({ expr }) => expr.kind !== "star") ? select : null;
   const refs: Expr[] = names.map((name) => column(name));

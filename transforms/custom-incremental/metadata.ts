@@ -55,17 +55,8 @@ function hasStreamColumns(source: Source, ctes: readonly Cte[], stream: StreamFa
   const renamed = namesake ?? cte?.columns[0] ?? source.columnAliases[0] ?? source.modifiers[0];
   const [only, joined] = body.from;
   const whole = body.items.map(({ expr }) => sqlText(expr)).join() === "*";
-  return (
-    whole &&
-    !renamed &&
-    !!only &&
-    !joined &&
-    hasStreamColumns(
-      only.source,
-      ctes.filter((it) => it !== cte),
-      stream,
-    )
-  );
+  const others = ctes.filter((it) => it !== cte);
+  return whole && !renamed && !!only && !joined && hasStreamColumns(only.source, others, stream);
 }
 
 /** EXCLUDE may name only columns that exist. Null where the `*` cannot be written without the others. */

@@ -22,7 +22,7 @@ import { collect, conjuncts } from "../../src/sql/expr/inspect";
 import { substitute } from "../../src/sql/expr/rewrite";
 import { idOf } from "../../src/sql/names";
 import type { Expr } from "../../src/sql/tree";
-import { keyAssumptions, nullKeyBlocker } from "../shared/assumptions";
+import { assumedIf, keyAssumptions, nullKeyBlocker } from "../shared/assumptions";
 import { markBlocker } from "../shared/watermark";
 
 const never = (why: string): Blocked =>
@@ -100,8 +100,5 @@ export function rerunOf(load: Load, write: Write | null, objects: Objects): Reru
   if (keyed.keyBlocker() ?? nullKeyBlocker(keyed))
     return never(`may not find the rows that it has written to ${target}`);
   const isUnique = keyed.ranking !== null || (branch.groupBy !== null && keyed.isKey(branch.groupBy));
-  return harmless(
-    ...(second.needsOneRow && !isUnique ? [{ id: "unique-key" } as const] : []),
-    ...keyAssumptions(keyed),
-  );
+  return harmless(...assumedIf(second.needsOneRow && !isUnique, "unique-key"), ...keyAssumptions(keyed));
 }

@@ -22,13 +22,7 @@ import { or, TRUE } from "../../src/sql/expr/build";
 import { contains, isColumn, operand } from "../../src/sql/expr/inspect";
 import { sqlText } from "../../src/sql/expr/rewrite";
 import type { Expr } from "../../src/sql/tree";
-import {
-  about,
-  historyAssumptions,
-  keyAssumptions,
-  notNullAssumptions,
-  stableAssumptions,
-} from "../shared/assumptions";
+import { about, assumedIf, keyAssumptions, notNullAssumptions, stableAssumptions } from "../shared/assumptions";
 import type { RowOrder } from "../shared/row-order";
 import { firstRows, insertedRows, isInserted } from "../shared/select";
 import { changesNothing, overlap, Updates, varyingParts } from "../shared/updates";
@@ -40,6 +34,8 @@ import { undecided, type RowOutcomes } from "./reasons";
 interface Proof {
   readonly updates: Updates;
   readonly guard: Guard;
+  /** How many of the sorts the guard was taken to compare. */
+  readonly depth: number;
   readonly inOrder: boolean;
   /** What must not be NULL. Null if the proof failed. */
   readonly notNull: Expr[] | null;
@@ -91,29 +87,29 @@ function attempt(keyed: Keyed, sorts: readonly Expr[], depth: number, inOrder: b
     if (!decides(effects, late, assignment)) failed = effects;
     return !failed;
   });
-  return { updates, guard, inOrder, notNull, failed, removes: seen.removes, ignores: seen.ignores };
+  return { updates, guard, depth, inOrder, notNull, failed, removes: seen.removes, ignores: seen.ignores };
 }
 
 /** The proof that needs no `in-order`, if a guard makes one possible, or else the one that assumes it. */
-function bestProof(keyed: Keyed, sorts: readonly Expr[], given?: Expr): { proof: Proof; depth: number } {
+function bestProof(keyed: Keyed, sorts: readonly Expr[], given?: Expr): Proof {
   // The first attempts only find out how many of the sorts the guard compares.
   const first = attempt(keyed, sorts, 0, true, given);
-  if (!first.guard.depth) return { proof: first, depth: 0 };
+  if (!first.guard.depth) return first;
   const deepest = first.guard.depth < sorts.length ? attempt(keyed, sorts, sorts.length, true, given) : first;
   const depth = Math.max(first.guard.depth, deepest.guard.depth);
   const guarded = attempt(keyed, sorts, depth, false, given);
-  return { proof: guarded.notNull ? guarded : attempt(keyed, sorts, depth, true, given), depth };
+  return guarded.notNull ? guarded : attempt(keyed, sorts, depth, true, given);
 }
 
 /** Where a ranking lets a row through that fires no clause, it may be assumed that none has an unlisted operation. */
 function proofWithKnownValues(keyed: Keyed, sorts: readonly Expr[]) {
   const plain = bestProof(keyed, sorts);
-  for (const { condition, assumption } of plain.proof.notNull || !keyed.ranking ? [] : listedValues(keyed)) {
-    const { proof, depth } = bestProof(keyed, sorts, condition);
+  for (const { condition, assumption } of plain.notNull || !keyed.ranking ? [] : listedValues(keyed)) {
+    const proof = bestProof(keyed, sorts, condition);
     // Without a value that deletes, the list is a filter, and other values are to be expected.
-    if (proof.notNull && proof.removes) return { proof, depth, known: [assumption] };
+    if (proof.notNull && proof.removes) return { proof, known: [assumption] };
   }
-  return { proof: plain.proof, depth: plain.depth, known: [] };
+  return { proof: plain, known: [] };
 }
 
 /** The UPDATE leaves out a column that rows are ranked or told apart by, which cannot be assumed to be stable. */
@@ -126,8 +122,8 @@ export function latestPerKey(keyed: Keyed, order: RowOrder | Blocked): Derivatio
   if (order.kind === "blocked") return attempt(keyed, [], 0, true).updates.blocker ?? order;
   const { write } = keyed;
   const { sorts, added } = order;
-  const { proof, depth, known } = proofWithKnownValues(keyed, sorts);
-  const { updates, guard, inOrder, notNull, failed, removes, ignores } = proof;
+  const { proof, known } = proofWithKnownValues(keyed, sorts);
+  const { updates, guard, depth, inOrder, notNull, failed, removes, ignores } = proof;
   if (!notNull || guard.depth > depth)
     return guard.blocker ?? updates.blocker ?? undecided(failed, Boolean(keyed.ranking));
   const latest = sorts[0] !== undefined && isDescending(sorts[0]);
@@ -159,12 +155,11 @@ export function latestPerKey(keyed: Keyed, order: RowOrder | Blocked): Derivatio
       ...notNullAssumptions(keyed, [...notNull, ...updates.missedNulls(), ...guardValues]),
       ...(inOrder ? about("in-order", sorts) : []),
       ...about("no-ties", compared),
-      ...(added ? [{ id: "one-change-per-batch" } as const] : []),
+      ...assumedIf(added, "one-change-per-batch"),
       ...stableAssumptions(keyed, updates.keptValues()),
       ...known,
       ...coverage.assumptions,
       ...[...guard.assumptions.values()].flat(),
-      ...historyAssumptions(write),
     ],
     order: sorts,
     lifted: order.lifted,

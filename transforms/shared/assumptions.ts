@@ -14,7 +14,7 @@ import { mayBeNull, nullCauses } from "../../src/ir/nulls";
 import type { Inputs } from "../../src/ir/tree";
 import { typeOf } from "../../src/ir/types";
 import { streamOf } from "../../src/prove/change-source";
-import type { BoundAssumption } from "../../src/prove/derivation";
+import type { BoundAssumption, Derivation } from "../../src/prove/derivation";
 import type { Keyed } from "../../src/prove/keyed";
 import { insertsOfNewRows, type Write } from "../../src/prove/write";
 import type { DataType } from "../../src/sql/data-types";
@@ -30,8 +30,13 @@ export function about(id: AssumptionId, exprs: readonly Expr[]): BoundAssumption
   return exprs.length ? [{ id, exprs: distinctExprs(exprs) }] : [];
 }
 
-export function historyAssumptions({ parts }: Write): BoundAssumption[] {
-  return parts.every(({ changes }) => streamOf(changes)?.showInitialRows ?? true) ? [] : [{ id: "history-complete" }];
+export const assumedIf = (isNeeded: boolean, id: AssumptionId): BoundAssumption[] => (isNeeded ? [{ id }] : []);
+
+/** Every SELECT reads the rows that predate a stream, which the task never saw unless the stream showed them. */
+export function withHistory(derived: Derivation | Blocked, { parts }: Write): Derivation | Blocked {
+  const sawAll = parts.every(({ changes }) => streamOf(changes)?.showInitialRows ?? true);
+  if (derived.kind === "blocked" || sawAll) return derived;
+  return { ...derived, assumptions: [...derived.assumptions, { id: "history-complete" }] };
 }
 
 /** The condition is never true of a row in which the value is NULL. */

@@ -3,7 +3,7 @@ import { indent } from "../../sql/layout";
 import { idOf, sqlOf } from "../../sql/names";
 import { tablesIn } from "../wording";
 import { countRepeats, countRows, isNull } from "./data";
-import { AT_SINCE, findWindow, HALFWAY, perTable, snapshotProbes } from "./history";
+import { AT_SINCE, halfwayProbe, perTable, snapshotProbes } from "./history";
 import {
   cannotKnow,
   fromWhere,
@@ -57,9 +57,7 @@ ${indent(`${earlier}\nUNION ALL\n${recent}`, "    ")}
   )
   QUALIFY recent > LEAD(recent) OVER (PARTITION BY ${key.names.join(", ")} ORDER BY ${arrival.join(", ")}, recent)
 )`;
-    const note = `${idOf(table)}: recent rows that came late. This samples one point in time, so it cannot pass.`;
-    const setup = [...findWindow(table, stream), HALFWAY];
-    return probe(subject, note, counting, { setup, status: "IFF(found > 0, 'FAIL', 'UNKNOWN')", partial: true });
+    return halfwayProbe(subject, "recent rows that came late", counting, table, stream);
   });
   return [nulls, ...late];
 }

@@ -70,13 +70,10 @@ export function roundingProbes(subject: ProbeSubject): Probe[] {
   const typed = expressions.flatMap((sql, i) => (details[i] ? [[sql, details[i]] as const] : []));
   if (rows && typed.length) {
     const tables = tablesIn(subject);
-    const rounded = countRows(
-      rows,
-      typed.map((value) => rounds(...value)),
-    );
+    const misfits = typed.map((value) => rounds(...value));
     const keys = typed.filter(([sql]) => rows.key.some((part) => part.includes(sql)));
     return [
-      presentProbe(subject, `${tables}: rows whose value would be rounded`, rounded),
+      presentProbe(subject, `${tables}: rows whose value would be rounded`, countRows(rows, misfits)),
       ...keys.map((key) => presentProbe(subject, `${tables}: keys with several spellings`, collisions(rows, ...key))),
       ...(typed.length < expressions.length ? [cannotKnow(subject, "The type of a target column is not known.")] : []),
     ];

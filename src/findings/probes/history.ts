@@ -46,7 +46,14 @@ export function perTable(subject: ProbeSubject, probeTable: (table: Name, stream
   return probes.length ? probes : [cannotKnow(subject, "No stream tells how far back to look.")];
 }
 
-export const HALFWAY = "since := DATEADD(SECOND, DATEDIFF(SECOND, since, CURRENT_TIMESTAMP()) / 2, since)";
+const HALFWAY = "since := DATEADD(SECOND, DATEDIFF(SECOND, since, CURRENT_TIMESTAMP()) / 2, since)";
+
+/** `counting` looks at the table as it was halfway through the history that can still be read. */
+export function halfwayProbe(subject: ProbeSubject, counted: string, counting: string, table: Name, stream?: Name) {
+  const note = `${idOf(table)}: ${counted}. This samples one point in time, so it cannot pass.`;
+  const setup = [...findWindow(table, stream), HALFWAY];
+  return probe(subject, note, counting, { setup, status: "IFF(found > 0, 'FAIL', 'UNKNOWN')", partial: true });
+}
 
 /**
  * A table with no stream may have no change tracking, so it is compared with itself at one earlier time. `counting` is
@@ -59,12 +66,7 @@ export function snapshotProbes(
 ): Probe[] {
   return subject.tables.map((table) => {
     const now = `SELECT * FROM ${sqlOf(table)}`;
-    const note = `${idOf(table)}: ${counted}. This samples one point in time, so it cannot pass.`;
-    return probe(subject, note, counting(`${now} ${AT_SINCE}`, now, table), {
-      setup: [...findWindow(table, undefined), HALFWAY],
-      status: "IFF(found > 0, 'FAIL', 'UNKNOWN')",
-      partial: true,
-    });
+    return halfwayProbe(subject, counted, counting(`${now} ${AT_SINCE}`, now, table), table);
   });
 }
 
