@@ -22,7 +22,6 @@ import type { BoundAssumption, Derivation } from "../src/prove/derivation";
 import type { Keyed } from "../src/prove/keyed";
 import { SymbolicRow, type TruthAssignment } from "../src/prove/truth-assignments";
 import { mayFire } from "../src/prove/write";
-import { column } from "../src/sql/expr/build";
 import { canonical } from "../src/sql/expr/canonical";
 import { constantOf, operand } from "../src/sql/expr/inspect";
 import type { Expr } from "../src/sql/tree";
@@ -129,15 +128,6 @@ class MirrorProof {
   }
 }
 
-/** The source's declared keys, as expressions. */
-function declaredKeys(keyed: Keyed): Expr[][] {
-  const { id, source } = keyed.branch.origin;
-  const keys = source.kind === "table" && source.relation.kind === "table" ? source.relation.keys : [];
-  return keys
-    .filter(({ kind }) => kind !== "FOREIGN KEY")
-    .map(({ columns }) => columns.map((name) => column(name, id)));
-}
-
 /** A clause deletes the target's row because the source's row was deleted. */
 export function deletesRows({ write, branch }: Keyed): boolean {
   return write.clauses.some(
@@ -154,7 +144,7 @@ const mishandles = (target: string): string =>
 /** Why the source may be taken to hold one row for each key. */
 function uniquenessOfKey(keyed: Keyed, choices: Choices): "shown" | "vouched" | null {
   const { branch } = keyed;
-  const keys = declaredKeys(keyed);
+  const keys = keyed.declaredKeys();
   if (branch.inputs.length === 1 && keys.some((key) => key.every((part) => keyed.isFixed(part)))) return "shown";
   // To delete by key is right only if it is unique. DISTINCT, or another declared key, suggests that it is not.
   if (showsEveryChange(branch.changes) && deletesRows(keyed) && !branch.distinct && !keys.length) return "shown";

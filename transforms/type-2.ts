@@ -18,7 +18,6 @@ import { isTargetColumn, readsTarget } from "../src/ir/keys";
 import { nullCauses } from "../src/ir/nulls";
 import { findColumn } from "../src/ir/scope";
 import { castType, typeOf } from "../src/ir/types";
-import { uniqueKeys } from "../src/ir/unique-keys";
 import type { Choices } from "../src/prove/choices";
 import type { Derivation } from "../src/prove/derivation";
 import type { Keyed } from "../src/prove/keyed";
@@ -38,7 +37,6 @@ import {
   type Constant,
 } from "../src/sql/expr/inspect";
 import { sqlText } from "../src/sql/expr/rewrite";
-import { storedIdentifier } from "../src/sql/names";
 import type { Expr } from "../src/sql/tree";
 import { about, keyAssumptions } from "./shared/assumptions";
 import { remaining } from "./shared/over-table";
@@ -133,11 +131,7 @@ export function type2(keyed: Keyed, { assume }: Choices): Derivation | Blocked {
 
   // Versions are kept because rows change. A source whose own rows change has lost the earlier ones.
   const used = [...branch.where, ...[...conditions, insert.condition].map(branch.trace)];
-  const source =
-    branch.origin.source.kind === "table" ? { ...branch.origin.source, stream: null } : branch.origin.source;
-  const hasOneRow = uniqueKeys({ ...branch.origin, source }).some((key) =>
-    key.every((name) => keyed.isFixed(column(storedIdentifier(name), branch.origin.id))),
-  );
+  const hasOneRow = keyed.declaredKeys().some((key) => key.every((part) => keyed.isFixed(part)));
   const updated = {
     ...history("the source seems to be updated in place, so that it holds only the latest."),
     unless: "source-insert-only",

@@ -72,15 +72,9 @@ const EVERY_SELECT: Goal = {
 const EVERY_TABLE: Goal = { isMet: converts, next: ({ blockers }) => remediesForAll(blockers.filter(stands)) };
 
 /** A log is kept, unless the split itself cannot keep it. */
-const SOME_TABLE: Goal = {
-  isMet: converts,
-  next: ({ blockers }) =>
-    remediesOf(
-      blockers.filter(
-        (found) => stands(found) && (found.remedy?.option !== "drop-logging" || found.id === "split-unavailable"),
-      ),
-    ),
-};
+const isWorthLifting = (found: Blocker): boolean =>
+  stands(found) && (found.remedy?.option !== "drop-logging" || found.id === "split-unavailable");
+const SOME_TABLE: Goal = { isMet: converts, next: ({ blockers }) => remediesOf(blockers.filter(isWorthLifting)) };
 
 const MOVED_SELECTS: Goal = { isMet: areSelects, next: ({ lifted = [] }) => remediesForAll(lifted.filter(barsSelect)) };
 

@@ -86,12 +86,8 @@ export function sharedBlockers(draft: Drafted, tables: Tables, converted: Conver
     const message = `It reads ${idOf(view.name)}, a view over the dynamic table ${idOf(behind[0].name)}.`;
     // A port that starts from a stream over a planned table blocks that table instead.
     if (changed && behind.every((table) => tables.replacing(table))) return [];
-    return [
-      liftedIf(
-        blocker("view-between-dynamic-tables", message, whereRead(view, draft)),
-        wrappable && "DYNAMIC_TABLE_REFRESH_BOUNDARY",
-      ),
-    ];
+    const found = blocker("view-between-dynamic-tables", message, whereRead(view, draft));
+    return liftedIf(found, wrappable && "DYNAMIC_TABLE_REFRESH_BOUNDARY");
   });
   const [upstream] = draft.inheritance.parts.iceberg === "external" ? tables.upstream(draft) : [];
   const fixed =

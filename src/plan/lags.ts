@@ -37,11 +37,8 @@ export function lagsOf(tables: Tables, graph: TaskGraph, fates: ReadonlyMap<Task
   for (const draft of tables.drafts.toReversed()) {
     const [own, floor] = [wanted.get(draft), floors.get(draft)];
     if (own === undefined) {
-      const ignored =
-        chosenLag(draft) === null
-          ? []
-          : [`--target-lag does not apply to ${idOf(draft.name)}, which its task refreshes.`];
-      lags.set(draft, { text: null, warnings: ignored });
+      const ignored = `--target-lag does not apply to ${idOf(draft.name)}, which its task refreshes.`;
+      lags.set(draft, { text: null, warnings: chosenLag(draft) === null ? [] : [ignored] });
       continue;
     }
     const seconds = Math.max(own, floor?.seconds ?? 0);

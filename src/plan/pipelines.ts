@@ -98,12 +98,9 @@ function streamsAround(drafts: readonly Drafted[], catalog: Catalog): Map<Stream
 /** Lower case letters, digits and underscores, so that it is the same folder on every file system. */
 function folderName(drafts: readonly Drafted[], taken: Map<string, number>): string {
   const last = drafts.at(-1);
-  const letters = last
-    ? lastPart(last.load.target.name)
-        .value.toLowerCase()
-        .replace(/[^a-z0-9_]+/g, "_")
-    : "";
-  const base = letters
+  const base = (last ? lastPart(last.load.target.name).value : "")
+    .toLowerCase()
+    .replace(/[^a-z0-9_]+/g, "_")
     .replace(/^_+|_+$/g, "")
     .slice(0, 60)
     .replace(/^(con|prn|aux|nul|com\d|lpt\d)?$/, "$&_table");

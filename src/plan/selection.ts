@@ -41,10 +41,7 @@ export function unusedChoices(
   conversions: readonly Conversion[],
   { targets = {}, columns = {} }: PlanOptions,
 ): string[] {
-  const entries: [glob: string, columns: string[]][] = Object.entries(targets).map(([glob, own]) => [
-    glob,
-    Object.keys(own.columns ?? {}),
-  ]);
+  const entries = Object.entries(targets).map(([glob, own]) => [glob, Object.keys(own.columns ?? {})] as const);
   if (Object.keys(columns).length) entries.push(["*", Object.keys(columns)]);
   if (!entries.length) return [];
   const written = conversions.flatMap(({ body }) => body.loads);

@@ -56,19 +56,17 @@ function policiesOn(relation: Relation): readonly string[] {
 
 /** `full` says that the table needs full refreshes, which read no change history. */
 export function sourceWarnings(draft: Drafted, full: boolean): string[] {
-  const { catalog } = draft.objects;
+  const [name, { catalog }] = [idOf(draft.name), draft.objects];
   const ofSource = (source: Relation): string[] => {
     const policies = [...new Set(policiesOn(source))];
     return sentences([
       !full &&
         isTable(source) &&
         catalog.retentionOf(source) === 0 &&
-        `${idOf(source.name)} has a retention of 0 days, and ${idOf(draft.name)} cannot refresh incrementally without one. Set DATA_RETENTION_TIME_IN_DAYS to 1 or more on that table first.`,
+        `${idOf(source.name)} has a retention of 0 days, and ${name} cannot refresh incrementally without one. Set DATA_RETENTION_TIME_IN_DAYS to 1 or more on that table first.`,
       policies.length > 0 &&
         `${idOf(source.name)} is read through the ${policies.length > 1 ? "policies" : "policy"} ${listOf(policies)}.` +
-          (full
-            ? ""
-            : ` Snowflake may refuse to refresh ${idOf(draft.name)} incrementally if a policy has a subquery.`) +
+          (full ? "" : ` Snowflake may refuse to refresh ${name} incrementally if a policy has a subquery.`) +
           (isPort(draft) ? "" : " When a policy's answer changes, old rows change too, where the task left them."),
     ]);
   };

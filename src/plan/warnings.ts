@@ -21,17 +21,14 @@ function aiWarnings(draft: Drafted, full: boolean): string[] {
   const { load, choices, helper } = draft;
   if (isPort(draft) || !load.calls.some(isAi)) return [];
   const [name, target] = [idOf(draft.name), idOf(load.target.name)];
-  const lasting =
-    load.target.kind === "table" &&
-    load.target.governance.length + (load.target.columns ?? []).filter(({ governance }) => governance.length).length >
-      0;
+  const governable = load.target.kind === "table" ? [load.target, ...(load.target.columns ?? [])] : [];
   return sentences([
     choices.frozenWhere === undefined &&
       `Creating ${name} runs the AI functions on every row: all are paid for again, and the answers may be worded differently. --frozen-where keeps the old rows.`,
     helper &&
       `${idOf(helper.name)} holds the answers of the AI filter. It cannot be backfilled, since ${target} has no row for what the filter refused, so every source row is paid for once more.`,
     helper &&
-      lasting &&
+      governable.some(({ governance }) => governance.length) &&
       `${idOf(helper.name)} holds source values without the policies and tags of ${target}. Grant it to nobody, or add them.`,
     full && `Each full refresh of ${name} pays for the AI functions on every row outside a frozen region.`,
   ]);

@@ -73,9 +73,7 @@ export function inWaves(
   const spare = spareCopies(fit, tasks);
   const risks = fit
     .filter((each) => !spare.has(each))
-    .map((pipeline) => {
-      return { pipeline, risk: riskOf(pipeline), isBegun: +pipeline.tables.some((table) => begun.has(table)) };
-    });
+    .map((pipeline) => ({ pipeline, risk: riskOf(pipeline), isBegun: +pipeline.tables.some((it) => begun.has(it)) }));
   const byRisk = risks.sort((a, b) => b.isBegun - a.isBegun || a.risk - b.risk).map(({ pipeline }) => pipeline);
   const better = byRisk.filter(({ gain }) => gain === "better");
   const neutral = byRisk.filter(({ gain }) => gain === "neutral");

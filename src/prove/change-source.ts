@@ -6,18 +6,20 @@ import type { WatermarkTest } from "../normalize/without-watermark";
 import type { Identifier } from "../sql/names";
 import type { Expr } from "../sql/tree";
 
-export interface Watermark extends Pick<WatermarkTest, "value" | "inclusive" | "at"> {
+/** How the task keeps track of how far it has got, and where it started. */
+export interface Progress {
   readonly kind: "watermark";
   /** The target's column whose MAX it is. Null where it is the MAX of the source itself. */
   readonly column: Identifier | null;
   /** What the rows that this MAX is taken over must equal. */
   readonly among: Mark["among"];
-  readonly looksBack?: boolean;
   /** What the first run compared with. Null where it took every row. */
   readonly floor: Expr | null;
   /** A run that leaves the target empty loses the floor: it becomes NULL, which no row passes, or moves back. */
   readonly needsFirstRow: boolean;
 }
+
+export type Watermark = Progress & Pick<WatermarkTest, "value" | "inclusive" | "at"> & Pick<Mark, "looksBack">;
 
 export interface WholeTable {
   readonly kind: "table";

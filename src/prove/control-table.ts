@@ -4,7 +4,6 @@
  *     INSERT INTO target SELECT id, ts FROM events WHERE ts > (SELECT reached FROM control WHERE job = 'events');
  *     UPDATE control SET reached = (SELECT MAX(ts) FROM target) WHERE job = 'events';
  */
-import { attempt } from "../catalog/attempt";
 import { taskOf } from "../catalog/objects";
 import type { Relation, Step, WriteAccess } from "../catalog/types";
 import { whyIncomparable } from "../ir/assignment-casts";
@@ -22,6 +21,7 @@ import { findVolatile } from "../ir/volatile";
 import { Inliner, type Scoped } from "../normalize/inline";
 import { bindStatement, type ControlTable, type Load } from "../normalize/load";
 import type { WithoutWatermark } from "../normalize/without-watermark";
+import { parsedOrNull } from "../sql/cursor";
 import { column, NULL } from "../sql/expr/build";
 import { same } from "../sql/expr/canonical";
 import { conjuncts, constantOf } from "../sql/expr/inspect";
@@ -30,7 +30,7 @@ import { idOf, lastPart, type Name } from "../sql/names";
 import { parseStatement } from "../sql/parse";
 import type { Dml, Expr } from "../sql/tree";
 import { tablesRead, targetsOf, walk } from "../sql/walk";
-import type { Watermark } from "./change-source";
+import type { Progress } from "./change-source";
 
 export const notAWatermark = ({ table, sql }: ControlTable): Blocked =>
   blocked(
@@ -53,8 +53,7 @@ function bound(sql: Scoped<Dml>, table: Relation, objects: Objects) {
 /** The rows of constants that a script inserts. Null if it does anything else. */
 function seededRows({ seed, step }: WriteAccess, table: Relation, objects: Objects): Map<string, Expr>[] | null {
   const { snippet, scope } = seed ? { snippet: seed.sql, scope: seed.scope } : step?.kind === "dml" ? step : {};
-  const tree =
-    step?.kind === "dml" ? step.statement : snippet && attempt(snippet, () => parseStatement(snippet.text)).value;
+  const tree = step?.kind === "dml" ? step.statement : snippet && parsedOrNull(parseStatement, snippet.text);
   if (!snippet || !scope || tree?.kind !== "insert") return null;
   const { source, clauses } = bound({ snippet, tree, scope, temporaries: new Map() }, table, objects).statement ?? {};
   if (!source || blocksOf(source).some(({ inputs, where }) => inputs.length + where.length)) return null;
@@ -68,8 +67,7 @@ function seededRows({ seed, step }: WriteAccess, table: Relation, objects: Objec
 function usesOtherRows(step: Step | null, { table, among }: Mark): boolean {
   // Of `LET n := (SELECT …)`, the value.
   const text = step?.text?.replace(/^[^(]*?(:=|\bDEFAULT\b)/i, "SELECT ") ?? "";
-  const parsed = step && text && attempt({ locate: () => step.location }, () => parseStatement(text)).value;
-  const tree = step?.kind === "dml" ? step.statement : parsed;
+  const tree = step?.kind === "dml" ? step.statement : text && parsedOrNull(parseStatement, text);
   if (!tree) return false;
   const isNamed = ({ name }: { name: Name }): boolean => lastPart(name).value === lastPart(table.name).value;
   const isApart = (where: Expr | null): boolean =>
@@ -119,8 +117,8 @@ export function inControlTable(
   { target, binder }: Load,
   control: ControlTable,
   objects: Objects,
-): Watermark | Blocked {
-  const { mark, value, inclusive, at } = test;
+): Progress | Blocked {
+  const { mark, value, at } = test;
   const [name, cell] = [idOf(control.table.name), idOf([mark.column])];
   const user = otherUser(control, mark, objects);
   if (user)
@@ -181,15 +179,5 @@ export function inControlTable(
     );
   // The MAX of a source with no row past the floor moves it back.
   const needsFirstRow = ofSource || (!next.fallback && !mark.fallback);
-  return {
-    kind: "watermark",
-    value,
-    inclusive,
-    at,
-    floor,
-    needsFirstRow,
-    looksBack: mark.looksBack,
-    column: ofSource ? null : next.column,
-    among: next.among,
-  };
+  return { kind: "watermark", column: ofSource ? null : next.column, among: next.among, floor, needsFirstRow };
 }

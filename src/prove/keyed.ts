@@ -8,6 +8,7 @@ import { readsTarget, type KeyPart } from "../ir/keys";
 import { forRank, rankingOf, type Ranking } from "../ir/ranking";
 import type { Clause } from "../ir/tree";
 import { castType, typeOf } from "../ir/types";
+import { keyColumns, uniqueKeys } from "../ir/unique-keys";
 import { and, NULL, TRUE } from "../sql/expr/build";
 import { distinctExprs, same } from "../sql/expr/canonical";
 import { conjuncts, constantOf, contains, isColumn, isWindowCall, operand, unbracket } from "../sql/expr/inspect";
@@ -121,6 +122,13 @@ export class Keyed {
       .map(this.view)
       .map((value) => (unparsed.some((other) => same(other, value)) && this.keyParsedFrom(value)) || value);
     return values.every((value) => this.isFixed(value)) && this.keyParts.every((part) => this.isAmong(values, part));
+  }
+
+  /** The keys of the table at the bottom, whether it is read through a stream or not. */
+  declaredKeys(): Expr[][] {
+    const { origin } = this.branch;
+    const source = origin.source.kind === "table" ? { ...origin.source, stream: null } : origin.source;
+    return keyColumns({ ...origin, source }, uniqueKeys);
   }
 
   /** Proves a claim about this MERGE's conditions. See `prove`. */

@@ -12,29 +12,19 @@ import { contains, isColumn } from "../sql/expr/inspect";
 import { sqlText } from "../sql/expr/rewrite";
 import { idOf } from "../sql/names";
 import type { Expr } from "../sql/tree";
-import type { Watermark, WholeTable } from "./change-source";
+import type { Progress, Watermark, WholeTable } from "./change-source";
 import { inControlTable, notAWatermark } from "./control-table";
 
 /** The same in every run. */
 const isFixed = (expr: Expr, objects: Objects): boolean =>
   !contains(expr, (node) => isColumn(node) || isSubquery(node) || isVolatile(node, objects));
 
-function inTarget({ mark, value, inclusive, passesAtFirst, at }: WatermarkTest, objects: Objects): Watermark | Blocked {
-  const { column, among, looksBack, fallback: floor } = mark;
+function inTarget({ mark, passesAtFirst, at }: WatermarkTest, objects: Objects): Progress | Blocked {
+  const { column, among, fallback: floor } = mark;
   if (!mark.isMax) return unrecognised(`It compares with a row of ${idOf(mark.table.name)}, and not with a MAX.`, at);
   if (floor && !isFixed(floor, objects))
     return perBatch(`Its first run took the rows past ${sqlText(floor)}, and nothing records what that was.`, floor);
-  return {
-    kind: "watermark",
-    value,
-    inclusive,
-    at,
-    column,
-    among,
-    looksBack,
-    floor,
-    needsFirstRow: !floor && !passesAtFirst,
-  };
+  return { kind: "watermark", column, among, floor, needsFirstRow: !floor && !passesAtFirst };
 }
 
 /** The source with the choice of changed rows taken out, and what made that choice. Null where streams are read. */
@@ -53,6 +43,9 @@ export function changesOf(
   const test = withoutWatermark(source, [keeper], inputs);
   if (!test && load.control) return notAWatermark(load.control);
   if (!test) return { kind: "changes", source, changes: { kind: "table", touched: null } };
-  const changes = load.control ? inControlTable(test, load, load.control, objects) : inTarget(test, objects);
-  return changes.kind === "blocked" ? changes : { kind: "changes", source: test.withFloor(changes.floor), changes };
+  const progress = load.control ? inControlTable(test, load, load.control, objects) : inTarget(test, objects);
+  if (progress.kind === "blocked") return progress;
+  const { value, inclusive, at, mark } = test;
+  const changes = { value, inclusive, at, looksBack: mark.looksBack, ...progress };
+  return { kind: "changes", source: test.withFloor(progress.floor), changes };
 }

@@ -44,19 +44,12 @@ export function builtinUse(call: ExprOf<"call">, clause: ClauseName): Found {
   }
   if (entry.ai) return clause === "select" ? ["ai", name] : ["ai-outside-select", name, clause];
   if (entry.construct) return listedUse(entry.construct, call, clause);
-  switch (dependence(call)) {
-    case "clock":
-      return ["where", "having", "qualify"].includes(clause) ? ["clock-filter", name, clause] : ["clock", name, clause];
-    case "random":
-      return ["random", name];
-    case "session":
-      return ["session", name];
-    case "task":
-    case "effect":
-      return ["task-function", name];
-    default:
-      return entry.kind === "table" ? ["table-function", name] : null;
-  }
+  const depends = dependence(call);
+  if (depends === "clock")
+    return [["where", "having", "qualify"].includes(clause) ? "clock-filter" : "clock", name, clause];
+  if (depends === "random" || depends === "session") return [depends, name];
+  if (depends === "task" || depends === "effect") return ["task-function", name];
+  return entry.kind === "table" ? ["table-function", name] : null;
 }
 
 /** The rule for a user's function by its declaration. The body of a SQL function is judged separately. */

@@ -129,13 +129,10 @@ function asSum(column: Column, inserted: Expr, updated: Expr, inputs: Inputs): F
     batch.terms.length > 0 && batch.terms.every(({ factors }) => factors.length === 1 && factors.every(isAdditive));
   if (!additive || (column.type && !["number", "float"].includes(column.type.family))) return null;
   const stored = columnRef(column.name, TARGET);
-  const isNullTest = (node: Expr): boolean =>
-    node.kind === "operator" &&
-    node.operator === "IS NULL" &&
-    (same(operand(node), stored) || same(operand(node), inserted));
-  const untested = fold(updated, (node) =>
-    isNullTest(node) && node.kind === "operator" ? literal(node.negated === true) : undefined,
-  );
+  const untested = fold(updated, (node) => {
+    if (node.kind !== "operator" || node.operator !== "IS NULL") return undefined;
+    return same(operand(node), stored) || same(operand(node), inserted) ? literal(node.negated === true) : undefined;
+  });
   const total = totalOf(untested);
   if (!equal(total.terms, sum(batch.terms, factor(stored)))) return null;
 

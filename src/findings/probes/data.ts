@@ -24,8 +24,8 @@ export function isNull(sql: string): string {
 }
 
 /** Counts the groups of several rows in a SELECT. GROUP BY ALL keeps a constant key from being read as a position. */
-export function countRepeats(select: string): string {
-  return `SELECT COUNT(*) AS found FROM (\n${indent(`${select}\nGROUP BY ALL HAVING COUNT(*) > 1`)}\n)`;
+export function countRepeats(select: string, counted = "*"): string {
+  return `SELECT COUNT(*) AS found FROM (\n${indent(`${select}\nGROUP BY ALL HAVING COUNT(${counted}) > 1`)}\n)`;
 }
 
 /** With no single query, each table is probed for the columns themselves. */
@@ -60,10 +60,8 @@ function rounds(sql: string, type: string): string {
 }
 
 /** `'007'` and `'7'` are each stored unrounded, and still become one key. */
-function collisions(rows: SourceRows, sql: string, type: string): string {
-  const stored = `SELECT CAST(${sql} AS ${type})\n${fromWhere(rows)}\nGROUP BY ALL HAVING COUNT(DISTINCT ${sql}) > 1`;
-  return `SELECT COUNT(*) AS found FROM (\n${indent(stored)}\n)`;
-}
+const collisions = (rows: SourceRows, sql: string, type: string): string =>
+  countRepeats(`SELECT CAST(${sql} AS ${type})\n${fromWhere(rows)}`, `DISTINCT ${sql}`);
 
 export function roundingProbes(subject: ProbeSubject): Probe[] {
   const { rows, expressions, details } = subject;

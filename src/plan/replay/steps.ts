@@ -8,6 +8,7 @@ import { parsedOrNull } from "../../sql/cursor";
 import { constantOf, contains } from "../../sql/expr/inspect";
 import { parseQuery, parseStatement } from "../../sql/parse";
 import type { Dml, Expr } from "../../sql/tree";
+import { reachable } from "../../util/graph";
 import { foldWhen, isStreamTest, streamTested } from "../timing";
 import type { Names } from "./names";
 import type { ReplayAction, ReplayStep, Wait } from "./types";
@@ -80,15 +81,9 @@ export function writesOf(task: Task, names: Names): Candidate[] {
 
 /** Those that the tables' rows depend on: their writers, the writers of what those read, and so on. */
 export function feeding(tables: readonly string[], candidates: readonly Candidate[], names: Names): Set<Candidate> {
-  const found = new Set<Candidate>();
-  const wanted = new Set(tables);
-  for (const table of wanted) {
-    for (const each of candidates.filter(({ step }) => step.writes.includes(table))) {
-      found.add(each);
-      for (const read of names.tablesUnder(each.reads)) wanted.add(read);
-    }
-  }
-  return found;
+  const writers = (ids: readonly string[]) =>
+    candidates.filter(({ step }) => step.writes.some((id) => ids.includes(id)));
+  return reachable(writers(tables), ({ reads }) => writers(names.tablesUnder(reads)));
 }
 
 /** What is replayed of a step that does not run as written. */
