@@ -22,7 +22,7 @@ import type { Choices } from "../src/prove/choices";
 import type { Derivation } from "../src/prove/derivation";
 import type { Keyed } from "../src/prove/keyed";
 import { asPair } from "../src/prove/pairs";
-import { and, call, column, FALSE, isNull, literal, NULL, over, sort, TRUE } from "../src/sql/expr/build";
+import { and, call, FALSE, isNull, literal, NULL, over, sort, TRUE } from "../src/sql/expr/build";
 import { canonical, same } from "../src/sql/expr/canonical";
 import { fold } from "../src/sql/expr/fold";
 import {

@@ -1,9 +1,7 @@
 import { migrationFiles } from "../../src/api/migration";
 import { check } from "../../src/check";
 import { parityQuery } from "../../src/emit/parity";
-import { upstreamStreams } from "../../src/emit/parity-checks";
-import { buildPlan } from "../../src/plan";
-import { replayedTables } from "../../src/plan/replay";
+import { upstreamStreams, withOneFeed } from "../../src/emit/parity-checks";
 import { idOf } from "../../src/sql/names";
 import { catalogOf } from "../support/catalog";
 import { planOf } from "../support/plan";
@@ -60,15 +58,15 @@ test("the parity query watches the nearest streams of a chain, and the cutover h
   expect(idOf(upstreamStreams(comparison).at(-1))).toBe("D.P.S0");
 });
 
-test("a table is sent to its rehearsal at a bounded size, however many paths lead to it", () => {
+test("a comparison is sent to its rehearsal at a bounded size, however many paths lead to it", () => {
   const rung = (n) => `CREATE TABLE t${n} (id INT); CREATE TASK k${n} WAREHOUSE = w SCHEDULE = '5 MINUTE' AS
     INSERT OVERWRITE INTO t${n} SELECT id FROM t${n - 1} UNION ALL SELECT id FROM t${n - 2};`;
-  const catalog = catalogOf(`CREATE TABLE t0 (id INT); CREATE STREAM s ON TABLE t0; CREATE TABLE t1 (id INT);
+  const { tasks } = planOf(`CREATE TABLE t0 (id INT); CREATE STREAM s ON TABLE t0; CREATE TABLE t1 (id INT);
     CREATE TASK k1 WAREHOUSE = w SCHEDULE = '5 MINUTE' AS INSERT INTO t1 SELECT id FROM s;
     ${Array.from({ length: 24 }, (_, n) => rung(n + 2)).join("\n")}`);
-  const sent = JSON.stringify(replayedTables(buildPlan(catalog, {}), catalog, {}).at(-1));
+  const sent = JSON.stringify(withOneFeed(tasks.at(-1).tables[0].comparison));
   expect(sent.length).toBeLessThan(10_000);
-  expect(upstreamStreams(JSON.parse(sent).comparison).map(idOf)).toEqual(["S"]);
+  expect(upstreamStreams(JSON.parse(sent)).map(idOf)).toEqual(["S"]);
 });
 
 test.each([

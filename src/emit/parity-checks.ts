@@ -36,6 +36,10 @@ export function upstreamStreams({ upstream }: Comparison, most = Infinity): Name
 /** These only ever turn a FAIL into INCONCLUSIVE, so leaving some out passes nothing. The cutover waits for all. */
 export const watchedUpstream = (comparison: Comparison): Name[] => upstreamStreams(comparison, MAX_UPSTREAM);
 
+/** The same checks, fit to be sent as JSON, which would repeat a feed upstream for every path that leads to it. */
+export const withOneFeed = (comparison: Comparison | null): Comparison | null =>
+  comparison && { ...comparison, upstream: [{ streams: watchedUpstream(comparison), upstream: [] }] };
+
 export const columnCheck = (name: Identifier): string => `column:${name.value}`;
 
 /** The reason for which the config accepts the check, whose name it may spell in any case. */

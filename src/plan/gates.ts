@@ -40,7 +40,7 @@ export function gatesOf(graph: TaskGraph, isConverted: (task: Task) => boolean):
     for (const parent of parentsOf(task))
       gate ??= gates.get(parent) ?? (isConverted(parent) ? undefined : checkIn(parent));
     // A false WHEN skips everything after it too.
-    if (!awaitedChanges(task)) gate ??= `the WHEN of ${idOf(task.name)} decides whether it runs`;
+    if (task.when !== null && !awaitedChanges(task)) gate ??= `the WHEN of ${idOf(task.name)} decides whether it runs`;
     if (gate) gates.set(task, gate);
   }
   return gates;

@@ -7,42 +7,33 @@ import { TRUE } from "../sql/expr/build";
 import { fold } from "../sql/expr/fold";
 import { constantOf, contains, isCall, isOperator, operand, unbracket } from "../sql/expr/inspect";
 import { sqlText } from "../sql/expr/rewrite";
-import { parseName, type Name } from "../sql/names";
+import { parseName } from "../sql/names";
 import { parseExpression } from "../sql/parse";
 import type { Expr } from "../sql/tree";
 import { memoized } from "../util/collections";
 import type { TaskGraph } from "./graph";
 
-export const isStreamTest = (expr: Expr): boolean => isCall(expr, "SYSTEM$STREAM_HAS_DATA");
+const isStreamTest = (expr: Expr): boolean => isCall(expr, "SYSTEM$STREAM_HAS_DATA");
 
 const conditionOf = memoized(({ when }: Task) => (when === null ? null : parsedOrNull(parseExpression, when)));
 
-/** The name of the stream, if the expression tests one for data. */
-export const streamTested = (expr: Expr): Name | null =>
-  isStreamTest(expr) && expr.args.length ? parseName(String(constantOf(operand(expr)))) : null;
-
-/** The terms of WHEN that AND and OR join, with `= TRUE` taken off. A WHEN that cannot be read is one term, null. */
-export function foldWhen<Result>(
-  task: Task,
-  term: (expr: Expr | null) => Result,
-  join: (all: boolean, of: Result[]) => Result,
-): Result {
-  const folded = (given: Expr): Result => {
-    const expr = unbracket(given);
-    if (isOperator(expr, "AND", "OR")) return join(isOperator(expr, "AND"), expr.args.map(folded));
-    return isOperator(expr, "=") && constantOf(operand(expr, 1)) === true ? folded(operand(expr)) : term(expr);
-  };
-  const condition = task.when === null ? TRUE : conditionOf(task);
-  return condition ? folded(condition) : term(null);
-}
-
 /** If its WHEN only tests streams for data: whether `any` one of them is enough, or it may need `all`. */
-export const awaitedChanges = (task: Task) =>
-  foldWhen<"any" | "all" | null>(
-    task,
-    (expr) => (expr && (isStreamTest(expr) || constantOf(expr) === true) ? "any" : null),
-    (all, of) => (of.includes(null) ? null : all || of.includes("all") ? "all" : "any"),
-  );
+export function awaitedChanges(task: Task): "any" | "all" | null {
+  const awaits = (given: Expr): boolean => {
+    const expr = unbracket(given);
+    const isTrueTest = isOperator(expr, "=") && constantOf(operand(expr, 1)) === true && isStreamTest(operand(expr));
+    return (
+      isStreamTest(expr) ||
+      isTrueTest ||
+      constantOf(expr) === true ||
+      (isOperator(expr, "OR", "AND") && expr.args.every(awaits))
+    );
+  };
+  const condition = conditionOf(task);
+  if (condition && isStreamTest(condition)) return "any";
+  if (!condition || !awaits(condition)) return null;
+  return contains(condition, (expr) => isOperator(expr, "AND")) ? "all" : "any";
+}
 
 export const isTriggered = (root: Task): boolean => !root.schedule && root.whenStreams.length > 0;
 
@@ -61,10 +52,13 @@ export function chosenLag({ choices }: Context): number | null {
 export function whenWithout(task: Task, retired: ReadonlySet<Relation>, catalog: Catalog): string | null {
   const condition = task.whenStreams.some((stream) => retired.has(stream)) ? conditionOf(task) : null;
   if (!condition) return task.when;
-  const rest = fold(condition, (node) => {
-    const name = streamTested(node);
-    return name && retired.has(catalog.resolve(name, task.scope)) ? TRUE : undefined;
-  });
+  const isRetired = (test: Expr): boolean => {
+    const name = parseName(String(constantOf(operand(test))));
+    return name !== null && retired.has(catalog.resolve(name, task.scope));
+  };
+  const rest = fold(condition, (node) =>
+    isStreamTest(node) && node.args.length && isRetired(node) ? TRUE : undefined,
+  );
   return constantOf(rest) === true ? null : sqlText(rest);
 }
 

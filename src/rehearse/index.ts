@@ -1,5 +1,6 @@
 /** Rehearses conversions in child processes. DuckDB is loaded only there. */
 import { availableParallelism } from "node:os";
+import { withOneFeed } from "../emit/parity-checks";
 import type { Rehearsal, Rehearsals, TablePlan } from "../plan/types";
 import type { RehearsalOptions } from "./options";
 import { Child, type Caps } from "./processes/child";
@@ -25,7 +26,8 @@ export async function rehearseTables(tables: readonly TablePlan[], settings: Poo
   const drain = async (child: Child): Promise<void> => {
     try {
       for (let next; (next = queue.pop());) {
-        const [position, table] = next;
+        const [position, planned] = next;
+        const table = { ...planned, comparison: withOneFeed(planned.comparison) };
         results[position] = [table.id, await child.rehearse({ table, options: { seed, histories }, limits })];
         onProgress?.(++done, tables.length);
       }

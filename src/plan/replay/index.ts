@@ -1,7 +1,5 @@
 /** Gives each new table the pipeline that it is rehearsed in, from the catalog and the finished plan. */
 import type { Catalog, Task } from "../../catalog/types";
-import { watchedUpstream } from "../../emit/parity-checks";
-import type { Comparison } from "../../emit/types";
 import { columnsOf } from "../../ir/columns";
 import { idOf, type Name } from "../../sql/names";
 import { parseStatement } from "../../sql/parse";
@@ -163,12 +161,6 @@ function replayOf(table: TablePlan, oldTable: Name, task: Task, estate: Estate):
   };
 }
 
-/** A table is sent to its rehearsal as JSON, which would repeat a feed upstream for every path that leads to it. */
-const withOneFeed = (comparison: Comparison): Comparison => ({
-  ...comparison,
-  upstream: [{ streams: watchedUpstream(comparison), upstream: [] }],
-});
-
 const STAYS: TaskOutcome = { fate: "stays", tables: [] };
 
 /** The plan's tables that replace one, each with its replay. */
@@ -185,10 +177,8 @@ export function replayedTables(
     outcomeOf: (task: Task) => outcomes.get(task) ?? STAYS,
   };
   return [...outcomes].flatMap(([task, { tables }]) =>
-    tables.flatMap((table) => {
-      const { target, comparison } = table;
-      if (!task || !target || !comparison) return [];
-      return { ...table, comparison: withOneFeed(comparison), replay: replayOf(table, target, task, estate) };
-    }),
+    tables.flatMap((table) =>
+      task && table.target ? [{ ...table, replay: replayOf(table, table.target, task, estate) }] : [],
+    ),
   );
 }

@@ -5,11 +5,11 @@ import { plainColumn } from "../../catalog/objects";
 import type { Column, Properties, Step, Task } from "../../catalog/types";
 import { ctasHeader } from "../../sql/ctas-header";
 import { parsedOrNull } from "../../sql/cursor";
-import { constantOf, contains } from "../../sql/expr/inspect";
-import { parseQuery, parseStatement } from "../../sql/parse";
+import { constantOf, contains, isCall, isOperator, operand, unbracket } from "../../sql/expr/inspect";
+import { parseName } from "../../sql/names";
+import { parseExpression, parseQuery, parseStatement } from "../../sql/parse";
 import type { Dml, Expr } from "../../sql/tree";
 import { reachable } from "../../util/graph";
-import { foldWhen, isStreamTest, streamTested } from "../timing";
 import type { Names } from "./names";
 import type { ReplayAction, ReplayStep, Wait } from "./types";
 
@@ -102,6 +102,23 @@ export function only(chosen: ReadonlySet<Candidate>, candidates: readonly Candid
   });
 }
 
+const isStreamTest = (expr: Expr): boolean => isCall(expr, "SYSTEM$STREAM_HAS_DATA");
+
+/** The terms of WHEN that AND and OR join, with `= TRUE` taken off. */
+function foldWhen<Result>(
+  task: Task,
+  term: (expr: Expr | null) => Result,
+  join: (all: boolean, of: Result[]) => Result,
+): Result {
+  const fold = (given: Expr): Result => {
+    const expr = unbracket(given);
+    if (isOperator(expr, "AND", "OR")) return join(isOperator(expr, "AND"), expr.args.map(fold));
+    return isOperator(expr, "=") && constantOf(operand(expr, 1)) === true ? fold(operand(expr)) : term(expr);
+  };
+  const condition = parsedOrNull(parseExpression, task.when ?? "TRUE");
+  return condition ? fold(condition) : term(null);
+}
+
 function joined(all: boolean, waits: readonly Wait[]): Wait {
   const of = waits.filter((wait) => wait !== true);
   return !of.length || (!all && of.length < waits.length) ? true : { all, of };
@@ -113,16 +130,19 @@ function joined(all: boolean, waits: readonly Wait[]): Wait {
  */
 export function waitOf(task: Task, ancestors: readonly Task[], steps: readonly Candidate[], names: Names): Wait {
   const streams = [...new Set(steps.flatMap(({ step }) => step.streams))];
-  const waitIn =
-    ({ scope }: Task) =>
-    (expr: Expr | null): Wait => {
-      const name = expr && streamTested(expr);
-      const id = name && names.resolve(name, scope);
-      return id && streams.includes(id) ? id : true;
-    };
-  const whens = [task, ...ancestors].map((owner) => foldWhen(owner, waitIn(owner), joined));
+  const whenOf = (owner: Task): Wait =>
+    foldWhen<Wait>(
+      owner,
+      (expr) => {
+        const name =
+          expr && isStreamTest(expr) && expr.args.length ? parseName(String(constantOf(operand(expr)))) : null;
+        const id = name && names.resolve(name, owner.scope);
+        return id && streams.includes(id) ? id : true;
+      },
+      joined,
+    );
   const guarded = task.steps.some(({ summary }) => /^IF\b/i.test(summary));
-  return joined(true, [...whens, guarded ? joined(false, streams) : true]);
+  return joined(true, [...[task, ...ancestors].map(whenOf), guarded ? joined(false, streams) : true]);
 }
 
 /** The WHEN, where it can be false for another reason than a stream with no rows. */
