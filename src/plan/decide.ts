@@ -68,13 +68,11 @@ export function decide(planning: Planning) {
     const converted = new Map<Task, Drafted[]>();
     for (const draft of drafts)
       for (const task of tasksOf(draft)) append(converted, task, task === draft.task ? draft : { ...draft, task });
-    const folded = new Map(
-      drafts.flatMap(({ task, load, body }) =>
-        [...body.folded, ...load.followUpDeletes.flatMap((followUp) => followUp.task ?? [])].map(
-          (each) => [each, task] as const,
-        ),
-      ),
-    );
+    const folded = new Map<Task, Task>();
+    for (const { task, load, body } of drafts) {
+      for (const each of [...body.folded, ...load.followUpDeletes.map((it) => it.task)])
+        if (each) folded.set(each, task);
+    }
     const fates = fatesOf({ catalog, graph, readers, conversions, converted, folded });
     let isFinal = true;
     for (const draft of drafts.filter((each) => each.partners.length || (isPort(each) && !each.load.streams.length))) {

@@ -50,14 +50,13 @@ export function gainOf(
   const neverIdle = new Set(
     tasks.filter(({ usage }) => usage?.runs?.succeeded && !usage.runs.skipped).map(({ name }) => idOf(name)),
   );
+  // A trimmed task keeps its WHEN, and refreshes only when that passes.
+  const wakes = (draft: Drafted) =>
+    isPort(draft) && !draft.trimmed && draft.task.whenStreams.length && !neverIdle.has(idOf(draft.task.name));
   const costs = [
     ...phrase(tasksWith(needsWarehouse), "serverless task needs a warehouse", "serverless tasks need a warehouse"),
-    // A trimmed task keeps its WHEN, and refreshes only when that passes.
     ...phrase(
-      tasksWith(
-        (draft) =>
-          isPort(draft) && !draft.trimmed && draft.task.whenStreams.length && !neverIdle.has(idOf(draft.task.name)),
-      ),
+      tasksWith(wakes),
       "task that idles on an empty stream may wake a warehouse",
       "tasks that idle on empty streams may wake a warehouse",
     ),

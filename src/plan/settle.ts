@@ -81,13 +81,8 @@ export function settle(
     draft.sources.flatMap((source) => feeding(source, catalog)).flatMap((source) => byTarget.get(source) ?? []),
   );
   for (const { task, load } of cyclic) {
-    block(task, [
-      blocker(
-        "unsupported-query",
-        `${idOf(load.target.name)} would read itself, or a table that does, through other tables or views.`,
-        locate(load.sql),
-      ),
-    ]);
+    const message = `${idOf(load.target.name)} would read itself, or a table that does, through other tables or views.`;
+    block(task, [blocker("unsupported-query", message, locate(load.sql))]);
   }
   const existing = once(() => new DynamicTableGraph(catalog));
   for (;;) {

@@ -56,11 +56,8 @@ function readerWarnings(draft: Drafted, lag: Lag, full: boolean, catalog: Catalo
         .dependantsOf(reader)
         .filter(isDynamic)
         .map(({ name }) => idOf(name));
-      return through.length
-        ? [
-            `${listOf(through)} will read a dynamic table through the view ${idOf(reader.name)}. Wrap that view in DYNAMIC_TABLE_REFRESH_BOUNDARY before cutover.`,
-          ]
-        : [];
+      if (!through.length) return [];
+      return `${listOf(through)} will read a dynamic table through the view ${idOf(reader.name)}. Wrap that view in DYNAMIC_TABLE_REFRESH_BOUNDARY before cutover.`;
     }
     const own = parseLag(reader.properties.TARGET_LAG ?? "");
     return sentences([

@@ -30,6 +30,7 @@ const weight = ({ mode, certain }: Cause): number => 2 * Number(mode === "UNSUPP
 
 export function judgeQuery(query: BoundTree, env: Environment): Judgement {
   const uses = usesOf(query, env);
+  if (!uses.length) return { mode: "INCREMENTAL", causes: [], doubts: [] };
   const causes = uses
     .flatMap((use): Cause[] => {
       const { mode, or } = CONSTRUCTS[use.id];

@@ -1,6 +1,6 @@
 /** The queries that transforms return. Each is the task run once, on an empty target, with the whole source as its batch. */
 import { blockOver, itemOf } from "../../src/ir/blocks";
-import type { Block } from "../../src/ir/tree";
+import type { Block, Item } from "../../src/ir/tree";
 import { insertsOfNewRows, varyingKey, type Write } from "../../src/prove/write";
 import { isFirstRow, or, TRUE } from "../../src/sql/expr/build";
 import { storedIdentifier } from "../../src/sql/names";
@@ -11,8 +11,10 @@ import { exposed, overTable, remaining, type OverTable } from "./over-table";
 export const isInserted = (write: Write): Expr => or(insertsOfNewRows(write).map(({ condition }) => condition));
 
 function select(write: Write, { input, rewrite }: OverTable, where: Expr, qualify: readonly Expr[] = []): Block {
-  const values = insertsOfNewRows(write)[0]?.values ?? [];
-  const items = [...values].map(([name, value]) => itemOf(storedIdentifier(name), rewrite(value)));
+  const items: Item[] = [];
+  insertsOfNewRows(write)[0]?.values.forEach((value, name) =>
+    items.push(itemOf(storedIdentifier(name), rewrite(value))),
+  );
   return blockOver([input], items, { where: remaining([rewrite(where)]), qualify: remaining(qualify.map(rewrite)) });
 }
 

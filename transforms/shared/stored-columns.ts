@@ -73,7 +73,8 @@ export function storedQuery(query: Block, outputs: readonly Output[], write: Wri
   const [source = write.source] = query.inputs;
   const stamps = outputs.map(({ value }) => value).filter((value) => value !== undefined);
   const { input, rewrite } = exposed(source, stamps);
-  const values = new Map(query.items.map(({ name, expr }) => [name.value, expr]));
+  const values = new Map<string, Expr>();
+  for (const { name, expr } of query.items) values.set(name.value, expr);
   const valueOf = ({ column, value }: Output): Expr =>
     value ? rewrite(value) : (values.get(column.name.value) ?? NULL);
   const { where, qualify, distinct } = query;
