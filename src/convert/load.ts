@@ -91,6 +91,7 @@ export function convertLoad(context: Context): Attempt {
   const { columns, guessed } = known;
   const unknown = unknownColumn(load, columns) ?? load.binder.gaps.find(({ id }) => id === "missing-definition");
   if (unknown) return failed(...found, refused(unknown, context));
+  if (context.crowd) return failed(...found, context.crowd);
 
   resolveDefaults(columns, context);
   const plain = layoutOf(columns, context);

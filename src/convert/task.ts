@@ -19,7 +19,7 @@ import { readBody } from "./body/read";
 import type { Body } from "./body/types";
 import { cautions } from "./cautions";
 import { convertLoad, isUnreadable } from "./load";
-import { otherWriters, sharedStream } from "./neighbours";
+import { isCrowded, otherWriters, sharedStream } from "./neighbours";
 import { isNumbered } from "./outputs";
 import { offeringSplit, splitTask, type Judged } from "./split";
 import { convertSurveyed } from "./surveyed";
@@ -126,6 +126,7 @@ export function judgeTask(
   const judged = body.loads.map((own): Judged => {
     const { load, blockers } = withChildDeletes(own, task, body);
     const target = objects.nameOf(load.target);
+    const isAside = body.loads.length > 1 && !load.followUpDeletes.length && isCrowded(load.target, catalog);
     const context: Context = {
       task,
       partners,
@@ -135,6 +136,7 @@ export function judgeTask(
       body,
       choices: choicesFor([target], options),
       name: withSuffix(target, options.suffix ?? "_DT"),
+      crowd: isAside ? otherWriters(load.target, task, partners, catalog)[0] : undefined,
     };
     const attempt = options.survey ? convertSurveyed(context, options.survey) : convertLoad(context);
     const { draft, warnings } = attempt;
@@ -166,7 +168,8 @@ export function judgeTask(
   ]);
 
   const conclude = (moved: readonly Judged[], found: readonly Blocker[], remainder?: Remainder): Bound => {
-    const lift = remainder ? "--split" : judged.every(({ draft }) => draft) && "one dynamic table each";
+    const apart = judged.every(({ draft, context }) => draft ?? context.crowd);
+    const lift = remainder ? "--split" : apart && "one dynamic table each";
     const several = judged.length > 1 ? [liftedIf(severalTargets(task, body), lift)] : [];
     return {
       task,

@@ -46,6 +46,8 @@ export interface Context {
   readonly choices: Choices;
   /** Of the new table. */
   readonly name: Name;
+  /** Why a table that many tasks write on the side stays. No route is tried for it, since no flag could move it. */
+  readonly crowd?: Blocker;
   /** The task stays for other statements, and goes on consuming its streams. */
   readonly trimmed?: boolean;
 }
