@@ -16,6 +16,7 @@ import {
 import { agree, NameIndex } from "./names/name-index";
 import type { Binding } from "./names/namespace";
 import { qualify } from "./names/scopes";
+import { plainReads } from "./plain-reads";
 import type { Relation, Table, Undefined, UserFunction, View } from "./types";
 
 const templateNote = ({ name, scope }: Use, bound: Relation): string =>
@@ -99,8 +100,10 @@ export class Resolver {
   readBy(relation: View | Table): readonly Relation[] {
     return ensure(this.reads, relation, () => {
       const { query, scope } = relation;
-      const text = query?.snippet.text ?? (relation.kind === "table" ? relation.refreshUsing : null) ?? "";
-      const names = query?.reads ?? readsIn(withoutComments(text), scope).map(({ name }) => name);
+      const text = withoutComments(
+        query?.snippet.text ?? (relation.kind === "table" ? relation.refreshUsing : null) ?? "",
+      );
+      const names = plainReads(text) ?? query?.reads ?? readsIn(text, scope).map(({ name }) => name);
       return [...new Set(names.map((name) => this.resolve({ name, scope })))];
     });
   }
