@@ -2,10 +2,12 @@
 const V8_FLAGS = [
   // A run is short and spreads its time over many small functions. Inlining any but the least costs more than it saves.
   "--max-inlined-bytecode-size=30",
+  // Nearly all of them run often enough to repay a quick compilation at once.
+  "--always-sparkplug",
   // The first trees that are parsed stay, from which V8 would conclude that all later ones do.
   "--no-allocation-site-pretenuring",
   // A heap that may double holds mostly garbage.
-  "--heap-growing-percent=30",
+  "--heap-growing-percent=50",
 ];
 require("node:v8").setFlagsFromString(V8_FLAGS.join(" "));
 require("../dist/cli").main(process.argv.slice(2));
