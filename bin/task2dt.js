@@ -2,6 +2,8 @@
 const V8_FLAGS = [
   // A run is short and spreads its time over many small functions. Inlining any but the least costs more than it saves.
   "--max-inlined-bytecode-size=30",
+  // The same goes for the loops of `map`, `filter` and the like.
+  "--no-turbo-inline-array-builtins",
   // Nearly all of them run often enough to repay a quick compilation at once.
   "--always-sparkplug",
   // The first trees that are parsed stay, from which V8 would conclude that all later ones do.

@@ -11,7 +11,7 @@ import { readAnonymousProcedure } from "../ddl/routines";
 import type { Procedure } from "../estate";
 import { readJavaScript } from "../javascript";
 import type { JsAction, JsPlace, JsTry } from "../javascript/actions";
-import { splitStatements } from "../statements";
+import { splitStatements, startsStatement } from "../statements";
 import type { Outline, OutlineStatement, Scope } from "../types";
 import { parseBlock } from "./blocks";
 import { argumentFor, bindArguments, declarationsOf, readArguments, resolveCall } from "./calls";
@@ -28,6 +28,8 @@ type OutlineDraft = Mutable<OutlineStatement>;
 
 const MAX_DEPTH = 30;
 const MAX_STATEMENTS = 20_000;
+/** It has no comment, and no semicolon but at its end, so it needs no splitting. */
+const ONE_STATEMENT = /^(?![^]*(?:--|\/[/*]|\{#))[^;]*(?:;\s*)?$/;
 
 /** Each procedure's block is parsed once, however often it is called. */
 const blockOf = memoized(({ text }: Snippet) => parseBlock(new Cursor(text)));
@@ -58,6 +60,8 @@ function followUnit(run: Run, outer: Frame, written: Snippet): void {
 function followScript(run: Run, frame: Frame, sql: Snippet): void {
   const first = nextToken(sql.text, 0);
   if (startsBlock(sql.text, first)) return followUnit(run, frame, sql);
+  if (startsStatement(sql.text, first) && ONE_STATEMENT.test(sql.text))
+    return followUnit(run, frame, sliceOf(sql, { start: first.start, end: sql.text.search(/(?<![\s;])[\s;]*$/) }));
   const ranges = splitStatements(sql.text);
   // Here Snowflake accepts neither prose nor a missing semicolon, so the parser gets the whole text and reports it.
   const isFlawed = ranges.some(
