@@ -225,3 +225,11 @@ test("a JavaScript procedure that asks for its task's name is read for each task
   const summaries = catalog.tasks.map(({ steps }) => steps.find(({ kind }) => kind === "dml")?.summary);
   expect(summaries).toEqual(["DELETE FROM D.S.A_LOG", "DELETE FROM D.S.B_LOG"]);
 });
+
+test.each(["", ";", " ;\n", " -- done;", "; -- done", " /* ; */ ;;"])(
+  "a text that ends in %j is one statement",
+  (end) => {
+    const statement = LOAD.slice(0, -1);
+    expect(sqlOf(`EXECUTE IMMEDIATE $$ ${statement}${end}\n$$`)).toEqual([statement]);
+  },
+);

@@ -259,3 +259,28 @@ describe("what is offered", () => {
     expect(task.alternative.flags).toBe("--split");
   });
 });
+
+describe("a side table that many tasks write", () => {
+  const writers = (count: number) =>
+    Array.from(
+      { length: count },
+      (_, n) => `CREATE TASK w${n} WAREHOUSE = wh SCHEDULE = '5 MINUTE' AS DELETE FROM rejects WHERE id = ${n};`,
+    ).join("\n");
+  const RANKED = "INSERT INTO rejects SELECT ROW_NUMBER() OVER (ORDER BY id) FROM s";
+  const body = `BEGIN TRANSACTION; ${RANKED}; ${MOVED}; COMMIT;`;
+  const blockersOf = (sql: string) => loadIn(sql).blockers.map(({ id, liftedBy }) => (liftedBy ? `(${id})` : id));
+
+  test("is judged up to ten writers, and past them only blocks", () => {
+    expect(blockersOf(block(body, writers(8)))).toContain("(batch-dependent)");
+    expect(blockersOf(block(body, writers(9)))).toEqual(["(multiple-targets)", "other-writer"]);
+  });
+
+  test("stays with the task in a split", () => {
+    expect(bodyOf(block(body, writers(9)))).toBe(`BEGIN BEGIN TRANSACTION; ${RANKED}; COMMIT; ${REFRESH}; END;`);
+  });
+
+  test("still needs its definitions", () => {
+    const { verdict } = loadIn(block(body.replace("INTO rejects", "INTO rejects (absent)"), writers(9)));
+    expect(verdict).toBe("unreadable");
+  });
+});
