@@ -272,7 +272,7 @@ describe("a side table that many tasks write", () => {
 
   test("is judged up to ten writers, and past them only blocks", () => {
     expect(blockersOf(block(body, writers(8)))).toContain("(batch-dependent)");
-    expect(blockersOf(block(body, writers(9)))).toEqual(["(multiple-targets)", "other-writer"]);
+    expect(blockersOf(block(body, writers(9)))).toEqual(["(multiple-targets)", "other-writer", "(append-only-stream)"]);
   });
 
   test("stays with the task in a split", () => {
