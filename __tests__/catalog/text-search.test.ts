@@ -15,6 +15,10 @@ test.each([
   expect(readsIn(`SELECT 1 FROM ${list}`, noContext("")).map(({ name }) => sqlOf(name))).toEqual(names);
 });
 
+test.each(['"a""b"', '"a"x', 's."a"x', 'a"x"'])("a search of text finds the table after %s", (first) => {
+  expect(readsIn(`SELECT 1 FROM ${first}, b`, noContext("")).map(({ name }) => sqlOf(name))).toContain("b");
+});
+
 test.each(['a, "B"', "(SELECT 1 FROM a) x, b", "a JOIN c ON a.k = c.k, b"])("a query FROM %s reads B", (list) => {
   const catalog = catalogOf(`CREATE TABLE b (k INT); CREATE TASK t AS SELECT COUNT(*) FROM ${list};`);
   expect(catalog.readersOf(relationIn(catalog, "b")).map(({ label }) => label)).toEqual(["task T"]);

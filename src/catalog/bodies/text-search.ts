@@ -38,8 +38,10 @@ const WRITES: readonly (readonly [Place, readonly WriteVerb[] | "merge"])[] = [
 ];
 const ALONE = place("^@");
 const FURTHER_INTO = place("into @");
+/** A name may hold a doubled quote, and an alias needs no space beside a quote: `"a""b"`, `"a"x`, `a"x"`. */
+const JOINED_PART = String.raw`(?:"[^"\n]{1,255}"){0,2}${PART}(?:(?<!")"\w+")?`;
 /** The tables that stand before another in a FROM list, with their aliases. */
-const LISTED = String.raw`${PART}(?:\.{1,2}${PART}){0,2}(?: ${PART}){0,2}\s*,\s*`;
+const LISTED = String.raw`${JOINED_PART}(?:\.{1,2}${JOINED_PART}){0,2}(?: ${PART}){0,2}\s*,\s*`;
 const read = (inList: string): Place =>
   place(String.raw`(?:(?:from|join|using|replace stream|table \S+ clone) ${inList}|table\(\s*f?['"])@`);
 const [READ, READ_IN_LIST] = [read(""), read(String.raw`|(?=\S)(?<=\bfrom (?:${LISTED}){1,8})`)];
