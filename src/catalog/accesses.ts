@@ -52,7 +52,7 @@ class AccessIndex<Entry extends Access> {
     return entries.filter(({ by }) => by.kind !== "task" || by.task === asker || keyOf(by.task.name) !== own);
   }
 
-  /** The other names that may be the relation's. Under `both`, only if two variables have one value. */
+  /** The names that may be the relation's. A fit with `template: "both"` needs two variables to have one value. */
   alike(relation: Relation): Fit<Relation[]>[] {
     const index = isUnbound(relation) ? this.all : this.unbound;
     return isSnowflakes(relation.name) ? [] : index.fitting(relation.name);

@@ -1,3 +1,4 @@
+/** Apart from the other pages, since `types.ts` takes its ids from those, and this one needs `types.ts`. */
 import type { Page } from "./pages";
 import type { Probe, ProbeSubject } from "./probes/probe";
 import type { AssumptionFacts, Parties } from "./types";

@@ -40,8 +40,10 @@ export function recent<Key, Value>(most: number, make: (key: Key) => Value): (ke
   const known: { key: Key; value: Value }[] = [];
   return (key) => {
     const at = known.findIndex((entry) => entry.key === key);
-    const [entry = { key, value: make(key) }] = at < 0 ? [] : known.splice(at, 1);
-    if (known.unshift(entry) > most) known.pop();
+    const found = at < 0 ? undefined : known.splice(at, 1)[0];
+    const entry = found ?? { key, value: make(key) };
+    known.unshift(entry);
+    if (known.length > most) known.pop();
     return entry.value;
   };
 }

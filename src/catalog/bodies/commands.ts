@@ -96,14 +96,9 @@ function addQuery(run: Run, frame: Frame, sql: Snippet, query: Query): void {
   for (const [index, name] of into.entries()) {
     const type = frame.variables.get(name)?.type ?? null;
     const item = isOneRow ? select.items[index]?.expr : undefined;
-    const constant = item
-      ? asType(
-          constantIn(sql, () => null, item),
-          type,
-        )
-      : null;
+    const constant = item ? constantIn(sql, () => null, item) : null;
     const looked = value ? queryOf(run, frame, `(${closed(value)})`, type) : undefined;
-    frame.variables.set(name, { type, constant, measures, query: looked });
+    frame.variables.set(name, { type, constant: asType(constant, type), measures, query: looked });
   }
 
   const discarded = into.length ? [] : (select?.items ?? []).map(({ expr }) => expr);

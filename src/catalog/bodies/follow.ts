@@ -30,6 +30,8 @@ const MAX_DEPTH = 30;
 const MAX_STATEMENTS = 20_000;
 /** It has no comment, and no semicolon but at its end, so it needs no splitting. */
 const ONE_STATEMENT = /^(?![^]*(?:--|\/[/*]|\{#))[^;]*(?:;\s*)?$/;
+/** The semicolon and the white space after a statement. */
+const TAIL = /(?<![\s;])[\s;]*$/;
 
 /** Each procedure's block is parsed once, however often it is called. */
 const blockOf = memoized(({ text }: Snippet) => parseBlock(new Cursor(text)));
@@ -61,7 +63,7 @@ function followScript(run: Run, frame: Frame, sql: Snippet): void {
   const first = nextToken(sql.text, 0);
   if (startsBlock(sql.text, first)) return followUnit(run, frame, sql);
   if (startsStatement(sql.text, first) && ONE_STATEMENT.test(sql.text))
-    return followUnit(run, frame, sliceOf(sql, { start: first.start, end: sql.text.search(/(?<![\s;])[\s;]*$/) }));
+    return followUnit(run, frame, sliceOf(sql, { start: first.start, end: sql.text.search(TAIL) }));
   const ranges = splitStatements(sql.text);
   // Here Snowflake accepts neither prose nor a missing semicolon, so the parser gets the whole text and reports it.
   const isFlawed = ranges.some(
