@@ -48,6 +48,20 @@ test("task2dt.config.json gives the same options", async () => {
     expect(errorsOf(schema, json("task2dt.config.json"))).toEqual([]);
 });
 
+test("a program that uses PlanJson still compiles, with its own declaration file", () => {
+  const cwd = folderWith({
+    "user.ts": `import { plan, type PlanJson } from "task2dt";
+      type Task = PlanJson["tasks"][number];
+      export const load = () => plan("ddl");
+      export const only = (whole: PlanJson, tasks: readonly Task[]): PlanJson => ({ ...whole, tasks });
+      export const blocked = (task: Task, blockers: Readonly<Task["blockers"]>): Task => ({ ...task, blockers });`,
+  });
+  for (const name of ["package.json", "dist"])
+    cpSync(join(__dirname, "..", name), join(cwd, "node_modules/task2dt", name), { recursive: true });
+  const tsc = [require.resolve("typescript/bin/tsc"), "user.ts", "--strict", "--declaration", "--module", "node20"];
+  expect(spawnSync("node", tsc, { cwd, encoding: "utf8" })).toMatchObject({ status: 0, stdout: "" });
+});
+
 describe("plan.json", () => {
   const schema = json("schemas/plan.schema.json");
 

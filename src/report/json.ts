@@ -7,7 +7,13 @@ import type { Location } from "../sql/location";
 import { idOf } from "../sql/names";
 import { pipelineNames } from "./content/tally";
 
-export type PlanJson = ReturnType<typeof planJson>;
+type DeepReadonly<Value> = { readonly [Key in keyof Value]: DeepReadonly<Value[Key]> };
+
+/** An interface keeps its name in a user's own declaration files, where an alias would be spelt out. */
+export interface PlanJson extends DeepReadonly<ReturnType<typeof estateJson>> {
+  readonly version: 1;
+  readonly tasks: DeepReadonly<ReturnType<typeof taskJson>[]>;
+}
 
 const placeJson = ({ file, line, column }: Location) => ({ file, line, column });
 
@@ -113,10 +119,10 @@ export function* planJsonText(plan: Plan): Generator<string> {
   yield `${tasks.length ? "\n  " : ""}],${JSON.stringify(estateJson(plan), null, 2).slice(1)}\n`;
 }
 
-export function planJson(plan: Plan) {
+export function planJson(plan: Plan): PlanJson {
   const pipelines = pipelineNames(plan);
   return {
-    version: 1 as const,
+    version: 1,
     tasks: plan.tasks.map((task) => taskJson(task, pipelines)),
     ...estateJson(plan),
   };
