@@ -17,7 +17,10 @@ export class Programs {
 
   constructor(statements: readonly FileStatement[]) {
     const embedded = statements.filter(inProgram);
-    this.literals = once(() => new (require("./javascript/literals") as typeof Module).Literals(embedded));
+    this.literals = once(() => {
+      const { Literals } = require("./javascript/literals") as typeof Module;
+      return new Literals(embedded);
+    });
   }
 
   /** The offset in its file at which the statement runs. */
