@@ -84,13 +84,18 @@ export function giveFate(task: TaskPlan): string[] {
   const name = sqlOf(task.name);
   if (task.fate === "retires") return retire(task);
   if (task.fate === "stays") return [remark(`${name} stays, but cannot wait for a retired stream.`), ...retime(task)];
+  if (task.remainder)
+    return [
+      remark(`${name} keeps its other statements, and starts the refresh.`),
+      `ALTER TASK ${name} MODIFY AS ${singleQuoted(task.remainder.body)};`,
+      ...retime(task),
+    ];
   const tables = task.tables.map((table) => sqlOf(finalName(table))).join(", ");
-  const [keeps, body] = task.remainder
-    ? ["its other statements, and starts the refresh", singleQuoted(task.remainder.body)]
-    : tables
-      ? ["its place, and starts the refresh", `ALTER DYNAMIC TABLE ${tables} REFRESH`]
-      : ["its place for what follows it", "SELECT 1"];
-  return [remark(`${name} keeps ${keeps}.`), `ALTER TASK ${name} MODIFY AS ${body};`, ...retime(task)];
+  return [
+    remark(`${name} keeps its place${tables ? ", and starts the refresh" : " for what follows it"}.`),
+    `ALTER TASK ${name} MODIFY AS ${tables ? `ALTER DYNAMIC TABLE ${tables} REFRESH` : "SELECT 1"};`,
+    ...retime(task),
+  ];
 }
 
 export function undoFate(ledger: Ledger, task: TaskPlan): string[] {
