@@ -12,10 +12,10 @@ import { nullCauses } from "../../src/ir/nulls";
 import type { Inputs } from "../../src/ir/tree";
 import { typeOf } from "../../src/ir/types";
 import type { ColumnRole, Keyed } from "../../src/prove/keyed";
-import { equal, linear } from "../../src/prove/linear";
+import { equal, isInexactDivision, linear } from "../../src/prove/linear";
 import { call, column, COUNT_ROWS, infix, NULL } from "../../src/sql/expr/build";
 import { same } from "../../src/sql/expr/canonical";
-import { constantOf, contains, isCall, isOperator, operand, unbracket } from "../../src/sql/expr/inspect";
+import { collect, constantOf, contains, isCall, isOperator, operand, unbracket } from "../../src/sql/expr/inspect";
 import { substitute } from "../../src/sql/expr/rewrite";
 import type { Expr } from "../../src/sql/tree";
 import { totalOf, type Fold, type Rounding } from "./folds";
@@ -41,6 +41,23 @@ function unguarded(expr: Expr, counts: readonly Expr[]): Expr {
     const divides = isCall(node, "DIV0", "DIV0NULL") && isCount(node.args[1] ?? NULL);
     return divides ? infix("/", unguarded(operand(node), counts), operand(node, 1)) : undefined;
   });
+}
+
+const quotientsIn = (expr: Expr): Expr[] =>
+  collect([expr], (node) => isInexactDivision(node) || isCall(node, "AVG", "DIV0", "DIV0NULL"));
+
+/**
+ * A quotient has six more decimals than its dividend. The INSERT divides a batch's sum and the UPDATE the stored total, so
+ * where their types differ, the last digits depend on whether a key was ever updated.
+ */
+export function dividesOtherwise({ inserted, updated = NULL }: ColumnRole, inputs: Inputs): boolean {
+  const precisionsOf = (expr: Expr): string[] =>
+    quotientsIn(expr).flatMap((quotient) => {
+      const type = typeOf(quotient, inputs);
+      return !type ? [] : type.family === "float" ? "float" : String(type.scale);
+    });
+  const [first, later] = [precisionsOf(inserted), precisionsOf(updated)];
+  return first.length === later.length && first.join() !== later.join();
 }
 
 /** What must not be NULL for the INSERT and the UPDATE to be one function of the folds. Null if they are not. */

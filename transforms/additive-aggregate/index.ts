@@ -28,7 +28,7 @@ import { parseExpression } from "../../src/sql/parse";
 import type { Expr } from "../../src/sql/tree";
 import { fitsAssumption, keyAssumptions, notNullAssumptions, stableAssumptions } from "../shared/assumptions";
 import { insertedRows } from "../shared/select";
-import { asDerivedColumn, type Folded } from "./derived-columns";
+import { asDerivedColumn, dividesOtherwise, type Folded } from "./derived-columns";
 import { foldOf } from "./folds";
 import { changeAssumptions, clauseFor } from "./groups";
 import { byExtreme } from "./max-by";
@@ -120,6 +120,11 @@ export function additiveAggregate(keyed: Keyed): Derivation | Blocked {
   for (const entry of roles.filter(({ column }) => !folds.some((fold) => fold.column === column))) {
     const needed = entry.role === "combined" ? asDerivedColumn(entry, folds, keyed) : null;
     if (!needed) return unfolded(entry, update, keyed);
+    if (dividesOtherwise(entry, write.inputs))
+      return perBatch(
+        `${idOf([entry.column.name])} is divided to one number of decimals by the INSERT and to another by the UPDATE, since the total is stored in another type than it is summed in.`,
+        entry.inserted,
+      );
     notNull.push(...needed);
   }
   const wiped = folds.find((entry) => !entry.notNull);
