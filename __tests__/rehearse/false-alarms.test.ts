@@ -11,6 +11,10 @@ const pipeline = (rest, { status = "STRING", stream = "APPEND_ONLY = TRUE" } = {
   CREATE TABLE events (id INT, status ${status}); CREATE TABLE target (id INT, status STRING);
   CREATE STREAM es ON TABLE events ${stream}; ${rest}`;
 const append = task("INSERT INTO target SELECT id, status FROM es");
+function replacing(source) {
+  const latest = `(SELECT * FROM ${source} QUALIFY ROW_NUMBER() OVER (PARTITION BY id ORDER BY status DESC) = 1) s`;
+  return `DELETE FROM target USING ${latest} WHERE s.id = target.id; INSERT INTO target SELECT s.id, s.status FROM ${latest}`;
+}
 
 test.each([
   [
@@ -33,6 +37,13 @@ test.each([
       { status: "STRING COLLATE 'en-cs'" },
     )}`,
   ]),
+  [
+    "a backfill by the task's own DELETE and INSERT",
+    pipeline(`${replacing("events")}; ${task(`BEGIN BEGIN TRANSACTION; ${replacing("es")}; COMMIT; END`)}`, {
+      status: "DATE",
+      stream: "",
+    }),
+  ],
   [
     "a seeded row that a follow-up DELETE removes",
     pipeline(`INSERT INTO target VALUES (0, 'seed'); ${append}

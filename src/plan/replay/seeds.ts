@@ -61,5 +61,11 @@ export function seedsOf(id: string, catalog: Catalog, names: Names): Seed[] {
     const edits = statement.kind === "update" || (statement.kind === "delete" && statement.where !== null);
     return seed.step.writes.includes(id) && statement.kind !== "create-table-as" ? [{ ...seed, edits }] : [];
   });
-  return [...created, ...written].filter(({ step }) => !step.streams.length);
+  // A DELETE or an UPDATE from a source, ahead of an INSERT from that source, is half of one backfill.
+  const isHalf = ({ reads }: Seed, next: Seed | undefined): boolean => {
+    const sources = reads.filter((read) => read !== id);
+    return sources.length > 0 && next?.verbs.join() === "insert" && sources.every((read) => next.reads.includes(read));
+  };
+  const paired = written.map((seed, at) => ({ ...seed, edits: seed.edits && !isHalf(seed, written[at + 1]) }));
+  return [...created, ...paired].filter(({ step }) => !step.streams.length);
 }
