@@ -95,6 +95,12 @@ describe("the task2dt: lines of migrations", () => {
     expect(tasks.filter(({ reason }) => /^A later migration has put/.test(reason))).toHaveLength(2);
   });
 
+  test("show that a stream which the cutover moves has one definition", () => {
+    const { stdout } = copyOf("migrations").run("plan", "migrations", "--format", "json");
+    expect(stdout).toContain("SHOP.BILLING.FORWARD");
+    expect(stdout).not.toContain("under a condition at");
+  });
+
   test("let a shadow version be cut over", () => {
     const { folder, run } = copyOf("migrations");
     for (const name of readdirSync(folder)) if (name.includes("cut_over")) rmSync(join(folder, name));

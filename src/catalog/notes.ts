@@ -7,7 +7,6 @@ import { idOf } from "../sql/names";
 import { tokenize } from "../sql/tokens";
 import { append } from "../util/collections";
 import { isForTests } from "./deploy-tools/projects";
-import { isOwnVersion } from "./migrations";
 import type { Defined, Origin, Problem } from "./types";
 
 /** Equal for two texts that differ only in layout, comments and the case of unquoted words. */
@@ -30,7 +29,7 @@ function tagsAround({ script, start, nested }: Origin): string {
 
 /** Why a statement may not have run everywhere that an earlier one has. It ends "It is defined …". */
 export function whyNotAlways(origin: Origin, earlier: Origin): string | null {
-  if (isOwnVersion(origin.script)) return null;
+  if (origin.script.isOwn) return null;
   const [file, other] = [origin.script.file, earlier.script.file];
   if (isForTests(file, other)) return "for a test environment";
   return origin.inBranch && !(tagsAround(origin) && tagsAround(origin) === tagsAround(earlier))

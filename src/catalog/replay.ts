@@ -7,7 +7,7 @@ import { ScriptReader } from "./ddl/script";
 import { finishTable } from "./ddl/tables";
 import { withSemicolons } from "./delimiters";
 import { newEstate, type EstateDraft } from "./estate";
-import { migrationOf, type Migrations } from "./migrations";
+import { isOwnVersion, migrationOf, type Migrations } from "./migrations";
 import { requireOneOrder } from "./deploy-tools/disputes";
 import { withBranchesChosen, withoutEscapes } from "./rendering";
 import { fillTemplates } from "./templates";
@@ -50,7 +50,8 @@ export function replay(
         session = { scope, role: null, variables, handWritten: false, migration: !!migration, postponed };
       }
       estate.readsReturnValues ||= /SYSTEM\$GET_PREDECESSOR_RETURN_VALUE/i.test(script.text);
-      const filled = fillTemplates(withBranchesChosen(script, values), values);
+      const marked = isOwnVersion(script) ? { ...script, isOwn: true } : script;
+      const filled = fillTemplates(withBranchesChosen(marked, values), values);
       new ScriptReader(estate, session).read(withoutEscapes(withSemicolons(filled)));
     }
     for (const change of postponed.splice(0)) change();

@@ -27,6 +27,8 @@ export interface Script extends Snippet {
   readonly container: "sql" | "export" | "program" | "notebook" | "terraform";
   /** It restates a row of SHOW TASKS or SHOW STREAMS, and so adds to another definition instead of replacing it. */
   readonly listing?: boolean;
+  /** It is, or is quoted in, a migration that `patch` wrote. Its branches only skip what has been done. */
+  readonly isOwn?: boolean;
 }
 
 /** Input that could not be read, or was passed over, and why. */

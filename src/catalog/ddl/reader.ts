@@ -6,7 +6,7 @@ import { sliceOf } from "../../sql/source-map";
 import { stringValue } from "../../sql/strings";
 import { nextToken } from "../../sql/tokens";
 import type { EstateDraft } from "../estate";
-import { isOwnVersion, migrationOf } from "../migrations";
+import { migrationOf } from "../migrations";
 import type { Container } from "../names/containers";
 import type { Named, Namespace } from "../names/namespace";
 import { qualify, scopeInside } from "../names/scopes";
@@ -83,7 +83,7 @@ export class Reader extends Cursor {
     const existing = head.conditional && namespace.rival(name, this.scope.file);
     if (!existing || this.estate.tornDown.has(existing) || ("problem" in existing && existing.problem)) return false;
     // A definition in a branch may never have run. Our own versions create only what is absent.
-    return !existing.origin?.inBranch || isOwnVersion(existing.origin.script);
+    return !existing.origin?.inBranch || !!existing.origin.script.isOwn;
   }
 
   /**
