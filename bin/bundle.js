@@ -1,5 +1,5 @@
-// The command runs from one file, where a call from one module to another needs no lookup. That saves nearly a tenth of
-// the time of `plan`. The library and the rehearsal's child processes load the modules that tsc writes.
+// The command runs from one file, which loads sooner, and where a call from one module to another needs no lookup.
+// The library and the rehearsal's child processes load the modules that tsc writes.
 const { join } = require("node:path");
 const { buildSync } = require("esbuild");
 

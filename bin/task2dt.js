@@ -4,8 +4,6 @@ const V8_FLAGS = [
   "--max-inlined-bytecode-size=30",
   // The same goes for the loops of `map`, `filter` and the like.
   "--no-turbo-inline-array-builtins",
-  // Nearly all of them run often enough to repay a quick compilation at once.
-  "--always-sparkplug",
   // The first trees that are parsed stay, from which V8 would conclude that all later ones do.
   "--no-allocation-site-pretenuring",
   // A heap that may double holds mostly garbage.
