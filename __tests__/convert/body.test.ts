@@ -1,4 +1,5 @@
 import { EVERY_5, planned, table, task } from "../support/estates";
+import { planOf } from "../support/plan";
 
 const OBJECTS =
   ["a", "b", "c"].map(table).join("") +
@@ -57,4 +58,15 @@ test("an absent procedure is offered as logging only if the task does something 
   const helpOf = (body: string) => planned(OBJECTS + task("job", EVERY_5, body)).job.blockers[0].help;
   expect(helpOf(`BEGIN ${fill("b", "a")}; CALL note(); END`)).toContain("--drop-logging note");
   expect(helpOf("CALL note()")).toMatch(/^Add it to the input: [^-]*export-script[^-]*$/);
+});
+
+test.each([
+  ["a source that is not defined", "CREATE STREAM s ON TABLE order;", '"ORDER"'],
+  ["one that is", "CREATE TABLE order (id INT); CREATE STREAM s ON TABLE order;", '"ORDER"'],
+  ["a database", "USE SCHEMA sample.raw; CREATE TABLE a (id INT); CREATE STREAM s ON TABLE a;", '"SAMPLE".raw.a'],
+])("a reserved word is quoted where it names %s", (_, objects, name) => {
+  const { tasks } = planOf(`${objects} CREATE TABLE t (id INT);
+    CREATE TASK k WAREHOUSE = w SCHEDULE = '5 MINUTE' AS INSERT INTO t SELECT id FROM s;`);
+  expect(tasks[0].tables[0].definition.query).toContain(`FROM ${name}`);
+  expect(tasks[0].tables[0].replay).not.toBeNull();
 });

@@ -1,7 +1,7 @@
 import { Cursor } from "../../sql/cursor";
 import { keywordOf, type Head } from "../../sql/head";
 import { placeOf, type Snippet } from "../../sql/location";
-import { idOf, parseName, plainIdentifier, type Name } from "../../sql/names";
+import { idOf, parseName, plainIdentifier, RESERVED, storedIdentifier, type Name } from "../../sql/names";
 import { sliceOf } from "../../sql/source-map";
 import { stringValue } from "../../sql/strings";
 import { nextToken } from "../../sql/tokens";
@@ -27,6 +27,10 @@ export interface FileSession {
   /** Changes to objects that another file may yet define. */
   readonly postponed: (() => void)[];
 }
+
+/** Bare, a reserved word could not start the name in a FROM clause. */
+const quotingReserved = (name: Name): Name =>
+  name.map((part, at) => (!at && RESERVED.has(part.value) ? storedIdentifier(part.value) : part));
 
 /** A cursor over one top-level statement, which knows the session that runs it. */
 export class Reader extends Cursor {
@@ -58,7 +62,7 @@ export class Reader extends Cursor {
 
   /** Also reads `IDENTIFIER($name)`. A variable with no known value becomes a template of the same name. */
   override name(): Name {
-    if (!this.at("IDENTIFIER", "(") || this.peek(2).kind !== "variable") return super.name();
+    if (!this.at("IDENTIFIER", "(") || this.peek(2).kind !== "variable") return quotingReserved(super.name());
     this.next();
     const { text } = this.bracketed(() => this.next());
     return parseName(stringValue(this.variable(text) ?? "''")) ?? [plainIdentifier(`<% ${text.slice(1)} %>`)];
