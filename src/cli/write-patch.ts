@@ -4,7 +4,8 @@ import { encode } from "../input/encoding";
 import type { SourceFile } from "../input/files";
 import { systemReason } from "../input/system-errors";
 import { realPathOf } from "../input/paths";
-import { contentsOf, pathOf, type Patch, type PatchChange } from "../patch/types";
+import { contentsOf, pathOf } from "../patch/contents";
+import type { Patch, PatchChange } from "../patch/types";
 import { UsageError } from "../util/errors";
 import { removeLeftovers, statsOf, writeAll, type FileWrite } from "./write-files";
 

@@ -53,7 +53,7 @@ function detachedDraft(draft: Draft & Context, body: Body, load: Load): Drafted 
       target: table,
       name,
       columns,
-      iceberg: choices.iceberg ?? false,
+      iceberg: choices.iceberg,
       backfills: backfills(draft),
       bulkGrants: table ? objects.catalog.bulkGrantsOn(table) : [],
     }),

@@ -75,7 +75,7 @@ const CROWD = 10;
 
 /** More than ten tasks write the table, as they do one of errors. */
 export const isCrowded = (target: Relation, catalog: Catalog): boolean =>
-  catalog.writersOf(target).length > CROWD && byWriter(catalog.writersOf(target)).size > CROWD;
+  byWriter(catalog.writersOf(target)).size > CROWD;
 
 /** `duplicates` run the task's own statement, so it does not matter which of them takes a change. */
 export function sharedStream(

@@ -1,5 +1,5 @@
 /** Bytes to text and back, since a patch must leave the rest of a file as it was, byte for byte. */
-import { isAscii, isUtf8 } from "node:buffer";
+import { isUtf8 } from "node:buffer";
 import { UsageError } from "../util/errors";
 
 export interface FileEncoding {
@@ -11,7 +11,6 @@ export interface FileEncoding {
 type Decoded =
   { readonly text: string; readonly encoding: FileEncoding } | { readonly refusal: string; readonly before: string };
 
-const PLAIN: FileEncoding = { name: "utf-8", bom: false };
 const BOM = "\ufeff";
 const UTF_8_SEQUENCE = /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}/;
 
@@ -27,7 +26,6 @@ function nameOf(bytes: Buffer): FileEncoding["name"] {
 }
 
 export function decode(bytes: Buffer): Decoded {
-  if (isAscii(bytes) && !bytes.includes(0)) return { text: bytes.toString("latin1"), encoding: PLAIN };
   const name = nameOf(bytes);
   const text = textOf(bytes, name);
   if (text.includes("\0")) {

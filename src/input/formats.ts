@@ -37,7 +37,7 @@ const DEFINITION_AT_LINE_START = new RegExp(
 const DDL_IN_BOX = new RegExp(String.raw`^ *[|│┃║].*(?:${CREATE}|database_name)`, "im");
 
 export function formatByName(path: string): Format | "text" | null {
-  return path.endsWith(".sql") ? "sql" : (EXTENSIONS.find(([pattern]) => pattern.test(path))?.[1] ?? null);
+  return EXTENSIONS.find(([pattern]) => pattern.test(path))?.[1] ?? null;
 }
 
 /** Data, media and build products, which no deploy runs, and our own files. */

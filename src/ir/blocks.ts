@@ -5,6 +5,7 @@ import { substitute } from "../sql/expr/rewrite";
 import type { Identifier } from "../sql/names";
 import type { Expr, ExprOf } from "../sql/tree";
 import { memoized } from "../util/collections";
+import { reachable } from "../util/graph";
 import type { Block, Clause, FromInput, Inputs, Item, QueryInput } from "./tree";
 
 const NONE: readonly never[] = [];
@@ -78,11 +79,7 @@ export const blocksOf = ({ source }: FromInput): readonly Block[] => (source.kin
 
 /** The blocks of all the subqueries that the inputs hold, to any depth. */
 export function blocksBeneath(inputs: readonly FromInput[]): Block[] {
-  const blocks = new Set<Block>();
-  const add = (input: FromInput): void => blocksOf(input).forEach((block) => blocks.add(block));
-  inputs.forEach(add);
-  for (const block of blocks) block.inputs.forEach(add);
-  return [...blocks];
+  return [...reachable(inputs.flatMap(blocksOf), (block) => block.inputs.flatMap(blocksOf))];
 }
 
 /** The input and all that it holds in FROM clauses, to any depth. */

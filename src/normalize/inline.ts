@@ -24,6 +24,7 @@ import { qualifiersOf, replaceTable, unhideEdits } from "../sql/rename";
 import type { Expr, Query, Statement, TableSource } from "../sql/tree";
 import { exprsOf, tablesRead, targetsOf, walk } from "../sql/walk";
 import { ensure, once } from "../util/collections";
+import { reachable } from "../util/graph";
 
 /** A statement with what its names mean at that point of its task. */
 export interface Scoped<Tree extends Statement = Statement> extends Sql<Tree> {
@@ -122,17 +123,14 @@ export class Inliner {
   private gathered(statements: readonly Scoped[]): Usage {
     const tables: Usage["tables"][number][] = [];
     const defaults: Expr[] = [];
-    const texts = new Set(statements);
-    for (const sql of texts) {
-      for (const { source, relation, definition } of this.readsOf(sql)) {
-        if (!definition)
-          tables.push({ relation, at: { start: source.start, end: source.end, text: sql.snippet.text } });
-        for (const part of definition ? partsOf(definition) : []) {
-          defaults.push(...defaultsOf(part));
-          texts.add(part.sql);
-        }
-      }
-    }
+    const texts = reachable(statements, (sql) =>
+      this.readsOf(sql).flatMap(({ source: { start, end }, relation, definition }) => {
+        if (!definition) tables.push({ relation, at: { start, end, text: sql.snippet.text } });
+        const parts = definition ? partsOf(definition) : [];
+        defaults.push(...parts.flatMap(defaultsOf));
+        return parts.map((part) => part.sql);
+      }),
+    );
     const named = [...texts].map((sql) => this.namedIn(sql));
     const calls = ([] as Expr[]).concat(...named.map((each) => each.calls), defaults);
     return { texts: [...texts], calls, stages: named.flatMap(({ stages }) => stages), tables };

@@ -18,11 +18,10 @@ import {
 import { comparesAsGrouped, sidesOfEquality } from "../ir/keys";
 import { eachBlock, project, register, type Registry } from "../ir/registry";
 import type { BoundDml, FromInput } from "../ir/tree";
+import { isSemiJoin } from "../ir/walk";
 import { and, infix, isNull, NULL } from "../sql/expr/build";
 import { collect, columnsIn, conjuncts } from "../sql/expr/inspect";
 import type { Expr } from "../sql/tree";
-
-export const isSemiJoin = ({ join }: FromInput): boolean => join === "SEMI" || join === "ANTI" || join === "NOT IN";
 
 function asJoin(input: FromInput, registry: Registry): { input: FromInput; where: Expr[] } {
   const unchanged = { input, where: [] };

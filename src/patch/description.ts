@@ -10,7 +10,8 @@ import { groupBy } from "../util/collections";
 import { counted } from "../util/wording";
 import { pathFrom } from "../input/paths";
 import { numbered, stepsOf } from "./steps";
-import { pathOf, type Patch, type Rollout } from "./types";
+import { pathOf } from "./contents";
+import type { Patch, Rollout } from "./types";
 
 /** GitHub refuses a longer description. */
 const MOST_CHARACTERS = 65_536;

@@ -6,7 +6,8 @@ import { floorIndex } from "../util/collections";
 import { applyEdits, replace, type Edit } from "../sql/edits";
 import { UsageError } from "../util/errors";
 import { pathFrom } from "../input/paths";
-import { pathOf, type Patch, type PatchChange } from "./types";
+import { pathOf } from "./contents";
+import type { Patch, PatchChange } from "./types";
 
 const CONTEXT = 3;
 

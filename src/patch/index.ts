@@ -12,7 +12,8 @@ import { statementsOf } from "./repository/statements";
 import { ROLLOUT_FOLDER } from "./rollout";
 import { changesOf } from "./text/changes";
 import { Programs } from "./text/programs";
-import { LeftOut, pathOf, type Patch } from "./types";
+import { pathOf } from "./contents";
+import { LeftOut, type Patch } from "./types";
 
 const isTracked = (root: string, path: string): boolean => isInside(root, path) && !isInside(join(root, ".git"), path);
 

@@ -1,7 +1,6 @@
-import { encode } from "../input/encoding";
 import type { SourceFile } from "../input/files";
 import type { Pipeline } from "../plan/types";
-import { applyEdits, type Edit } from "../sql/edits";
+import type { Edit } from "../sql/edits";
 
 export const STAGES = ["shadow", "cutover"] as const;
 export type PatchStage = (typeof STAGES)[number];
@@ -21,16 +20,6 @@ export type PatchChange =
   | { readonly kind: "edit"; readonly file: DiskFile; readonly edits: readonly Edit[] }
   | { readonly kind: "delete"; readonly file: DiskFile }
   | NewFile;
-
-/** The absolute path. */
-export const pathOf = (change: PatchChange): string => (change.kind === "add" ? change.path : change.file.real);
-
-/** Each file's absolute path and new bytes, or null for one that goes. */
-export function contentsOf(change: PatchChange): { readonly path: string; readonly contents: Buffer | null } {
-  if (change.kind === "add") return { path: change.path, contents: Buffer.from(change.text) };
-  const { real: path, text, encoding } = change.file;
-  return { path, contents: change.kind === "edit" ? encode(applyEdits(text, change.edits), encoding) : null };
-}
 
 /**
  * How a pipeline reaches the account: as files that state the desired objects behind a guard, as the versions of a

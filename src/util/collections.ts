@@ -27,11 +27,7 @@ export function commonest<Item>(items: readonly Item[]): Item | undefined {
 /** A function of one object that works out its result once, and keeps it for as long as the object lives. */
 export function memoized<Key extends object, Value>(make: (key: Key) => Value): (key: Key) => Value {
   const known = new WeakMap<Key, Value>();
-  return (key) => {
-    let value = known.get(key);
-    if (value === undefined) known.set(key, (value = make(key)));
-    return value;
-  };
+  return (key) => ensure(known, key, () => make(key));
 }
 
 /** As `memoized`, for results too large to keep: only the latest `most` stay. */

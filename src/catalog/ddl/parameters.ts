@@ -1,8 +1,10 @@
 /** The parameters that a table inherits from its schema, database or account. */
+import type { CtasHeader } from "../../sql/ctas-header";
 import type { Name } from "../../sql/names";
 import { withoutQuotes } from "../../sql/strings";
 import type { EstateDraft, TableDraft } from "../estate";
 import type { Container } from "../names/containers";
+import { plainColumn } from "../objects";
 import type { Column, Table } from "../types";
 import type { Reader } from "./reader";
 
@@ -38,6 +40,13 @@ export function defaultCollation(estate: EstateDraft, table: Table): string | nu
 /** A text column takes the default that is in force when it is made, and keeps it. */
 export function collated(column: Column, collation: string | null): Column {
   return collation && column.type?.family === "text" && column.collation === null ? { ...column, collation } : column;
+}
+
+/** The columns that a task's CREATE TABLE lists, under the default collation `fallback`. Null where it lists none. */
+export function listedColumns({ columns }: CtasHeader, fallback: string | null): Column[] | null {
+  return (
+    columns?.map(({ name, type, collation }) => collated({ ...plainColumn(name, type), collation }, fallback)) ?? null
+  );
 }
 
 export function collateColumns(estate: EstateDraft, table: TableDraft): void {

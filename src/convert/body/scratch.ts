@@ -1,6 +1,5 @@
 /** The tables that a body makes itself. Temporary ones, and those that it drops again, live only for one run. */
-import { collated } from "../../catalog/ddl/parameters";
-import { plainColumn } from "../../catalog/objects";
+import { listedColumns } from "../../catalog/ddl/parameters";
 import type { Catalog, Relation, Step } from "../../catalog/types";
 import { columnsOf } from "../../ir/columns";
 import { empties, type CreatedTable } from "../../normalize/load";
@@ -79,11 +78,7 @@ export class Scratch {
         work.has(target) ||
         steps.slice(index).some((later) => later.kind === "drop" && later.target === target);
       if (!temporary && !drop && !header.replace) continue;
-      const fallback = catalog.collationAt(target.name);
-      const columns =
-        header.columns?.map(({ name, type, collation }) =>
-          collated({ ...plainColumn(name, type), collation }, fallback),
-        ) ?? null;
+      const columns = listedColumns(header, catalog.collationAt(target.name));
       this.made.set(step, { columns, hasPolicy: header.hasPolicy, temporary });
       if (temporary) this.tables.add(target);
       else for (const part of [drop, tree.kind === "insert" && declaration]) if (part) this.absorbed.add(part);

@@ -1,7 +1,6 @@
 /** A task's steps, and its WHEN, in the form that is replayed. */
 import { without } from "../../catalog/ddl/options";
-import { collated } from "../../catalog/ddl/parameters";
-import { plainColumn } from "../../catalog/objects";
+import { listedColumns } from "../../catalog/ddl/parameters";
 import type { Column, Properties, Step, Task } from "../../catalog/types";
 import { ctasHeader } from "../../sql/ctas-header";
 import { parsedOrNull } from "../../sql/cursor";
@@ -53,11 +52,7 @@ export function dmlOf(step: ReplayedDml, settings: Properties, names: Names): Ca
 function declaredColumns(sql: string, fallback: string | null): Column[] | null {
   const text = `${sql.replace(/[;\s]+$/, "")}\nAS SELECT 1`;
   const tree = parsedOrNull(parseStatement, text);
-  if (tree?.kind !== "create-table-as") return null;
-  const { columns } = ctasHeader(text, tree);
-  return (
-    columns && columns.map(({ name, type, collation }) => collated({ ...plainColumn(name, type), collation }, fallback))
-  );
+  return tree?.kind === "create-table-as" ? listedColumns(ctasHeader(text, tree), fallback) : null;
 }
 
 function candidate(action: ReplayAction, summary: string, writes: string[], verbs: Verb[]): Candidate {
